@@ -1,4 +1,4 @@
-"""Each way to install fewrun, used from outside the checkout."""
+"""Each way to install the Python package, used from outside the checkout."""
 
 import json
 import os
@@ -7,8 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from manual import ROOT, blocks
-from python_package import BUILD
+from manual import ROOT
 
 RESULTS = ROOT / "examples/simulated-results.csv"
 ESTIMATE = ["estimate", "swe-bench-verified", RESULTS, "--json"]
@@ -16,21 +15,6 @@ ESTIMATE = ["estimate", "swe-bench-verified", RESULTS, "--json"]
 
 def output(*command, **options):
     return subprocess.check_output(command, text=True, **options)
-
-
-def test_a_cmake_project_finds_the_installed_library(fewrun, tmp_path):
-    output("cmake", "--install", BUILD, "--prefix", tmp_path / "installed")
-    prefix = (tmp_path / "installed").rename(tmp_path / "moved")
-    for kind, code in blocks(ROOT / "docs/cpp.md", "cmake", "cpp"):
-        (tmp_path / {"cmake": "CMakeLists.txt", "cpp": "main.cpp"}[kind]).write_text(code)
-    output("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
-    output("cmake", "--build", "build", cwd=tmp_path)
-
-    expected = json.loads(output(prefix / "bin/fewrun", *ESTIMATE))
-    printed = output(tmp_path / "build/example", RESULTS).split()
-    assert printed[:3] == [f"{expected[key]:.4f}" for key in ("score", "low", "high")]
-    plan = fewrun.json("plan", "swe-bench-verified", "--given", RESULTS, "-n", 3)
-    assert printed[3:] == plan["tasks"]
 
 
 # NumPy, ssl and sqlite3 come first, so that the system's libstdc++, libssl and SQLite are loaded.

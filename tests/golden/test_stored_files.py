@@ -1,0 +1,91 @@
+"""Files that earlier releases stored still open, whole.
+
+stored/FORMAT-VERSION*.gz were written from simulated data by the commands in WRITTEN_BY. They are
+never written again: a new format version adds files, under new names.
+"""
+
+import gzip
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tarfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from golden import assert_as_recorded
+
+HERE = Path(__file__).parent
+RECORDED = HERE / "stored_files.json"
+
+MOCK = "--endpoint URL --model mock"
+AGENT = "--cmd './agent.sh {task} 60'"
+METHODS = ["auto", "mean", "sample", "irt", "geometry", "blend", "pta-irt"]
+
+WRITTEN_BY = {
+    "bank-1.db": f"summarize traced-few --bank NAME {MOCK} -j 1; embed NAME {MOCK}",
+    "calibration-1.json": "fit references.csv --systems systems.csv -o NAME",
+    **{f"calibration-1-{way}.json": f"fit traced --method {way} -o NAME" for way in METHODS},
+    "proxy-calibration-1.json": "proxy fit proxy-references.csv --target agent -n 20 -o NAME",
+    "journal-1": f"run terminal-bench-2 {AGENT} --max-tasks 3 --out NAME",
+}
+
+READ_BY = [
+    ("bank-1.db", "show NAME"),
+    # Nothing is added, summarised or embedded again only if hashes and cache keys are the same.
+    ("bank-1.db", "import NAME traced-few"),
+    ("bank-1.db", f"summarize NAME {MOCK}"),
+    ("bank-1.db", f"embed NAME {MOCK}"),
+    ("calibration-1.json", "estimate NAME newcomer.csv"),
+    ("calibration-1.json", "plan NAME -n 6 --guarantee --seed 7"),
+    *((f"calibration-1-{way}.json", "estimate NAME traced-new") for way in METHODS),
+    ("proxy-calibration-1.json", "proxy estimate NAME proxy-newcomers.csv --system new-00"),
+    ("journal-1", f"run terminal-bench-2 {AGENT} --max-tasks 4 --out NAME"),
+]
+
+
+def archive_of(name):
+    return HERE / "stored" / f"{name}.tar.gz"
+
+
+def freeze(path):
+    def anonymous(member):
+        member.mtime, member.uid, member.gid, member.uname, member.gname = 0, 0, 0, "", ""
+        return member
+
+    with (
+        gzip.GzipFile(archive_of(path.name), "wb", mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w") as archive,
+    ):
+        archive.add(path, path.name, filter=anonymous)
+
+
+@pytest.mark.parametrize(("name", "command"), READ_BY)
+def test_a_stored_file_gives_what_it_gave(last_json, tmp_path, name, command):
+    if os.environ.get("FEWRUN_RECORD") and not archive_of(name).exists():
+        last_json(WRITTEN_BY[name].replace("NAME", name))
+        freeze(tmp_path / name)
+    shutil.unpack_archive(archive_of(name), tmp_path, filter="data")
+    command = command.replace("NAME", name)
+    assert_as_recorded(RECORDED, command, last_json(command))
+
+
+def test_a_trace_keeps_its_id(last_json, tmp_path):
+    """Summaries that were paid for are found by this hash of their trace."""
+    last_json("import bank.db traced-few")
+    with closing(sqlite3.connect(tmp_path / "bank.db")) as bank:
+        ids = [trace for (trace,) in bank.execute("SELECT id FROM traces ORDER BY id")]
+    assert ids == [
+        365075802989152225,
+        4119529597300525723,
+        6391176552816771666,
+        7964410694288586536,
+    ]
+
+
+def test_the_files_and_flags_of_each_release_still_work(fewrun, shared):
+    check = [sys.executable, shared / "released/check.py", fewrun.path]
+    done = subprocess.run(check, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
