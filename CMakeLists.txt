@@ -17,30 +17,33 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Resources.cmake)
+include(cmake/ReleasedHeaders.cmake)
 
-fewrun_sources(library_sources src/fewrun/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/fewrun/cli/")
+fewrun_sources(library_sources src/*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(fewrun STATIC ${library_sources})
 add_library(fewrun::fewrun ALIAS fewrun)
 fewrun_configure(fewrun)
 fewrun_embed_resources(fewrun)
 # These spend their time in the other layers or in libraries, and are half of the code to build.
-fewrun_optimise_layers(-O1 bank formats report text workflows)
+fewrun_optimise_layers(-O1
+  audit bank estimation files harnesses live reconcile report text)
 target_compile_features(fewrun PUBLIC cxx_std_23)
-target_include_directories(fewrun PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+target_include_directories(fewrun PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${FEWRUN_RELEASED_HEADERS_DIR}>")
 target_link_libraries(fewrun PUBLIC ${FEWRUN_PUBLIC_LIBRARIES} PRIVATE ${FEWRUN_PRIVATE_LIBRARIES})
 target_include_directories(fewrun SYSTEM PRIVATE ${FEWRUN_PRIVATE_INCLUDES})
 
 # The table of commands serves both the program and the Python module. It only handles arguments,
 # and optimising that would double its build time.
-fewrun_sources(command_sources src/fewrun/cli/*.cpp)
+fewrun_sources(command_sources src/cli/*.cpp)
 list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
 add_library(fewrun_command_table STATIC ${command_sources})
 fewrun_configure(fewrun_command_table)
 target_compile_options(fewrun_command_table PRIVATE -O0)
 target_link_libraries(fewrun_command_table PUBLIC fewrun)
 
-add_executable(fewrun_command src/fewrun/cli/main.cpp)
+add_executable(fewrun_command src/cli/main.cpp)
 fewrun_configure(fewrun_command)
 set_target_properties(fewrun_command PROPERTIES OUTPUT_NAME fewrun)
 target_compile_options(fewrun_command PRIVATE -O0)

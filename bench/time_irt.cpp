@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <ctime>
 
-#include "fewrun/core/parallel.hpp"
-#include "fewrun/stats/irt.hpp"
-#include "fewrun/workflows/sources.hpp"
+#include "fewrun/parallel.hpp"
+#include "fewrun/sources.hpp"
+#include "math/irt.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 2) {
@@ -15,15 +15,15 @@ int main(int argc, char** argv) {
     return 2;
   }
   const auto outcomes = fewrun::load_references({.paths = {argv[1]}}).references.outcomes;
-  fewrun::stats::IrtFit fit;
+  fewrun::IrtFit fit;
   double seconds = 1e9;
   fewrun::with_threads(1, [&] {
     for (int repeat = 0; repeat < 5; ++repeat) {
       const std::clock_t start = std::clock();
-      fit = fewrun::stats::fit_irt(outcomes);
+      fit = fewrun::fit_irt(outcomes);
       seconds = std::min(seconds, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     }
   });
   fmt::print(R"({{"seconds": {}, "loss": {}, "rounds": {}}})", seconds,
-             fewrun::stats::irt_loss(outcomes, fit), fit.rounds);
+             fewrun::irt_loss(outcomes, fit), fit.rounds);
 }

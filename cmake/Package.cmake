@@ -6,7 +6,7 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fewrun)
 set_target_properties(fewrun_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS fewrun_command)
 install(TARGETS fewrun EXPORT fewrunTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY src/fewrun TYPE INCLUDE FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE)
+install(DIRECTORY include/fewrun ${FEWRUN_RELEASED_HEADERS_DIR}/fewrun TYPE INCLUDE)
 
 install(EXPORT fewrunTargets NAMESPACE fewrun:: DESTINATION ${package_folder})
 write_basic_package_version_file(fewrunConfigVersion.cmake COMPATIBILITY SameMajorVersion)

@@ -6,7 +6,7 @@ if(CMAKE_SCRIPT_MODE_FILE)
     file(READ ${FOLDER}/${name} content)
     string(APPEND entries "{\"${name}\"sv, R\"resource(${content})resource\"sv},\n")
   endforeach()
-  file(WRITE ${OUTPUT} "#include \"fewrun/core/resources.hpp\"
+  file(WRITE ${OUTPUT} "#include \"core/resources.hpp\"
 using namespace std::string_view_literals;
 const std::vector<fewrun::Resource>& fewrun::resources() {
   static const std::vector<Resource> all{${entries}};

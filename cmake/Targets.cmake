@@ -4,7 +4,7 @@ function(fewrun_sources result pattern)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
   foreach(source IN LISTS sources)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
-    string(REGEX MATCH "^(src/fewrun/)?[^/]+" layer ${path})
+    string(REGEX MATCH "^(src/)?[^/]+" layer ${path})
     string(MAKE_C_IDENTIFIER ${layer} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
@@ -15,7 +15,7 @@ endfunction()
 function(fewrun_optimise_layers level)
   foreach(layer IN LISTS ARGN)
     set_source_files_properties(
-      ${PROJECT_BINARY_DIR}/CMakeFiles/fewrun.dir/Unity/unity_src_fewrun_${layer}_cxx.cxx
+      ${PROJECT_BINARY_DIR}/CMakeFiles/fewrun.dir/Unity/unity_src_${layer}_cxx.cxx
       PROPERTIES COMPILE_OPTIONS ${level})
   endforeach()
 endfunction()
@@ -28,6 +28,7 @@ function(fewrun_link_library_first target)
 endfunction()
 
 function(fewrun_configure target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # Relative paths let ccache serve one checkout's objects to another, such as pip's clone.
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
   # Designated initialisers leave fields at their defaults on purpose, and Eigen's signed indices

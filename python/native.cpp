@@ -13,16 +13,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "fewrun/cli/command.hpp"
-#include "fewrun/cli/shared_options.hpp"
-#include "fewrun/core/error.hpp"
-#include "fewrun/core/files.hpp"
-#include "fewrun/core/resources.hpp"
-#include "fewrun/formats/tables/columns.hpp"
-#include "fewrun/report/estimate.hpp"
-#include "fewrun/report/terminal.hpp"
-#include "fewrun/workflows/estimate.hpp"
-#include "fewrun/workflows/proxy/calibration.hpp"
+#include "cli/command.hpp"
+#include "cli/shared_options.hpp"
+#include "core/file_io.hpp"
+#include "core/resources.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/estimate.hpp"
+#include "fewrun/proxy_calibration.hpp"
+#include "fewrun/terminal.hpp"
+#include "files/tables/columns.hpp"
 
 namespace fewrun::python {
 namespace {
@@ -57,8 +56,8 @@ std::string run_command(std::string_view name, Values values) {
 }
 
 std::string_view column_role(std::string_view heading) {
-  using enum formats::Field;
-  const std::optional<formats::ColumnName> name = formats::column_name(heading);
+  using enum Field;
+  const std::optional<ColumnName> name = column_name(heading);
   if (!name) return "";
   if (name->field == task) return "task";
   if (name->field == score) return "score";

@@ -1,11 +1,11 @@
-#include "fewrun/bank/bank.hpp"
+#include "bank/bank.hpp"
 
 #include <gtest/gtest.h>
 
-#include "fewrun/core/parallel.hpp"
-#include "fewrun/text/trace_features.hpp"
-#include "fewrun/workflows/import.hpp"
+#include "fewrun/parallel.hpp"
+#include "fewrun/sources.hpp"
 #include "support/scratch.hpp"
+#include "text/trace_features.hpp"
 
 namespace fewrun::bank {
 namespace {

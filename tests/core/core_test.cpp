@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "fewrun/core/names.hpp"
-#include "fewrun/core/outcomes.hpp"
-#include "fewrun/core/packed.hpp"
-#include "fewrun/core/random.hpp"
+#include "core/names.hpp"
+#include "core/packed.hpp"
+#include "core/random.hpp"
+#include "fewrun/runs.hpp"
 #include "support/scratch.hpp"
 
 namespace fewrun {

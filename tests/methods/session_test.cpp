@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "fewrun/core/parallel.hpp"
+#include "fewrun/parallel.hpp"
 #include "support/scratch.hpp"
 #include "support/sessions.hpp"
 #include "support/simulated.hpp"

@@ -1,12 +1,12 @@
-#include "fewrun/methods/traces/trace_methods.hpp"
+#include "methods/traces/trace_methods.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "fewrun/core/parallel.hpp"
-#include "fewrun/methods/baselines.hpp"
-#include "fewrun/workflows/probes.hpp"
+#include "fewrun/backtest.hpp"
+#include "fewrun/parallel.hpp"
+#include "methods/baselines.hpp"
 #include "support/scratch.hpp"
 #include "support/simulated.hpp"
 

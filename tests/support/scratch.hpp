@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "fewrun/core/error.hpp"
-#include "fewrun/core/files.hpp"
+#include "core/file_io.hpp"
+#include "fewrun/error.hpp"
 
 namespace fewrun::test {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fewrun/methods/session.hpp"
+#include "fewrun/session.hpp"
 
 namespace fewrun::test {
 

@@ -5,9 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "fewrun/core/random.hpp"
-#include "fewrun/core/references.hpp"
-#include "fewrun/stats/distributions.hpp"
+#include "core/random.hpp"
+#include "fewrun/runs.hpp"
+#include "math/distributions.hpp"
 
 namespace fewrun::test {
 
@@ -29,7 +29,7 @@ struct SimulatedBenchmark {
                                               int trials = 1) const {
     std::vector<Outcome> row;
     for (int task = 0; task < tasks(); ++task) {
-      const double chance = stats::sigmoid(slope[task] * (ability - difficulty[task]));
+      const double chance = sigmoid(slope[task] * (ability - difficulty[task]));
       for (int trial = 0; trial < trials; ++trial) {
         row.push_back({.task = task, .score = random.chance(chance) ? 1.F : 0.F});
       }

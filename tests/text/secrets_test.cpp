@@ -1,9 +1,10 @@
-#include "fewrun/text/secrets.hpp"
+#include "text/secrets.hpp"
 
 #include <gmock/gmock.h>
 
-#include "fewrun/text/endpoint.hpp"
-#include "fewrun/text/trace_text.hpp"
+#include "fewrun/summaries.hpp"
+#include "text/http.hpp"
+#include "text/trace_text.hpp"
 
 namespace fewrun::text {
 namespace {

@@ -1,4 +1,4 @@
-#include "fewrun/text/trace_features.hpp"
+#include "text/trace_features.hpp"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "fewrun/text/hashed_words.hpp"
+#include "text/hashed_words.hpp"
 
 namespace fewrun::text {
 namespace {

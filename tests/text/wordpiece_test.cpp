@@ -1,4 +1,4 @@
-#include "fewrun/text/encoders/wordpiece.hpp"
+#include "text/encoders/wordpiece.hpp"
 
 #include <fmt/ranges.h>
 #include <gmock/gmock.h>

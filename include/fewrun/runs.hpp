@@ -1,0 +1,140 @@
+#pragma once
+
+#include <compare>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fewrun {
+
+/// How a vector was made. Vectors are comparable only within one space.
+struct VectorSpace {
+  /// "features" (no model), "raw", "rubric", "generic-rubric", "pta", or "task" for task texts.
+  std::string kind;
+  std::string encoder;
+  std::string summarizer;  ///< Empty where no language model was involved.
+
+  auto operator<=>(const VectorSpace&) const = default;
+};
+
+struct TraceVector {
+  VectorSpace space;
+  std::vector<float> values;
+};
+
+/// Whose fault it was that a run did not end normally.
+enum class Fault {
+  none,
+  agent,           ///< A time-out, an empty or unappliable patch: a failure.
+  infrastructure,  ///< The run has no score, and is not a failure.
+  unknown,         ///< The file does not say: scored 0, as leaderboards do, and pointed out.
+};
+
+/// One trial of one system on one task. An empty string means "not stated".
+struct Run {
+  std::string system;
+  std::string task;
+  std::string trial;
+  std::string benchmark;
+  std::string benchmark_version;
+  std::optional<double> score;     ///< In [0, 1].
+  std::optional<double> cost_usd;  ///< Unknown is not free.
+  Fault fault = Fault::none;
+  std::string fault_detail;
+  std::vector<TraceVector> vectors;
+};
+
+/// A model in a harness. An empty string means "not known".
+struct SystemInfo {
+  std::string name;
+  std::string model;
+  std::string family;
+  std::string harness;
+  std::string date;  ///< YYYY-MM-DD.
+};
+
+struct TaskInfo {
+  std::string id;
+  std::string text;
+  std::optional<int> position;  ///< Row in the data set, for harnesses that select by position.
+};
+
+/// One scored trial, kept small because a bank holds millions.
+struct Outcome {
+  int task = 0;
+  float score = 0;
+  float cost_usd = std::numeric_limits<float>::quiet_NaN();  ///< NaN where unknown.
+};
+
+/// A system's trials on one task, taken together.
+struct Cell {
+  int task = 0;
+  float mean = 0;
+  int trials = 0;
+};
+
+/// The sparse systems-by-tasks matrix of scored trials. A task that a system did not run is absent,
+/// never zero.
+class OutcomeMatrix {
+ public:
+  explicit OutcomeMatrix(int tasks = 0) : tasks_(tasks) {}
+
+  /// Appends a row. Its outcomes may come in any order, and a repeated task is a repeated trial.
+  void add_system(std::vector<Outcome> outcomes);
+
+  [[nodiscard]] int systems() const { return static_cast<int>(rows_.size()); }
+  [[nodiscard]] int tasks() const { return tasks_; }
+  [[nodiscard]] std::size_t runs() const;
+
+  /// Sorted by task, with the trials of one task side by side in their given order.
+  [[nodiscard]] std::span<const Outcome> outcomes(int system) const { return rows_[system]; }
+  [[nodiscard]] std::span<const Outcome> trials(int system, int task) const;
+  [[nodiscard]] std::vector<Cell> cells(int system) const;
+  [[nodiscard]] int tasks_run(int system) const { return tasks_run_[system]; }
+
+  /// The mean, over the tasks that the system ran, of its mean score on each.
+  [[nodiscard]] std::optional<double> mean_score(int system) const;
+
+  [[nodiscard]] OutcomeMatrix select(std::span<const int> systems) const;
+
+ private:
+  int tasks_;
+  std::vector<std::vector<Outcome>> rows_;
+  std::vector<int> tasks_run_;
+};
+
+/// One system's vectors by task index. Of repeated trials, the first scored one is described.
+using VectorsByTask = std::map<int, std::vector<float>>;
+
+/// The references' traces in one vector space.
+struct TraceView {
+  VectorSpace space;
+  /// One entry a system, never null; shared, so that a fold copies no vectors.
+  std::vector<std::shared_ptr<const VectorsByTask>> systems;
+  double cost_usd_per_trace = 0;  ///< What summarising one trace cost on average.
+};
+
+/// Everything known about earlier systems on one benchmark: what methods are fitted to.
+struct References {
+  std::string benchmark;
+  std::string benchmark_version;
+  std::vector<SystemInfo> systems;  ///< The rows of `outcomes`, sorted by name.
+  std::vector<TaskInfo> tasks;      ///< Its columns, sorted by id.
+  OutcomeMatrix outcomes;
+  std::vector<TraceView> views;
+  VectorSpace task_space;
+  VectorsByTask task_vectors;  ///< Embedded task texts, where `embed` has made them.
+
+  /// The first view of this kind, or null.
+  [[nodiscard]] const TraceView* view(std::string_view kind) const;
+
+  /// The same benchmark with only these systems: a training fold.
+  [[nodiscard]] References select(std::span<const int> kept) const;
+};
+
+}  // namespace fewrun

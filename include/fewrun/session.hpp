@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fewrun/calibration.hpp"
+
+namespace fewrun {
+
+enum class Selection {
+  best,        ///< The method's own choice; for `auto`, what most shrinks the score's variance.
+  fisher,      ///< The highest expected Fisher information.
+  stratified,  ///< At random within bands of difficulty.
+  random,
+};
+
+std::string_view selection_name(Selection selection);
+Selection parse_selection(std::string_view name);
+
+/// A forecast of the score from outside the benchmark's own runs.
+struct ScorePrior {
+  double mean = 0.5;
+  double sd = 1;  ///< Of its errors on systems that it was not fitted to.
+};
+
+/// What is known of the target before any run. Empty means unknown.
+struct TargetInfo {
+  std::string model;
+  std::string harness;
+  std::string date;
+  std::string like;  ///< A reference of which the target is a later version.
+  std::optional<ScorePrior> prior;
+};
+
+struct Estimate {
+  double score = 0;
+  double low = 0;
+  double high = 1;
+  double level = 0;
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] double half_width() const { return (high - low) / 2; }
+};
+
+/// A place on the map of systems, on which those with like strengths and weaknesses lie together.
+using MapPoint = std::array<double, 2>;
+
+struct SessionOptions {
+  TargetInfo target;
+  Selection selection = Selection::best;
+  bool per_dollar = false;  ///< Ignored where the calibration knows no costs.
+  /// Draw tasks at random with recorded probabilities, for an interval that holds even when the
+  /// model is wrong. The draws follow from the seed, and replace `selection`.
+  bool guarantee = false;
+  /// The caller stops when the interval looks good enough, which `guarantee` must allow for.
+  bool stops_early = false;
+  std::vector<std::string> excluded;  ///< Tasks never to choose. They still count in the score.
+  std::uint64_t seed = 0;
+};
+
+/// One target's evaluation, by ask and tell. Planning, estimating, live runs and backtests all
+/// drive this class. Tasks are indices into `calibration().tasks`. A copy is independent of the
+/// original.
+class Session {
+ public:
+  Session(std::shared_ptr<const Calibration> calibration, SessionOptions options = {});
+  Session(const Session& other);
+  Session(Session&& other) noexcept;
+  Session& operator=(Session other) noexcept;
+  ~Session();
+
+  /// Up to `count` tasks that are neither scored, excluded nor pending. They become pending, and
+  /// later choices allow for them.
+  std::vector<int> ask(int count = 1);
+  /// Marks a task chosen elsewhere, such as before a restart, as pending.
+  void reserve(int task);
+  /// Gives a pending task back; with `for_good` it is never chosen again.
+  void release(int task, bool for_good = false);
+
+  /// Records a run. One without a score counts as spending only, and its task may be chosen again.
+  /// Throws an Error that names the closest task where `run.task` is unknown.
+  void tell(Run run);
+
+  [[nodiscard]] Estimate estimate(double level = 0.9) const;
+  /// The expected score of a fresh trial of each task, under any method.
+  [[nodiscard]] std::vector<double> expected_scores() const;
+  [[nodiscard]] std::optional<MapPoint> map_position() const;
+
+  [[nodiscard]] const Calibration& calibration() const;
+  [[nodiscard]] const std::shared_ptr<const Calibration>& shared_calibration() const;
+  [[nodiscard]] const SessionOptions& options() const;
+  /// Every run told, in order.
+  [[nodiscard]] std::span<const Run> runs() const;
+  [[nodiscard]] std::span<const int> pending() const;
+  /// Distinct tasks with a score.
+  [[nodiscard]] int tasks_run() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace fewrun

@@ -1,0 +1,152 @@
+#include "fewrun/audit.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "audit/audit_findings.hpp"
+#include "core/names.hpp"
+#include "estimation/run_checks.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/parallel.hpp"
+#include "methods/method.hpp"
+#include "methods/replay.hpp"
+
+namespace fewrun {
+namespace {
+
+/// Harnesses spell a benchmark's name in many ways, so failing that its tasks tell which it is.
+const References& audited_benchmark(const Calibration& calibration,
+                                    std::span<const References> benchmarks) {
+  if (benchmarks.empty()) fail("the source holds no scored run");
+  return *std::ranges::max_element(benchmarks, {}, [&](const References& benchmark) {
+    const auto known = std::ranges::count_if(benchmark.tasks, [&](const TaskInfo& task) {
+      return calibration.match_task(task.id).has_value();
+    });
+    const bool named = folded_name(benchmark.benchmark) == folded_name(calibration.benchmark);
+    return std::pair(named && known > 0, known);
+  });
+}
+
+/// The same runs under the calibration's task indices. Tasks that it lacks are a reason to refit.
+References on_calibrated_tasks(const Calibration& calibration, const References& source,
+                               Audit& audit) {
+  References aligned{.systems = source.systems,
+                     .outcomes = OutcomeMatrix(static_cast<int>(calibration.tasks.size()))};
+  for (const TaskSummary& task : calibration.tasks) aligned.tasks.push_back({.id = task.id});
+  std::vector<std::optional<int>> places;
+  std::vector<std::string> unknown;
+  for (const TaskInfo& task : source.tasks) {
+    if (!places.emplace_back(calibration.match_task(task.id))) unknown.push_back(task.id);
+  }
+  if (unknown.size() == places.size()) {
+    fail("the source has none of the tasks of {}, such as '{}'", calibration.benchmark,
+         calibration.tasks.front().id);
+  }
+  if (!unknown.empty()) {
+    audit.reasons.push_back(fmt::format("the calibration lacks {}, such as '{}'",
+                                        counted(std::ssize(unknown), "task"), unknown.front()));
+  }
+  for (int system = 0; system < source.outcomes.systems(); ++system) {
+    std::vector<Outcome> row;
+    for (const auto& [task, score, cost_usd] : source.outcomes.outcomes(system)) {
+      if (places[task]) row.push_back({*places[task], score, cost_usd});
+    }
+    aligned.outcomes.add_system(std::move(row));
+  }
+  return aligned;
+}
+
+AuditedSystem replay_audited(Session session, const References& runs, int system,
+                             const Audit& audit, const Random& random) {
+  const RecordedSystem recorded(runs, system, {});
+  for (const int task : recorded.tasks_not_run()) session.release(task, true);
+  const bool batch = !session.calibration().model->chooses_nested_sets();
+  const Estimate estimate =
+      replay(std::move(session), recorded, std::array{audit.budget}, batch, audit.level, random)
+          .front()
+          .estimate;
+  return {runs.systems[system], *runs.outcomes.mean_score(system), estimate.score, estimate.low,
+          estimate.high};
+}
+
+/// What the calibration expects on each cell, from the system's scores on the other half of them.
+std::vector<double> cross_fitted_scores(const Session& fresh, std::span<const Cell> cells) {
+  const std::vector<TaskSummary>& tasks = fresh.calibration().tasks;
+  std::vector<double> expected(cells.size());
+  for (const std::size_t half : {0, 1}) {
+    Session session = fresh;
+    for (std::size_t at = 1 - half; at < cells.size(); at += 2) {
+      session.tell({.task = tasks[cells[at].task].id, .score = cells[at].mean});
+    }
+    const std::vector<double> chances = session.expected_scores();
+    // A method with no model of the tasks expects the same of each; their pass rates know better.
+    const bool flat = std::ranges::min(chances) == std::ranges::max(chances);
+    for (std::size_t at = half; at < cells.size(); at += 2) {
+      const int task = cells[at].task;
+      expected[at] = flat ? tasks[task].pass_rate.value_or(0.5) : chances[task];
+    }
+  }
+  return expected;
+}
+
+void audit_task_drift(const Session& fresh, const References& runs, std::span<const int> systems,
+                      const AuditOptions& options, Audit& audit) {
+  const Calibration& calibration = fresh.calibration();
+  double references_per_task = 0;
+  for (const ReferenceSummary& reference : calibration.references) {
+    references_per_task += static_cast<double>(reference.tasks_run) / calibration.tasks.size();
+  }
+  std::vector<DriftEvidence> evidence;
+  std::vector<DriftedTask> names;
+  for (const TaskSummary& task : calibration.tasks) {
+    evidence.push_back({task.pass_rate.value_or(0.5), references_per_task});
+    names.push_back({calibration.benchmark, task.id});
+  }
+  std::vector<std::vector<double>> expected(systems.size());
+  parallel_for(static_cast<int>(systems.size()), [&](int at) {
+    expected[at] = cross_fitted_scores(fresh, runs.outcomes.cells(systems[at]));
+  });
+  for (std::size_t at = 0; at < systems.size(); ++at) {
+    const std::vector<Cell> cells = runs.outcomes.cells(systems[at]);
+    for (std::size_t cell = 0; cell < cells.size(); ++cell) {
+      if (!calibration.tasks[cells[cell].task].pass_rate) continue;
+      evidence[cells[cell].task].expected.push_back(expected[at][cell]);
+      evidence[cells[cell].task].observed.push_back(cells[cell].mean);
+    }
+  }
+  judge_audited_tasks(evidence, names, options, audit);
+}
+
+}  // namespace
+
+Audit audit(const std::shared_ptr<const Calibration>& calibration,
+            std::span<const References> benchmarks, const AuditOptions& options) {
+  const auto tasks = static_cast<int>(calibration->tasks.size());
+  Audit result{.benchmark = calibration->benchmark,
+               .budget = options.count.value_or(std::clamp(tasks / 2, 1, 20)),
+               .level = options.level};
+  if (result.budget < 1 || result.budget > tasks) {
+    fail("the number of tasks is {}, but must be from 1 to {}", result.budget, tasks);
+  }
+  const References& source = audited_benchmark(*calibration, benchmarks);
+  if (auto other = version_mismatch(source.benchmark, source.benchmark_version, *calibration)) {
+    result.reasons.push_back(std::move(*other));
+  }
+  const References runs = on_calibrated_tasks(*calibration, source, result);
+
+  std::vector<SystemInfo> references(calibration->references.size());
+  std::ranges::transform(calibration->references, references.begin(), &ReferenceSummary::system);
+  const std::vector<int> systems = systems_to_audit(runs, tasks, references, result);
+
+  result.systems.resize(systems.size());
+  parallel_for(static_cast<int>(systems.size()), [&](int at) {
+    const Random random = Random(options.seed).fork(runs.systems[systems[at]].name);
+    result.systems[at] = replay_audited(Session(calibration, {.seed = random.fork("tasks").bits()}),
+                                        runs, systems[at], result, random);
+  });
+  judge_audited_systems(options, result);
+  audit_task_drift(Session(calibration), runs, systems, options, result);
+  return result;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,88 @@
+#include "fewrun/show.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "audit/data_checks.hpp"
+#include "estimation/system_map.hpp"
+#include "fewrun/calibration.hpp"
+#include "fewrun/error.hpp"
+#include "reconcile/assemble.hpp"
+
+namespace fewrun {
+namespace {
+
+void sort_best_first(std::vector<ReferenceSummary>& systems) {
+  std::ranges::stable_sort(systems, std::greater(), &ReferenceSummary::score);
+}
+
+ShownBenchmark show_benchmark(LoadedSource& contents, const std::string& name,
+                              const ShowOptions& options, std::vector<std::string>& warnings) {
+  ShownBenchmark shown{.name = name, .counts = count_runs(contents.table, name)};
+  RunCensus census;
+  for (const auto& [key, entry] : contents.table.entries) {
+    if (key.benchmark == name) census.add(contents.table, key, entry);
+  }
+  warnings = census.warnings();
+  const References references = assemble_references(contents, name, warnings);
+  const OutcomeMatrix& outcomes = references.outcomes;
+  shown.version = references.benchmark_version;
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    shown.systems.emplace_back(references.systems[system], *outcomes.mean_score(system),
+                               outcomes.tasks_run(system));
+  }
+  sort_best_first(shown.systems);
+  shown.tasks = describe_tasks(references);
+  if (options.with_maps) shown.map = system_map(references, options.seed);
+  std::ranges::move(check_totals(shown), std::back_inserter(warnings));
+  std::ranges::move(check_outcome_matrix(references), std::back_inserter(warnings));
+  return shown;
+}
+
+}  // namespace
+
+ShowResult show_source(const Source& source, const ShowOptions& options) {
+  Source outcomes_only = source;
+  outcomes_only.with_traces = false;
+  LoadedSource contents(outcomes_only, false);
+  std::set<std::string> names = contents.table.benchmarks();
+  if (!source.benchmark.empty())
+    names = {picked_name(source, names, source.benchmark, "benchmark")};
+
+  ShowResult result{.counts = count_runs(contents.table, names.size() == 1 ? *names.begin() : ""),
+                    .warnings = std::move(contents.warnings)};
+  for (const std::string& name : names) {
+    std::vector<std::string> warnings;
+    result.benchmarks.push_back(show_benchmark(contents, name, options, warnings));
+    for (const std::string& warning : warnings) {
+      result.warnings.push_back(names.size() > 1 ? fmt::format("{}: {}", name, warning) : warning);
+    }
+  }
+  std::ranges::move(twin_benchmarks(result.benchmarks), std::back_inserter(result.warnings));
+  return result;
+}
+
+ShowResult show_calibration(const Calibration& calibration) {
+  ShownBenchmark shown{.name = calibration.benchmark,
+                       .version = calibration.benchmark_version,
+                       .counts = {.systems = std::ssize(calibration.references),
+                                  .tasks = std::ssize(calibration.tasks)},
+                       .map = system_map(calibration)};
+  for (const ReferenceSummary& reference : calibration.references) {
+    shown.systems.push_back(reference);
+    shown.counts.runs += reference.tasks_run;
+  }
+  sort_best_first(shown.systems);
+  for (const TaskSummary& task : calibration.tasks) {
+    shown.tasks.emplace_back(task.id, task.pass_rate, task.cost_usd);
+  }
+  return {.is_calibration = true,
+          .counts = shown.counts,
+          .benchmarks = {shown},
+          .method = calibration.method,
+          .date = calibration.date,
+          .credits = calibration.credits,
+          .warnings = check_totals(shown)};
+}
+
+}  // namespace fewrun

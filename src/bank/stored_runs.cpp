@@ -1,0 +1,306 @@
+#include "bank/stored_runs.hpp"
+
+#include <fmt/format.h>
+
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <unordered_set>
+#include <utility>
+
+#include "bank/database.hpp"
+
+namespace fewrun::bank {
+namespace {
+
+/// In the order of Fault.
+constexpr std::array<std::string_view, 4> fault_words{"", "agent", "infrastructure", "unknown"};
+
+using NumberMap = std::unordered_map<std::int64_t, int>;
+
+/// Runs go through SQLite's own calls: its wrapper would double the time for millions of rows.
+using RawStatement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
+
+RawStatement raw_statement(SQLite::Database& connection, const char* sql) {
+  sqlite3_stmt* statement = nullptr;
+  connection.check(sqlite3_prepare_v2(connection.getHandle(), sql, -1, &statement, nullptr));
+  return {statement, sqlite3_finalize};
+}
+
+bool step_raw(SQLite::Database& connection, const RawStatement& statement) {
+  const int status = sqlite3_step(statement.get());
+  if (status != SQLITE_ROW && status != SQLITE_DONE) connection.check(status);
+  return status == SQLITE_ROW;
+}
+
+std::string_view raw_text(sqlite3_stmt* row, int column) {
+  const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(row, column));
+  return text == nullptr ? "" : std::string_view(text, sqlite3_column_bytes(row, column));
+}
+
+double raw_number(sqlite3_stmt* row, int column) {
+  return sqlite3_column_type(row, column) == SQLITE_NULL ? not_stated
+                                                         : sqlite3_column_double(row, column);
+}
+
+void bind_raw_text(sqlite3_stmt* statement, int index, std::string_view text) {
+  sqlite3_bind_text(statement, index, text.empty() ? nullptr : text.data(),
+                    static_cast<int>(text.size()), SQLITE_STATIC);
+}
+
+NumberMap load_tasks(SQLite::Database& connection, RunTable& table) {
+  NumberMap numbers;
+  SQLite::Statement row(connection,
+                        "SELECT id, benchmark, name, listed, text, position FROM tasks");
+  while (row.executeStep()) {
+    TaskInfo task{row.getColumn(2).getString(), row.getColumn(4).getString()};
+    if (!row.isColumnNull(5)) task.position = row.getColumn(5).getInt();
+    numbers[row.getColumn(0).getInt64()] = table.tasks.number(task.id);
+    if (row.getColumn(3).getInt() != 0) table.describe(row.getColumn(1).getString(), task);
+  }
+  return numbers;
+}
+
+/// Leaves out the batches that the table holds.
+NumberMap load_batches(SQLite::Database& connection, RunTable& table) {
+  std::unordered_set<std::uint64_t> held;
+  for (const Batch& batch : table.batches) held.insert(batch.fingerprint);
+  NumberMap numbers{{0, 0}};
+  SQLite::Statement row(connection, "SELECT id, file, benchmark_version, fingerprint FROM batches");
+  while (row.executeStep()) {
+    const auto mark = static_cast<std::uint64_t>(row.getColumn(3).getInt64());
+    if (held.contains(mark)) continue;
+    numbers[row.getColumn(0).getInt64()] = static_cast<int>(table.batches.size());
+    table.batches.emplace_back(row.getColumn(1).getString(), row.getColumn(2).getString(), mark);
+  }
+  return numbers;
+}
+
+RunDetail stored_detail(sqlite3_stmt* row, bool graded) {
+  const auto fault = std::ranges::find(fault_words, raw_text(row, 6)) - fault_words.begin();
+  RunDetail detail{.fault = static_cast<Fault>(fault % fault_words.size()),
+                   .fault_detail = std::string(raw_text(row, 7)),
+                   .counted_as_failure = sqlite3_column_int(row, 8) != 0,
+                   .graded = graded,
+                   .path = std::string(raw_text(row, 10))};
+  if (sqlite3_column_type(row, 9) != SQLITE_NULL) detail.trace = sqlite3_column_int64(row, 9);
+  return detail;
+}
+
+struct StoredNumbers {
+  NumberMap tasks;
+  NumberMap batches;
+};
+
+void load_entry(SQLite::Database& connection, const RawStatement& runs,
+                const StoredNumbers& numbers, RunTable& table, Entry& entry) {
+  const auto held = std::ssize(entry.rows);
+  for (sqlite3_stmt* stored = runs.get(); step_raw(connection, runs);) {
+    const auto batch = numbers.batches.find(sqlite3_column_int64(stored, 2));
+    const auto task = numbers.tasks.find(sqlite3_column_int64(stored, 0));
+    if (task == numbers.tasks.end()) throw SQLite::Exception("a run has no task", SQLITE_CORRUPT);
+    if (batch == numbers.batches.end()) continue;
+    RunRow row{.task = task->second,
+               .trial = table.trials.number(raw_text(stored, 1)),
+               .batch = batch->second,
+               .score = raw_number(stored, 3),
+               .cost_usd = raw_number(stored, 4)};
+    if (sqlite3_column_int(stored, 5) != 0)
+      table.set_detail(row, stored_detail(stored, row.batch != 0));
+    // Ungraded runs have no batch to be known by.
+    const auto is_same = [&](const RunRow& other) {
+      return other.task == row.task && other.trial == row.trial &&
+             table.detail(other).trace == table.detail(row).trace;
+    };
+    if (row.batch != 0 || std::none_of(entry.rows.begin(), entry.rows.begin() + held, is_same)) {
+      entry.rows.push_back(row);
+    }
+  }
+}
+
+/// Gives each task of one benchmark its row in the bank, adding those that have none.
+class TaskRows {
+ public:
+  TaskRows(SQLite::Database& connection, const RunTable& table)
+      : connection_(connection),
+        table_(table),
+        find_(connection, "SELECT id FROM tasks WHERE benchmark = ? AND name = ?"),
+        add_(connection, "INSERT INTO tasks (benchmark, name) VALUES (?, ?)") {}
+
+  void set_benchmark(const std::string& benchmark) {
+    if (benchmark != benchmark_ || ids_.empty()) ids_.assign(table_.tasks.size(), 0);
+    benchmark_ = benchmark;
+  }
+
+  std::int64_t id(int task) {
+    if (ids_[task] != 0) return ids_[task];
+    if (rebound(find_, benchmark_, table_.tasks[task]).executeStep()) {
+      return ids_[task] = find_.getColumn(0).getInt64();
+    }
+    rebound(add_, benchmark_, table_.tasks[task]).exec();
+    return ids_[task] = connection_.getLastInsertRowid();
+  }
+
+ private:
+  SQLite::Database& connection_;
+  const RunTable& table_;
+  SQLite::Statement find_;
+  SQLite::Statement add_;
+  std::string benchmark_;
+  std::vector<std::int64_t> ids_;
+};
+
+/// Each write changes a row only if it differs, so that a repeated import leaves the file alone.
+void save_descriptions(SQLite::Database& connection, const RunTable& table) {
+  SQLite::Statement system(connection,
+                           "REPLACE INTO systems SELECT ?, ?, ?, ?, ? EXCEPT SELECT * FROM systems "
+                           "WHERE name = ?1");
+  for (const auto& [name, info] : table.systems) {
+    rebound(system, name, info.model, info.family, info.harness, info.date).exec();
+  }
+  SQLite::Statement outdated(
+      connection,
+      "DELETE FROM task_vectors WHERE benchmark = ?1 AND task = ?2 AND ?3 != "
+      "(SELECT text FROM tasks WHERE benchmark = ?1 AND name = ?2)");
+  SQLite::Statement task(connection,
+                         "INSERT INTO tasks (benchmark, name, listed, text, position) VALUES "
+                         "(?1, ?2, 1, ?3, ?4) ON CONFLICT DO UPDATE SET listed = 1, text = ?3, "
+                         "position = ?4 WHERE (listed, text, position) IS NOT (1, ?3, ?4)");
+  for (const auto& [benchmark, listed] : table.listed_tasks) {
+    for (const auto& [id, info] : listed) {
+      rebound(outdated, benchmark, id, info.text).exec();
+      rebound(task, benchmark, id, info.text, info.position).exec();
+    }
+  }
+}
+
+std::vector<std::int64_t> save_batches(SQLite::Database& connection, const RunTable& table) {
+  SQLite::Statement add(connection, "INSERT OR IGNORE INTO batches VALUES (NULL, ?, ?, ?)");
+  SQLite::Statement find(connection, "SELECT id FROM batches WHERE fingerprint = ?");
+  std::vector<std::int64_t> ids(1);
+  for (const Batch& batch : std::span(table.batches).subspan(1)) {
+    const auto mark = static_cast<std::int64_t>(batch.fingerprint);
+    rebound(add, batch.file, batch.benchmark_version, mark).exec();
+    rebound(find, mark).executeStep();
+    ids.push_back(find.getColumn(0).getInt64());
+  }
+  return ids;
+}
+
+void bind_detail(sqlite3_stmt* statement, const RunDetail& detail) {
+  bind_raw_text(statement, 8, fault_words[static_cast<std::size_t>(detail.fault)]);
+  bind_raw_text(statement, 9, detail.fault_detail);
+  sqlite3_bind_int(statement, 10, detail.counted_as_failure ? 1 : 0);
+  detail.trace ? sqlite3_bind_int64(statement, 11, *detail.trace)
+               : sqlite3_bind_null(statement, 11);
+  bind_raw_text(statement, 12, detail.path);
+}
+
+void save_entries(SQLite::Database& connection, const RunTable& table) {
+  const std::vector<std::int64_t> batch_ids = save_batches(connection, table);
+  TaskRows tasks(connection, table);
+  const RawStatement add =
+      raw_statement(connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  SQLite::Statement entry_id(connection,
+                             "INSERT INTO entries VALUES (NULL, ?1, ?2) "
+                             "ON CONFLICT DO UPDATE SET system = ?2 RETURNING id");
+  SQLite::Statement clear(connection, "DELETE FROM runs WHERE entry = ?");
+  for (const auto& [key, entry] : table.entries) {
+    if (!entry.changed) continue;
+    rebound(entry_id, key.benchmark, key.system).executeStep();
+    const std::int64_t id = entry_id.getColumn(0).getInt64();
+    entry_id.reset();
+    rebound(clear, id).exec();
+    tasks.set_benchmark(key.benchmark);
+    sqlite3_bind_int64(add.get(), 1, id);
+    for (int number = 0, bound_detail = -1; const RunRow& row : entry.rows) {
+      sqlite3_bind_int(add.get(), 2, number++);
+      sqlite3_bind_int64(add.get(), 3, tasks.id(row.task));
+      bind_raw_text(add.get(), 4, table.trials[row.trial]);
+      row.batch != 0 ? sqlite3_bind_int64(add.get(), 5, batch_ids[row.batch])
+                     : sqlite3_bind_null(add.get(), 5);
+      sqlite3_bind_double(add.get(), 6, row.score);  // NaN is stored as NULL.
+      sqlite3_bind_double(add.get(), 7, row.cost_usd);
+      if (std::exchange(bound_detail, row.detail) != row.detail) {
+        bind_detail(add.get(), table.detail(row));
+      }
+      step_raw(connection, add);
+      sqlite3_reset(add.get());
+    }
+  }
+}
+
+}  // namespace
+
+void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
+  bank.database().use([&](SQLite::Database& connection) {
+    // While this query is open, all the others see the same state of the bank.
+    SQLite::Statement entries(connection, "SELECT id, benchmark, system FROM entries");
+    bool more = entries.executeStep();
+    for (SQLite::Statement row(connection, "SELECT * FROM systems"); row.executeStep();) {
+      const auto text = [&](int column) { return row.getColumn(column).getString(); };
+      table.describe({text(0), text(1), text(2), text(3), text(4)});
+    }
+    const StoredNumbers numbers{load_tasks(connection, table), load_batches(connection, table)};
+    const RawStatement runs = raw_statement(
+        connection,
+        "SELECT task, trial, batch, score, cost_usd, batch IS NULL OR fault IS NOT NULL OR trace "
+        "IS "
+        "NOT NULL, fault, fault_detail, counted_as_failure, trace, path FROM runs WHERE entry = ?");
+    for (; more; more = entries.executeStep()) {
+      Entry& entry =
+          table.entries[{entries.getColumn(1).getString(), entries.getColumn(2).getString()}];
+      const std::size_t held = entry.rows.size();
+      sqlite3_reset(runs.get());
+      sqlite3_bind_int64(runs.get(), 1, entries.getColumn(0).getInt64());
+      load_entry(connection, runs, numbers, table, entry);
+      entry.rows.shrink_to_fit();
+      entry.changed |= as_changes && entry.rows.size() > held;
+    }
+  });
+}
+
+bool save_runs(Bank& bank, const RunTable& table) {
+  return bank.database().use([&](SQLite::Database& connection) {
+    const int changes = connection.getTotalChanges();
+    save_descriptions(connection, table);
+    save_entries(connection, table);
+    const bool changed = connection.getTotalChanges() != changes;
+    // Left by ungraded runs that have found their place, and by second traces of one run.
+    connection.exec(R"(
+DELETE FROM entries WHERE NOT EXISTS (SELECT 1 FROM runs WHERE entry = entries.id);
+DELETE FROM traces WHERE NOT EXISTS (SELECT 1 FROM runs WHERE trace = traces.id);)");
+    if (std::ranges::any_of(table.details, std::logical_not(), &RunDetail::graded)) {
+      connection.exec("DELETE FROM tasks WHERE NOT listed AND id NOT IN (SELECT task FROM runs)");
+    }
+    return changed;
+  });
+}
+
+bool copy_traces(const Bank& from, Bank& bank) {
+  return from.database().use([&](SQLite::Database& source) {
+    return bank.database().use([&](SQLite::Database& connection) {
+      const int changes = connection.getTotalChanges();
+      for (const char* name : {"traces", "summaries", "vectors", "task_vectors", "replies"}) {
+        const RawStatement row =
+            raw_statement(source, fmt::format("SELECT * FROM {}", name).c_str());
+        const int columns = sqlite3_column_count(row.get());
+        std::string sql = fmt::format("INSERT OR IGNORE INTO {} VALUES (?", name);
+        for (int column = 1; column < columns; ++column) sql += ", ?";
+        const RawStatement add = raw_statement(connection, (sql + ")").c_str());
+        while (step_raw(source, row)) {
+          for (int column = 0; column < columns; ++column) {
+            sqlite3_bind_value(add.get(), column + 1, sqlite3_column_value(row.get(), column));
+          }
+          step_raw(connection, add);
+          sqlite3_reset(add.get());
+        }
+      }
+      return connection.getTotalChanges() != changes;
+    });
+  });
+}
+
+}  // namespace fewrun::bank

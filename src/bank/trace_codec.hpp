@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "core/trace.hpp"
+
+namespace fewrun::bank {
+
+/// A trace as CBOR under zlib. CBOR, unlike JSON, keeps a tool's output that is not UTF-8.
+struct PackedTrace {
+  std::vector<std::uint8_t> bytes;
+  std::size_t size = 0;  ///< Before compression.
+};
+
+PackedTrace pack_trace(const Trace& trace);
+
+/// Unset where the bytes are damaged.
+std::optional<Trace> unpack_trace(const PackedTrace& packed);
+
+}  // namespace fewrun::bank

@@ -1,0 +1,64 @@
+#include "cli/report_option.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+
+#include "core/file_io.hpp"
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+
+namespace fewrun::cli {
+namespace {
+
+/// A forgotten file name, as in `--report a.csv b.csv`, must not cost the user a file of results.
+bool is_replaceable_by_page(const std::filesystem::path& path) {
+  const std::string extension = folded_name(path.extension().string());
+  if (extension == "html" || extension == "htm" || std::filesystem::is_empty(path)) return true;
+  std::string first_word;
+  std::ifstream(path) >> first_word;
+  return first_word == "<!doctype";
+}
+
+/// With a final separator, so that "out" equals "out/".
+std::filesystem::path comparable_folder(const std::filesystem::path& folder) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(folder)) / "";
+}
+
+}  // namespace
+
+Option report_option() { return {"--report", "Also write a self-contained HTML page", "FILE"}; }
+
+ReportFile::ReportFile(const Arguments& arguments) : path_(arguments.text("--report")) {
+  if (!arguments.has("--report")) return;
+  if (path_.empty()) fail("--report needs the name of a file");
+  if (std::filesystem::exists(path_)) {
+    if (!std::filesystem::is_regular_file(path_)) {
+      fail("{}: cannot be written: it is not an ordinary file", path_.string());
+    }
+    if (!is_replaceable_by_page(path_)) {
+      fail("{}: is not an HTML page, and --report would overwrite it", path_.string());
+    }
+  }
+  const auto folder = comparable_folder(std::filesystem::absolute(path_).parent_path());
+  const bool made_by_command = arguments.has("--out") && !std::filesystem::exists(folder) &&
+                               folder == comparable_folder(arguments.text("--out"));
+  if (!made_by_command && access(folder.c_str(), W_OK | X_OK) != 0) {
+    fail("{}: cannot be written: {}", path_.string(), std::strerror(errno));
+  }
+}
+
+Output ReportFile::beside(Output output, const std::function<std::string()>& page) const {
+  if (!wanted()) return output;
+  try {
+    write_file_atomically(path_, page());
+  } catch (const std::exception& error) {
+    output.json["warnings"].push_back(fmt::format("there is no report: {}", error.what()));
+    if (output.exit_code == ExitCode::success) output.exit_code = ExitCode::bad_input;
+  }
+  return output;
+}
+
+}  // namespace fewrun::cli

@@ -1,0 +1,114 @@
+#include "core/lineage.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <chrono>
+#include <cstdio>
+#include <set>
+#include <utility>
+#include <vector>
+
+namespace fewrun {
+namespace {
+
+/// Runs of letters and runs of digits, in lower case, without a provider's prefix.
+std::vector<std::string> model_words(std::string_view model) {
+  if (!model.contains('+')) model = model.substr(model.rfind('/') + 1);
+  std::vector<std::string> words;
+  unsigned char previous = ' ';
+  for (const unsigned char letter : model) {
+    if (std::isalnum(letter)) {
+      const bool continues =
+          std::isalnum(previous) && !std::isdigit(previous) == !std::isdigit(letter);
+      if (!continues) words.emplace_back();
+      words.back() += static_cast<char>(std::tolower(letter));
+    }
+    previous = letter;
+  }
+  return words;
+}
+
+bool is_number(const std::string& word) { return std::isdigit(word.front()) != 0; }
+
+/// A snapshot's date, as 20250807 or as 2025-08-07, ends the name.
+std::vector<std::string> undated_words(std::string_view model) {
+  std::vector<std::string> words = model_words(model);
+  const auto snapshot = std::ranges::find_if(words, [](const std::string& word) {
+    return word.starts_with("20") && (word.size() == 4 || word.size() == 8);
+  });
+  if (snapshot != words.begin()) words.erase(snapshot, words.end());
+  return words;
+}
+
+}  // namespace
+
+std::string model_family(std::string_view model) {
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 20> families{
+      {{"claude", "claude"},
+       {"sonnet", "claude"},
+       {"opus", "claude"},
+       {"haiku", "claude"},
+       {"gpt", "gpt"},
+       {"codex", "gpt"},
+       {"o", "gpt"},
+       {"gemini", "gemini"},
+       {"qwen", "qwen"},
+       {"deepseek", "deepseek"},
+       {"llama", "llama"},
+       {"kimi", "kimi"},
+       {"glm", "glm"},
+       {"grok", "grok"},
+       {"minimax", "minimax"},
+       {"mistral", "mistral"},
+       {"mixtral", "mistral"},
+       {"devstral", "mistral"},
+       {"codestral", "mistral"},
+       {"nemotron", "nemotron"}}};
+  const std::vector<std::string> words = model_words(model);
+  std::set<std::string_view> named;
+  for (const auto& [word, family] : families) {
+    if (std::ranges::contains(words, word)) named.insert(family);
+  }
+  if (named.size() > 1) return "mixed";
+  if (named.size() == 1) return std::string(*named.begin());
+  return words.empty() ? std::string() : words.front();
+}
+
+std::string family_of(const SystemInfo& system) {
+  return system.family.empty() ? model_family(system.model) : system.family;
+}
+
+std::string model_key(std::string_view model) {
+  std::vector<std::string> words = undated_words(model);
+  // Makers move the version about: "claude-4-sonnet" is "claude-sonnet-4".
+  std::ranges::stable_partition(words, is_number);
+  return fmt::format("{}", fmt::join(words, ""));
+}
+
+std::vector<std::string> model_terms(std::string_view model) {
+  // A version means something only within its family.
+  const std::string family = model_family(model);
+  std::set<std::string> terms;
+  std::string version;
+  for (const std::string& word : undated_words(model)) {
+    version = is_number(word) ? version + "." + word : "";
+    terms.insert(version.empty() ? word : family + version);
+  }
+  return {terms.begin(), terms.end()};
+}
+
+std::optional<double> date_in_years(std::string_view date) {
+  int year = 0;
+  unsigned month = 0;
+  unsigned day = 15;
+  // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the widths rule out overflow.
+  if (std::sscanf(std::string(date).c_str(), "%4d-%2u-%2u", &year, &month, &day) < 2) return {};
+  const auto parsed = std::chrono::year(year) / month / day;
+  if (!parsed.ok() || year < 1970) return {};
+  return static_cast<double>(std::chrono::sys_days(parsed).time_since_epoch().count()) / 365.25;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fewrun/runs.hpp"
+
+namespace fewrun {
+
+/// The family that a model's name tells: "claude" for "anthropic/claude-sonnet-4-5", "mixed" where
+/// it names several, else its first word. Empty for an empty name.
+std::string model_family(std::string_view model);
+
+/// The stated family, or else that of the model.
+std::string family_of(const SystemInfo& system);
+
+/// The same for every spelling of one model: "openai/GPT-5-2025-08-07" and "gpt 5".
+std::string model_key(std::string_view model);
+
+/// A model name's words and versions, sorted, for comparing names: "claude-sonnet-4-5" gives
+/// "claude", "claude.4", "claude.4.5" and "sonnet".
+std::vector<std::string> model_terms(std::string_view model);
+
+/// Years since 1970 of a date written YYYY-MM-DD or YYYY-MM; unset for anything else.
+std::optional<double> date_in_years(std::string_view date);
+
+}  // namespace fewrun

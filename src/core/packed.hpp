@@ -1,0 +1,19 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#include "fewrun/json.hpp"
+
+namespace fewrun {
+
+/// Bytes for each entry of a packed matrix.
+enum class Precision { coarse = 1, fine = 2 };
+
+/// A matrix as compact JSON: its shape, a scale for each column, and the entries as base64
+/// integers.
+Json pack_matrix(const Eigen::MatrixXf& matrix, Precision precision = Precision::fine);
+
+/// Throws Error where the shape and the data disagree.
+Eigen::MatrixXf unpack_matrix(const Json& packed);
+
+}  // namespace fewrun

@@ -1,0 +1,29 @@
+#include "fewrun/runs.hpp"
+
+#include <algorithm>
+
+namespace fewrun {
+
+const TraceView* References::view(std::string_view kind) const {
+  const auto found =
+      std::ranges::find_if(views, [&](const TraceView& view) { return view.space.kind == kind; });
+  return found == views.end() ? nullptr : &*found;
+}
+
+References References::select(std::span<const int> kept) const {
+  References fold{.benchmark = benchmark,
+                  .benchmark_version = benchmark_version,
+                  .tasks = tasks,
+                  .outcomes = outcomes.select(kept),
+                  .task_space = task_space,
+                  .task_vectors = task_vectors};
+  for (const int system : kept) fold.systems.push_back(systems[system]);
+  for (const TraceView& view : views) {
+    TraceView& part = fold.views.emplace_back(view);
+    part.systems.clear();
+    for (const int system : kept) part.systems.push_back(view.systems[system]);
+  }
+  return fold;
+}
+
+}  // namespace fewrun

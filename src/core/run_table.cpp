@@ -1,0 +1,111 @@
+#include "core/run_table.hpp"
+
+#include <fmt/ranges.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <cctype>
+#include <cstdlib>
+#include <memory>
+#include <ranges>
+#include <utility>
+
+#include "core/random.hpp"
+
+namespace fewrun {
+
+/// Looked up once a row; with a node-based map, its cache misses were the largest cost of reading.
+struct NamePool::Index : boost::unordered_flat_map<std::string_view, int> {};
+
+NamePool::NamePool() : names_(1), hashes_{stable_hash("")}, index_(std::make_unique<Index>()) {}
+NamePool::NamePool(NamePool&&) noexcept = default;
+NamePool& NamePool::operator=(NamePool&&) noexcept = default;
+NamePool::~NamePool() = default;
+
+int NamePool::number(std::string_view name) {
+  if (name.empty()) return 0;
+  if (const auto found = index_->find(name); found != index_->end()) return found->second;
+  const int next = size();
+  index_->emplace(names_.emplace_back(name), next);
+  hashes_.push_back(stable_hash(name));
+  return next;
+}
+
+void RunTable::set_detail(RunRow& row, RunDetail detail) {
+  if (row.detail != 0) {
+    details[row.detail] = std::move(detail);
+  } else if (detail != details.front()) {
+    row.detail = static_cast<int>(details.size());
+    details.push_back(std::move(detail));
+  }
+}
+
+std::optional<double> RunTable::score(const RunRow& row) const {
+  if (row.detail != 0 && detail(row).fault == Fault::infrastructure) {
+    return detail(row).counted_as_failure ? std::optional(0.0) : std::nullopt;
+  }
+  return std::isnan(row.score) ? std::nullopt : std::optional(row.score);
+}
+
+bool RunTable::is_broken(const RunRow& row) const {
+  return detail(row).fault == Fault::infrastructure && !detail(row).counted_as_failure;
+}
+
+std::set<std::string> RunTable::benchmarks() const {
+  std::set<std::string> names;
+  for (const auto& [key, entry] : entries) {
+    if (!entry.rows.empty()) names.insert(key.benchmark);
+  }
+  for (const auto& [benchmark, listed] : listed_tasks) names.insert(benchmark);
+  return names;
+}
+
+void RunTable::describe(const SystemInfo& system) {
+  SystemInfo& held = systems[system.name];
+  for (const auto member : {&SystemInfo::name, &SystemInfo::model, &SystemInfo::family,
+                            &SystemInfo::harness, &SystemInfo::date}) {
+    if (!(system.*member).empty()) held.*member = system.*member;
+  }
+}
+
+void RunTable::describe(const std::string& benchmark, const TaskInfo& task) {
+  TaskInfo& held = listed_tasks[benchmark][task.id];
+  held.id = task.id;
+  if (!task.text.empty()) held.text = task.text;
+  if (task.position) held.position = task.position;
+}
+
+bool trial_before(std::string_view first, std::string_view second) {
+  return std::pair(first.size(), first) < std::pair(second.size(), second);
+}
+
+std::string typed_form(std::string_view name) {
+  while (name.ends_with('.')) name.remove_suffix(1);
+  std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> folded(nullptr, std::free);
+  if (std::ranges::any_of(name, [](unsigned char byte) { return byte >= 0x80; })) {
+    folded.reset(utf8proc_NFKC_Casefold(
+        reinterpret_cast<const utf8proc_uint8_t*>(std::string(name).c_str())));
+    if (folded) name = reinterpret_cast<const char*>(folded.get());
+  }
+  std::string form;
+  for (const unsigned char letter : name) {
+    form += letter == '_' || letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+  }
+  return form;
+}
+
+std::optional<std::string> find_typed(const std::set<std::string>& names,
+                                      const std::string& wanted) {
+  if (names.contains(wanted)) return wanted;
+  const auto found = std::ranges::find(names, typed_form(wanted), typed_form);
+  return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+std::string some_of(const std::set<std::string>& names) {
+  constexpr std::size_t shown = 12;
+  const std::string list = fmt::to_string(fmt::join(names | std::views::take(shown), ", "));
+  return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fewrun/runs.hpp"
+
+namespace fewrun {
+
+/// One action of an agent. A step that only speaks has no tool.
+struct Step {
+  std::string reasoning;
+  std::string tool;
+  std::string arguments;
+  std::string result;
+  bool failed = false;  ///< The tool itself reported an error.
+
+  bool operator==(const Step&) const = default;
+};
+
+/// What an agent did on one task. Readers leave out outcome fields, system names and provider ids,
+/// so that nothing derived from a trace can give them away.
+struct Trace {
+  std::string instruction;  ///< The task as the agent saw it.
+  std::vector<Step> steps;
+  std::string patch;
+  std::optional<std::int64_t> input_tokens;
+  std::optional<std::int64_t> output_tokens;
+  std::optional<double> cost_usd;
+
+  bool operator==(const Trace&) const = default;
+};
+
+/// Made from a trace's content and task, so that it is the same in every bank.
+using TraceId = std::int64_t;
+
+}  // namespace fewrun

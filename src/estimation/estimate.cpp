@@ -1,0 +1,118 @@
+#include "fewrun/estimate.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "core/names.hpp"
+#include "estimation/run_checks.hpp"
+#include "fewrun/error.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun {
+namespace {
+
+void place_among_references(const Calibration& calibration, EstimateResult& result) {
+  const auto place = [&](double score) {
+    return 1 + static_cast<int>(std::ranges::count_if(
+                   calibration.references,
+                   [&](const ReferenceSummary& other) { return other.score > score + 1e-6; }));
+  };
+  result.rank = place(result.estimate.score);
+  result.rank_best = place(result.estimate.high);
+  result.rank_worst = place(result.estimate.low);
+  result.rank_of = 1 + static_cast<int>(calibration.references.size());
+
+  result.nearest = calibration.references;
+  std::ranges::stable_sort(result.nearest, {}, [&](const ReferenceSummary& other) {
+    return std::abs(other.score - result.estimate.score);
+  });
+  result.nearest.resize(std::min<std::size_t>(result.nearest.size(), 3));
+  std::ranges::stable_sort(result.nearest, std::greater(), &ReferenceSummary::score);
+}
+
+void tally_spending_and_faults(const Session& session, EstimateResult& result) {
+  std::set<std::string> broken;
+  for (const Run& run : session.runs()) {
+    result.runs += run.score ? 1 : 0;
+    result.unclear_failures += run.fault == Fault::unknown && run.score ? 1 : 0;
+    if (run.cost_usd) result.spent_usd = result.spent_usd.value_or(0) + *run.cost_usd;
+    result.runs_without_cost += run.cost_usd ? 0 : 1;
+    if (!run.score && run.fault == Fault::infrastructure) broken.insert(run.task);
+  }
+  for (const Run& run : session.runs()) {
+    if (run.score) broken.erase(run.task);
+  }
+  result.rerun.assign(broken.begin(), broken.end());
+  if (const std::vector<double> costs = expected_costs(session); !costs.empty()) {
+    result.full_cost_usd = std::reduce(costs.begin(), costs.end());
+  }
+}
+
+std::optional<Estimate> estimate_without_unclear(const Session& session, double level) {
+  SessionOptions options = session.options();
+  // Leaving out drawn tasks voids a guarantee, so the model speaks alone.
+  options.guarantee = false;
+  Session clear(session.shared_calibration(), options);
+  for (const Run& run : session.runs()) {
+    if (run.fault != Fault::unknown) clear.tell(run);
+  }
+  return clear.tasks_run() > 0 ? std::optional(clear.estimate(level)) : std::nullopt;
+}
+
+}  // namespace
+
+EstimateResult describe_estimate(const Session& session, double level) {
+  const Calibration& calibration = session.calibration();
+  const bool guaranteed = session.options().guarantee;
+  EstimateResult result{.benchmark = calibration.benchmark,
+                        .method = guaranteed ? "guarantee" : calibration.method,
+                        .estimate = session.estimate(level),
+                        .tasks_run = session.tasks_run(),
+                        .tasks_total = static_cast<int>(calibration.tasks.size())};
+  place_among_references(calibration, result);
+  tally_spending_and_faults(session, result);
+  const int step = std::clamp((result.tasks_run + 5) / 10 * 10, 10, 100);
+  result.outlook = forecast(session, {step, 2 * step}, level);
+
+  std::vector<std::string>& warnings = result.estimate.warnings;
+  if (auto warning = uneven_spread(session); warning && !guaranteed) warnings.push_back(*warning);
+  if (result.method == "irt") {
+    warnings.emplace_back(
+        "the interval of 'irt' is not calibrated and is often too narrow; that of 'auto' is");
+  }
+  if (!result.rerun.empty()) {
+    warnings.push_back(fmt::format(
+        "{} broken by the infrastructure and not scored, such as '{}'; rerun them, or count them "
+        "as failed with `estimate --errors-as-failures`",
+        counted(std::ssize(result.rerun), "task"), result.rerun.front()));
+  }
+  if (result.unclear_failures > 0) {
+    result.without_unclear_failures = estimate_without_unclear(session, level);
+  }
+  return result;
+}
+
+EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level) {
+  const std::vector<std::string> warnings = tell_runs(session, target);
+  if (session.tasks_run() == 0) {
+    const bool traces_speak = !session.calibration().model->spaces().empty() &&
+                              std::ranges::any_of(target.runs, [](const Run& run) {
+                                return !run.vectors.empty() && run.fault != Fault::infrastructure;
+                              });
+    if (!traces_speak) {
+      fail("no usable outcomes: the results hold {}, and none has a score",
+           counted(std::ssize(target.runs), "run"));
+    }
+  }
+  EstimateResult result = describe_estimate(session, level);
+  result.estimate.warnings.insert(result.estimate.warnings.begin(), warnings.begin(),
+                                  warnings.end());
+  if (target.summary_cost_usd > 0) {
+    result.spent_usd = result.spent_usd.value_or(0) + target.summary_cost_usd;
+  }
+  return result;
+}
+
+}  // namespace fewrun

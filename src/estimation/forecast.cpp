@@ -1,0 +1,90 @@
+#include "fewrun/plan.hpp"
+
+#include <algorithm>
+
+namespace fewrun {
+namespace {
+
+/// Plays a session forward with a typical future: passes and failures are dealt so that their count
+/// tracks what the model expects. One such pass stands in for the mean of many random ones.
+class TypicalFuture {
+ public:
+  TypicalFuture(const Session& session, double level)
+      : session_(session), level_(level), costs_(expected_costs(session)) {
+    for (const int task : session.pending()) session_.release(task);
+    outlook_.half_width = session_.estimate(level).half_width();
+    if (!costs_.empty()) outlook_.cost_usd = 0;
+  }
+
+  [[nodiscard]] const Outlook& outlook() const { return outlook_; }
+
+  /// Runs up to `count` more tasks; false if none was left.
+  bool advance(int count) {
+    const int start = outlook_.more_tasks;
+    while (outlook_.more_tasks < start + count) {
+      // Later on, choosing in batches loses nothing and is quicker.
+      const int batch = std::min(1 + session_.tasks_run() / 8, start + count - outlook_.more_tasks);
+      const std::vector<int> tasks = session_.ask(batch);
+      if (tasks.empty()) break;
+      const std::vector<double> expected = session_.expected_scores();
+      for (const int task : tasks) deal(task, expected[task]);
+    }
+    if (outlook_.more_tasks == start) return false;
+    outlook_.half_width = session_.estimate(level_).half_width();
+    return true;
+  }
+
+ private:
+  void deal(int task, double expected) {
+    passes_owed_ += expected;
+    const double score = passes_owed_ >= 0.5 ? 1 : 0;
+    passes_owed_ -= score;
+    session_.tell({.task = session_.calibration().tasks[task].id, .score = score});
+    ++outlook_.more_tasks;
+    if (outlook_.cost_usd) *outlook_.cost_usd += costs_[task];
+  }
+
+  Session session_;
+  double level_;
+  std::vector<double> costs_;
+  Outlook outlook_;
+  double passes_owed_ = 0;
+};
+
+}  // namespace
+
+std::vector<double> expected_costs(const Session& session) {
+  const Calibration& calibration = session.calibration();
+  std::vector<double> costs = calibration.task_costs();
+  double spent = 0;
+  double typical = 0;
+  for (const Run& run : session.runs()) {
+    if (!run.score || !(run.cost_usd > 0)) continue;
+    spent += *run.cost_usd;
+    typical += costs.empty() ? 1 : costs[calibration.task_index(run.task)];
+  }
+  if (typical == 0) return costs;
+  costs.resize(calibration.tasks.size(), 1);
+  for (double& cost : costs) cost *= spent / typical;
+  return costs;
+}
+
+std::vector<Outlook> forecast(const Session& session, const std::vector<int>& more_tasks,
+                              double level) {
+  TypicalFuture future(session, level);
+  std::vector<Outlook> outlooks;
+  for (const int count : more_tasks) {
+    if (future.advance(count - future.outlook().more_tasks)) outlooks.push_back(future.outlook());
+  }
+  return outlooks;
+}
+
+Outlook forecast_until(const Session& session, double half_width, double level) {
+  TypicalFuture future(session, level);
+  while (future.outlook().half_width > half_width &&
+         future.advance(1 + future.outlook().more_tasks / 25)) {
+  }
+  return future.outlook();
+}
+
+}  // namespace fewrun

@@ -1,0 +1,247 @@
+#include "estimation/prior.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+#include <fstream>
+
+#include "core/file_io.hpp"
+#include "core/names.hpp"
+#include "core/run_table.hpp"
+#include "estimation/prior_transfer.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/proxy_calibration.hpp"
+#include "fewrun/session.hpp"
+#include "fewrun/sources.hpp"
+
+namespace fewrun {
+namespace {
+
+/// For a score given alone: a guess that is seldom more than 15 or 20 points out.
+constexpr double guessed_prior_sd = 0.1;
+
+/// A fraction, or points if it ends in % or `in_points` is set.
+std::optional<double> parse_prior_number(std::string_view text, bool in_points = false) {
+  if (text.ends_with('%')) return parse_prior_number(text.substr(0, text.size() - 1), true);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return in_points ? value / 100 : value;
+}
+
+double checked_prior_score(double score, const std::string& spec) {
+  if (!(score >= 0 && score <= 1)) {
+    fail("--prior {}: a score is a fraction such as 0.62, or a percentage such as 62%", spec);
+  }
+  return score;
+}
+
+std::optional<ScorePrior> stated_prior(const std::string& spec) {
+  const std::size_t colon = spec.find(':');
+  const std::string score_text = spec.substr(0, colon);
+  const std::optional<double> score = parse_prior_number(score_text);
+  if (!score) return std::nullopt;
+  const ScorePrior prior{.mean = checked_prior_score(*score, spec), .sd = guessed_prior_sd};
+  if (colon == std::string::npos) return prior;
+  const std::optional<double> sd =
+      parse_prior_number(spec.substr(colon + 1), score_text.ends_with('%'));
+  if (!sd || !(*sd > 0 && *sd <= 1)) {
+    fail("--prior {}: the standard deviation must be above 0 and at most 1, as in 0.62:0.05", spec);
+  }
+  return ScorePrior{.mean = prior.mean, .sd = *sd};
+}
+
+bool is_named_benchmark(std::string_view name) {
+  return !name.empty() && name != default_benchmark;
+}
+
+/// Null unless the file is what `proxy estimate` or `proxy screen` wrote.
+Json read_proxy_forecast(const std::string& path) {
+  if (std::filesystem::is_directory(path) || (std::ifstream(path) >> std::ws).peek() != '{') {
+    return {};
+  }
+  const Json json = Json::parse(read_file(path), nullptr, false);
+  const bool forecast = json.contains("sd") || json.contains("candidates");
+  return forecast && json.contains("target") ? json : Json();
+}
+
+ScorePrior forecast_prior(const Json& forecast, const std::string& path,
+                          const Calibration& calibration, const PriorOptions& options) {
+  const std::string target = forecast.at("target");
+  if (is_named_benchmark(calibration.benchmark) &&
+      folded_name(target) != folded_name(calibration.benchmark) &&
+      folded_name(target) != folded_name(options.benchmark)) {
+    fail(
+        "{0}: forecasts {1}, but the calibration is for {2}; if they are one benchmark, add "
+        "--prior-benchmark {1}",
+        path, target, calibration.benchmark);
+  }
+  if (!forecast.contains("candidates")) {
+    const std::string system = forecast.value("system", "");
+    if (!system.empty() && !options.system.empty() && system != options.system) {
+      fail(
+          "{0}: forecasts {1}, but the target is {2}; if they are one system, add --prior-system "
+          "{1}",
+          path, system, options.system);
+    }
+    return {forecast.at("score"), forecast.at("sd")};
+  }
+  std::vector<std::string> names;
+  for (const Json& candidate : forecast["candidates"]) {
+    if (names.emplace_back(candidate.at("system")) == options.system) {
+      return {candidate.at("score"), candidate.at("sd")};
+    }
+  }
+  fail("{}: say which candidate is the target with --prior-system: {}", path,
+       fmt::join(names, ", "));
+}
+
+/// The source's benchmarks other than `own`, or the one that was asked for.
+std::vector<Leaderboard> other_leaderboards(const std::string& source, const std::string& own,
+                                            const std::string& wanted) {
+  if (names_proxy_calibration(source)) {
+    fail("--prior {}: is a proxy calibration; give the output of `fewrun proxy estimate --json`",
+         source);
+  }
+  std::vector<Leaderboard> boards;
+  if (names_calibration(source)) {
+    boards.push_back(leaderboard_of(open_calibration(source)));
+  } else if (std::filesystem::exists(source)) {
+    for (const References& benchmark :
+         load_benchmarks({.paths = {source}, .with_traces = false}).benchmarks) {
+      boards.push_back(leaderboard_of(benchmark));
+    }
+  } else {
+    fail("--prior {}: is not a score, a file or a shipped calibration ({})", source,
+         fmt::join(shipped_calibrations(), ", "));
+  }
+  std::vector<std::string> names;
+  names.reserve(boards.size());
+  for (const Leaderboard& board : boards) names.push_back("'" + board.benchmark + "'");
+  std::erase_if(boards, [&](const Leaderboard& board) {
+    const std::string name = folded_name(board.benchmark);
+    return (is_named_benchmark(own) && name == folded_name(own)) ||
+           (!wanted.empty() && name != folded_name(wanted));
+  });
+  if (boards.empty()) {
+    fail("--prior {}: needs {} besides '{}', but has {}", source,
+         wanted.empty() ? "a benchmark" : "the benchmark '" + wanted + "'", own,
+         fmt::join(names, ", "));
+  }
+  return boards;
+}
+
+/// A benchmark can be in a source under another name, or none. Its scores would give the answer
+/// away.
+void drop_copies_of(const Leaderboard& own, std::vector<Leaderboard>& boards,
+                    const std::string& source) {
+  std::erase_if(boards, [&](const Leaderboard& board) {
+    int shared = 0;
+    int equal = 0;
+    for (const ReferenceSummary& entry : own.entries) {
+      const std::optional<double> score = board.score_of(entry.system.name);
+      shared += score ? 1 : 0;
+      equal += score && std::abs(*score - entry.score) < 1e-5 ? 1 : 0;
+    }
+    return shared >= fewest_shared_systems && equal >= 0.9 * shared;
+  });
+  if (boards.empty())
+    fail("--prior {}: holds this same benchmark's scores, and no other's", source);
+}
+
+/// The surest prior that any of the benchmarks gives; `score` stands in for the system's own.
+std::optional<ScorePrior> surest_transfer(std::span<const Leaderboard> boards,
+                                          const std::string& system, std::optional<double> score,
+                                          std::span<const ReferenceSummary> references) {
+  std::optional<ScorePrior> surest;
+  for (const Leaderboard& board : boards) {
+    const std::optional<double> known = score ? score : board.score_of(system);
+    const auto prior = known ? transfer_score(*known, board, references) : std::nullopt;
+    if (prior && (!surest || prior->sd < surest->sd)) surest = prior;
+  }
+  return surest;
+}
+
+void require_system_in(std::span<const Leaderboard> boards, const std::string& system,
+                       const std::string& source) {
+  if (system.empty()) {
+    fail("--prior {0}: name the target in it with --prior-system, or give its score: {0}=0.41",
+         source);
+  }
+  std::vector<std::string> names;
+  for (const Leaderboard& board : boards) {
+    for (const ReferenceSummary& entry : board.entries) names.push_back(entry.system.name);
+  }
+  if (std::ranges::contains(names, system)) return;
+  fail("--prior {}: '{}' has not run half of another benchmark in it; the closest name is '{}'",
+       source, system, closest_name(system, names));
+}
+
+ScorePrior transferred_prior(const std::string& spec, const Calibration& calibration,
+                             const PriorOptions& options) {
+  std::string source = spec;
+  std::optional<double> score;
+  if (const std::size_t equals = spec.rfind('=');
+      equals != std::string::npos && !std::filesystem::exists(spec)) {
+    source = spec.substr(0, equals);
+    score = checked_prior_score(parse_prior_number(spec.substr(equals + 1)).value_or(-1), spec);
+  }
+  Leaderboard own = leaderboard_of(calibration);
+  std::vector<Leaderboard> boards = other_leaderboards(source, own.benchmark, options.benchmark);
+  drop_copies_of(own, boards, source);
+  if (!score) require_system_in(boards, options.system, source);
+  if (score && boards.size() > 1) {
+    fail("--prior {}: say which benchmark the score is on with --prior-benchmark", spec);
+  }
+  std::erase_if(own.entries,
+                [&](const auto& entry) { return entry.system.name == options.system; });
+  if (const auto prior = surest_transfer(boards, options.system, score, own.entries)) return *prior;
+  fail("--prior {}: fewer than {} of the calibration's references are in it, by name or by model",
+       source, fewest_shared_systems);
+}
+
+}  // namespace
+
+ScorePrior resolve_prior(const std::string& spec, const Calibration& calibration,
+                         const PriorOptions& options) {
+  if (const auto prior = stated_prior(spec)) return *prior;
+  const Json forecast = read_proxy_forecast(spec);
+  if (forecast.is_null()) return transferred_prior(spec, calibration, options);
+  try {
+    return forecast_prior(forecast, spec, calibration, options);
+  } catch (const Json::exception& error) {
+    fail("{}: the proxy forecast is damaged: {}", spec, error.what());
+  }
+}
+
+std::vector<std::optional<ScorePrior>> backtest_priors(const References& references,
+                                                       const std::string& spec,
+                                                       const PriorOptions& options, Holdout holdout,
+                                                       std::uint64_t seed) {
+  std::vector<std::optional<ScorePrior>> priors(references.systems.size(), stated_prior(spec));
+  if (stated_prior(spec)) return priors;
+  std::vector<Leaderboard> boards =
+      other_leaderboards(spec, references.benchmark, options.benchmark);
+  const Leaderboard own = leaderboard_of(references);
+  drop_copies_of(own, boards, spec);
+  for (const Fold& fold : make_folds(references.systems, holdout, seed)) {
+    std::vector<ReferenceSummary> training = own.entries;
+    for (const int system : fold.held_out) {
+      const std::string& name = references.systems[system].name;
+      std::erase_if(training, [&](const auto& entry) { return entry.system.name == name; });
+    }
+    for (const int system : fold.held_out) {
+      priors[system] =
+          surest_transfer(boards, references.systems[system].name, std::nullopt, training);
+    }
+  }
+  if (std::ranges::none_of(priors, [](const auto& prior) { return prior.has_value(); })) {
+    fail("--prior {}: fewer than {} training systems are in it under the same names", spec,
+         fewest_shared_systems);
+  }
+  return priors;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,148 @@
+#include "estimation/run_checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "core/lineage.hpp"
+#include "core/names.hpp"
+#include "core/run_table.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun {
+namespace {
+
+struct Edition {
+  std::string name;
+  std::string version;
+};
+
+/// "org/terminal-bench-2", "terminal-bench@2.0" and "terminal-bench" at "v2" are one edition.
+Edition edition_of(std::string_view name, std::string_view version) {
+  name.remove_prefix(name.rfind('/') + 1);
+  const std::size_t cut = name.find_last_not_of("0123456789.");
+  if (cut != std::string_view::npos && cut + 1 < name.size() &&
+      std::string_view("-_@").contains(name[cut])) {
+    if (version.empty()) version = name.substr(cut + 1);
+    name = name.substr(0, cut);
+  }
+  if (version.starts_with('v')) version.remove_prefix(1);
+  while (version.ends_with(".0")) version.remove_suffix(2);
+  return {folded_name(name), std::string(version)};
+}
+
+/// What comes before a task's own number or name: "django__django" of "django__django-11099".
+std::string_view task_group(std::string_view id) {
+  const std::size_t end = id.find_last_of("-/:");
+  return end == std::string_view::npos ? "" : id.substr(0, end);
+}
+
+}  // namespace
+
+std::optional<std::string> version_mismatch(std::string_view benchmark, std::string_view version,
+                                            const Calibration& calibration) {
+  const std::string own = edition_of(benchmark, version).version;
+  const std::string fitted =
+      edition_of(calibration.benchmark, calibration.benchmark_version).version;
+  if (own.empty() || fitted.empty() || own == fitted) return std::nullopt;
+  return fmt::format("the runs are of version {}, and the calibration of {}", own, fitted);
+}
+
+NameFit benchmark_name_fit(const Run& run, const Calibration& calibration) {
+  const std::string own = edition_of(run.benchmark, "").name;
+  const std::string fitted = edition_of(calibration.benchmark, "").name;
+  if (own == fitted && !version_mismatch(run.benchmark, "", calibration)) return NameFit::same;
+  return own.contains(fitted) || fitted.contains(own) ? NameFit::partial : NameFit::none;
+}
+
+std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration) {
+  const bool other_name = benchmark_name_fit(run, calibration) == NameFit::none &&
+                          calibration.benchmark != default_benchmark;
+  if (!other_name && !version_mismatch(run.benchmark, run.benchmark_version, calibration)) {
+    return std::nullopt;
+  }
+  const auto label = [](const std::string& benchmark, const std::string& version) {
+    return version.empty() ? benchmark : fmt::format("{} version {}", benchmark, version);
+  };
+  return fmt::format(
+      "the results are for {}, but the calibration is for {}; tasks or grading may differ",
+      label(run.benchmark.empty() ? calibration.benchmark : run.benchmark, run.benchmark_version),
+      label(calibration.benchmark, calibration.benchmark_version));
+}
+
+std::optional<std::string> uneven_spread(const Session& session) {
+  const Calibration& calibration = session.calibration();
+  std::set<int> scored;
+  for (const Run& run : session.runs()) {
+    if (run.score) scored.insert(calibration.task_index(run.task));
+  }
+  const double count = std::ssize(scored);
+  const double total = std::ssize(calibration.tasks);
+  if (count < 5 || count > 0.8 * total) return std::nullopt;
+  const auto warning = [](const std::string& sign) {
+    return fmt::format(
+        "the tasks run are not a fair spread of the benchmark ({}), so the interval may be too "
+        "narrow; `fewrun plan` picks tasks that are",
+        sign);
+  };
+
+  std::map<std::string_view, std::pair<int, int>> groups;  // Tasks run, and tasks in all.
+  for (int task = 0; task < total; ++task) {
+    auto& [run, size] = groups[task_group(calibration.tasks[task].id)];
+    run += scored.contains(task) ? 1 : 0;
+    ++size;
+  }
+  constexpr double by_chance = 1e-4;
+  for (const auto& [group, counts] : groups) {
+    const auto [run, size] = counts;
+    if (!group.empty() && run >= 0.9 * count && size < 0.6 * total &&
+        std::pow(size / total, 2.0 * run - count) < 100 * by_chance) {
+      return warning(fmt::format("{} of {} are from {}", run, count, group));
+    }
+  }
+  const double span = (*scored.rbegin() - *scored.begin() + 1) / total;
+  if (count * std::pow(span, count - 1) < by_chance && span * total < 2 * count) {
+    return warning("their ids are neighbours");
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> missing_vectors(const Session& session) {
+  for (const VectorSpace& space : session.calibration().model->spaces()) {
+    const auto has_vector = [&](const Run& run) {
+      return std::ranges::contains(run.vectors, space, &TraceVector::space);
+    };
+    if (session.runs().empty() || std::ranges::any_of(session.runs(), has_vector)) continue;
+    return fmt::format("the calibration can learn from traces, but the results hold {}",
+                       space.kind == "features"
+                           ? "none"
+                           : fmt::format("no '{}' vectors; `fewrun embed` makes them", space.kind));
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> unmatched_hints(const Session& session) {
+  const TargetInfo& target = session.options().target;
+  const auto unmatched = [&](const std::string& hint, std::string SystemInfo::* field,
+                             auto key_of) {
+    const auto shares = [&](const ReferenceSummary& other) {
+      return key_of(other.system.*field) == key_of(hint);
+    };
+    return !hint.empty() && std::ranges::none_of(session.calibration().references, shares);
+  };
+  std::vector<std::string> warnings;
+  if (unmatched(target.model, &SystemInfo::model, model_family)) {
+    warnings.push_back(
+        fmt::format("no reference has a model like '{}', so that hint says little", target.model));
+  }
+  if (unmatched(target.harness, &SystemInfo::harness, folded_name)) {
+    warnings.push_back(fmt::format("no reference has the harness '{}', so that hint says nothing",
+                                   target.harness));
+  }
+  return warnings;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,78 @@
+#include "files/streamed_file.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "fewrun/error.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr std::size_t stream_block_size = 32U << 10U;
+
+char line_end_of(std::string_view head) {
+  return std::ranges::count(head, '\r') > 2 * std::ranges::count(head, '\n') ? '\r' : '\n';
+}
+
+}  // namespace
+
+StreamedFile::StreamedFile(std::string name, std::filesystem::path path, ByteSource source)
+    : name_(std::move(name)), path_(std::move(path)), source_(std::move(source)) {
+  while (head_.size() < head_size && append_to(head_, head_size - head_.size())) {
+  }
+  if (head_.starts_with("\xEF\xBB\xBF")) head_.erase(0, 3);
+}
+
+bool StreamedFile::append_to(std::string& bytes, std::size_t most) {
+  if (exhausted_) return false;
+  const std::size_t held = bytes.size();
+  bytes.resize(held + std::min(most, stream_block_size));
+  bytes.resize(held + source_(bytes.data() + held, bytes.size() - held));
+  exhausted_ = bytes.size() == held;
+  return !exhausted_;
+}
+
+std::string_view StreamedFile::next_block() {
+  if (!std::exchange(head_given_, true)) return head_;
+  block_.clear();
+  append_to(block_, stream_block_size);
+  return block_;
+}
+
+std::string StreamedFile::read_all() {
+  std::string content(next_block());
+  while (append_to(content, stream_block_size)) {
+    if (content.size() > largest_whole_file) {
+      fail("{}: is over the limit of {} MiB for a file that is read whole", name_,
+           largest_whole_file >> 20U);
+    }
+  }
+  return content;
+}
+
+void StreamedFile::for_each_line(const std::function<void(std::string_view, long)>& visit) {
+  const char line_end = line_end_of(head_);
+  long number = 0;
+  const auto emit = [&](std::string_view line) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    visit(line, ++number);
+  };
+
+  std::string begun;
+  for (std::string_view block = next_block(); !block.empty(); block = next_block()) {
+    for (std::size_t end = 0; (end = block.find(line_end)) != std::string_view::npos;) {
+      emit(begun.empty() ? block.substr(0, end) : begun.append(block.substr(0, end)));
+      begun.clear();
+      block.remove_prefix(end + 1);
+    }
+    if (begun.size() + block.size() > longest_line) {
+      fail("{}, line {}: is over the limit of {} MiB for a line", name_, number + 1,
+           longest_line >> 20U);
+    }
+    begun.append(block);
+  }
+  ends_mid_line_ = !begun.empty();
+  if (ends_mid_line_) emit(begun);
+}
+
+}  // namespace fewrun

@@ -1,0 +1,204 @@
+#include "files/tables/cells.hpp"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/erase.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <cctype>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+#include <ctime>
+#include <map>
+#include <memory>
+
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr std::string_view no_break_space = "\xC2\xA0";
+constexpr std::string_view narrow_space = "\xE2\x80\xAF";
+constexpr std::string_view stray_order_mark = "\xEF\xBB\xBF";
+
+std::optional<double> plain_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
+  if (problem != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
+  return value + 0.0;  // Not -0.
+}
+
+std::optional<double> comma_number(std::string text) {
+  std::ranges::replace(text, ',', '.');
+  return plain_number(text);
+}
+
+std::optional<ScoreCell> score_word(std::string_view cell) {
+  static const auto words = [] {
+    std::map<std::string, ScoreCell, std::less<>> table;
+    for (const char* word : {"true", "yes", "y", "pass", "passed", "resolved", "solved", "success",
+                             "succeeded", "correct", "ok", "✓", "✔", "✅"}) {
+      table[word] = {.value = 1};
+    }
+    for (const char* word : {"false", "no", "n", "fail", "failed", "failure", "unresolved",
+                             "notresolved", "unsolved", "incorrect", "wrong", "✗", "✘", "❌"}) {
+      table[word] = {.value = 0};
+    }
+    for (const char* word : {"timeout", "timedout", "emptypatch"}) {
+      table[word] = {.fault = Fault::agent};
+    }
+    for (const char* word : {"error", "errored"}) table[word] = {.fault = Fault::unknown};
+    return table;
+  }();
+  const auto found = words.find(folded_name(cell));
+  if (found == words.end() || cell.starts_with('#')) return std::nullopt;
+  return found->second;
+}
+
+/// Whether one comma in this number could as well group thousands as start the cents.
+bool comma_is_ambiguous(std::string_view digits) {
+  const std::size_t comma = digits.find(',');
+  return comma >= 1 && comma <= 3 && digits.size() - comma == 4 && !digits.starts_with('0');
+}
+
+std::optional<std::chrono::year_month_day> date_in_layout(const std::string& text,
+                                                          const char* layout) {
+  std::tm parts{.tm_mday = 1};
+  const char* rest = strptime(text.c_str(), layout, &parts);
+  if (rest == nullptr || parts.tm_year < 0) return std::nullopt;
+  const bool has_day = std::string_view(layout).contains("%d");
+  if (*rest != '\0' && !(has_day && std::string_view("T ,_").contains(*rest))) return std::nullopt;
+  const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
+  return date.ok() ? std::optional(date) : std::nullopt;
+}
+
+}  // namespace
+
+std::string_view trimmed_cell(std::string_view cell) {
+  const auto blank = [](unsigned char byte) { return byte <= ' ' && byte != '\x1B'; };
+  for (std::size_t before = std::string_view::npos; cell.size() < before;) {
+    before = cell.size();
+    while (!cell.empty() && blank(cell.front())) cell.remove_prefix(1);
+    while (!cell.empty() && blank(cell.back())) cell.remove_suffix(1);
+    if (cell.empty() || ((cell.front() | cell.back()) & 0x80) == 0) break;
+    for (const std::string_view mark : {no_break_space, stray_order_mark}) {
+      if (cell.starts_with(mark)) cell.remove_prefix(mark.size());
+      if (cell.ends_with(mark)) cell.remove_suffix(mark.size());
+    }
+  }
+  return cell;
+}
+
+bool is_absent_cell(std::string_view cell) {
+  if (cell.empty()) return true;
+  if (std::isdigit(static_cast<unsigned char>(cell.front()))) return false;
+  constexpr auto words =
+      std::to_array<std::string_view>({"", "null", "none", "nil", "nan", "nat", "na", "missing",
+                                       "skip", "skipped", "notrun", "pending", "–", "—"});
+  return std::ranges::contains(words, folded_name(cell));
+}
+
+std::string name_cell(std::string_view cell) {
+  cell = trimmed_cell(cell);
+  unsigned char unusual = 0;
+  for (const unsigned char byte : cell) unusual |= static_cast<unsigned char>(byte - ' ') > 94;
+  if (unusual == 0) return std::string(cell);
+
+  utf8proc_uint8_t* composed = nullptr;
+  const auto size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(cell.data()), std::ssize(cell),
+                   &composed, static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE));
+  const std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> owner(composed, std::free);
+  if (size < 0) fail("a name is not UTF-8 text; save the file as UTF-8");
+  std::string name(reinterpret_cast<const char*>(composed), size);
+  boost::algorithm::replace_all(name, no_break_space, " ");
+  std::ranges::replace_if(name, [](unsigned char byte) { return byte <= '\r'; }, ' ');
+  return name;
+}
+
+std::optional<ScoreCell> score_cell(std::string_view cell) {
+  if (cell == "0" || cell == "1") return ScoreCell{.value = cell[0] - 48.0, .scaled = false};
+  if (const auto number = plain_number(cell)) return ScoreCell{.value = *number, .scaled = false};
+  const bool percent = cell.ends_with('%');
+  if (percent) cell = trimmed_cell(cell.substr(0, cell.size() - 1));
+  if (const auto number = comma_number(std::string(cell))) {
+    return ScoreCell{.value = percent ? *number / 100 : *number, .scaled = percent};
+  }
+  return score_word(cell);
+}
+
+std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
+  if (is_absent_cell(cell)) return std::nullopt;
+  std::optional<double> cost = plain_number(cell);
+  if (!cost) {
+    std::string digits(cell);
+    for (const std::string_view mark : std::to_array<std::string_view>(
+             {"US$", "USD", "usd", "$", " ", no_break_space, narrow_space})) {
+      boost::algorithm::erase_all(digits, mark);
+    }
+    const std::size_t last_mark = digits.find_last_of(".,");
+    if (digits.contains('.') && digits.contains(',')) {
+      std::erase(digits, digits[last_mark] == '.' ? ',' : '.');
+    } else if (!decimal_comma && comma_is_ambiguous(digits)) {
+      fail("the comma in the cost {} may mark thousands or decimals; write it with a point",
+           shown_cell(cell));
+    }
+    cost = comma_number(digits);
+  }
+  if (!cost || *cost < 0) fail("the cost {} is not an amount of dollars", shown_cell(cell));
+  return cost;
+}
+
+std::expected<std::string, std::string> date_cell(std::string_view cell) {
+  const std::string text = name_cell(cell);
+  if (is_absent_cell(text) || folded_name(text) == "unknown") return "";
+  const auto day_first = date_in_layout(text, "%d/%m/%Y");
+  const auto month_first = date_in_layout(text, "%m/%d/%Y");
+  if (day_first && month_first && day_first != month_first) {
+    return std::unexpected(
+        fmt::format("the date {} may have its day or its month first; write it as YYYY-MM-DD",
+                    shown_cell(cell)));
+  }
+  auto date = day_first ? day_first : month_first;
+  for (const char* layout : {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y",
+                             "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"}) {
+    if (!date) date = date_in_layout(text, layout);
+  }
+  if (!date && text.size() >= 8) date = date_in_layout(text, "%Y%m%d");
+  if (!date) {
+    return std::unexpected(
+        fmt::format("{} is not a date; write it as YYYY-MM-DD", shown_cell(cell)));
+  }
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date->year()),
+                     static_cast<unsigned>(date->month()), static_cast<unsigned>(date->day()));
+}
+
+std::optional<int> position_cell(std::string_view cell) {
+  if (is_absent_cell(cell)) return std::nullopt;
+  const std::optional<double> number = plain_number(cell);
+  if (!number || *number < 0 || *number > 1e9 || *number != std::floor(*number)) {
+    fail("the position {} is not a whole number from 0", shown_cell(cell));
+  }
+  return static_cast<int>(*number);
+}
+
+Fault fault_cell(std::string_view cell) {
+  if (is_absent_cell(cell)) return Fault::none;
+  const std::string word = folded_name(cell);
+  if (word == "agent") return Fault::agent;
+  if (word == "infrastructure" || word == "infra") return Fault::infrastructure;
+  if (word == "unknown") return Fault::unknown;
+  fail("the fault {} is not one of none, agent, infrastructure and unknown", shown_cell(cell));
+}
+
+std::string shown_cell(std::string_view cell) {
+  constexpr std::size_t longest = 60;
+  return fmt::format("\"{}{}\"", cell.substr(0, longest), cell.size() > longest ? "..." : "");
+}
+
+}  // namespace fewrun

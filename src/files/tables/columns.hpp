@@ -1,0 +1,73 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace fewrun {
+
+/// What a column of a table, or a key of a JSON row, holds.
+enum class Field {
+  system,
+  task,
+  trial,
+  score,
+  cost,
+  benchmark,
+  version,
+  fault,
+  error,
+  model,
+  family,
+  harness,
+  date,
+  text,
+  position,
+};
+
+template <typename Value>
+struct ByField {
+  std::array<Value, static_cast<std::size_t>(Field::position) + 1> values{};
+
+  Value& operator[](Field field) { return values[static_cast<std::size_t>(field)]; }
+  const Value& operator[](Field field) const { return values[static_cast<std::size_t>(field)]; }
+};
+
+struct ColumnName {
+  Field field;
+  int rank;  ///< Of two columns for one field, the lower rank is read.
+};
+
+/// Ignores case, punctuation, a unit in brackets and a prefix such as "metadata.".
+std::optional<ColumnName> column_name(std::string_view heading);
+
+/// Whether a heading says that its numbers are out of 100.
+bool names_percent(std::string_view heading);
+
+/// A heading or a row's label such as "Total" or "mean_pct".
+bool names_aggregate(std::string_view heading);
+
+enum class TableKind { unknown, runs, systems, tasks };
+
+/// Which column holds each field.
+struct Columns {
+  ByField<std::optional<std::size_t>> place;
+  bool percent = false;
+  bool cents = false;
+  std::string score_doubt;  ///< Why another column may be the score, if one may.
+  std::string repeated;     ///< A heading that is read and stands twice, if any does.
+
+  explicit Columns(std::span<const std::string> headings = {});
+
+  [[nodiscard]] bool has(Field field) const { return place[field].has_value(); }
+  [[nodiscard]] bool names_system() const;
+  [[nodiscard]] TableKind kind() const;
+};
+
+/// Why these headings are no table of this kind, for a message.
+std::string missing_columns(std::span<const std::string> headings, TableKind wanted);
+
+}  // namespace fewrun

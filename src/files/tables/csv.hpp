@@ -1,0 +1,39 @@
+#pragma once
+
+#include <deque>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fewrun {
+
+/// Splits lines into the cells of RFC 4180 records. It also allows spaces around a quoted cell, and
+/// a quotation mark inside a bare one.
+class CsvSplitter {
+ public:
+  enum class Status {
+    complete,
+    open,       ///< A quoted cell goes on in the next line.
+    malformed,  ///< Text follows a closing quotation mark.
+  };
+
+  explicit CsvSplitter(char separator) : separator_(separator) {}
+
+  Status feed(std::string_view line);
+
+  /// Of a complete record, trimmed. Valid as long as the line is, and until the next is fed.
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
+  [[nodiscard]] std::size_t open_bytes() const { return open_record_.size(); }
+
+ private:
+  Status split(std::string_view record);
+
+  char separator_;
+  std::string open_record_;
+  std::string closed_record_;
+  std::deque<std::string> unescaped_;
+  std::vector<std::string_view> cells_;
+};
+
+}  // namespace fewrun

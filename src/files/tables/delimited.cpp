@@ -1,0 +1,159 @@
+#include "files/tables/delimited.hpp"
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "files/tables/cells.hpp"
+#include "files/tables/csv.hpp"
+#include "files/tables/rows.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr std::size_t longest_quoted_record = 16U << 20U;
+
+using Cells = std::span<const std::string_view>;
+
+bool is_remark(std::string_view line) {
+  return line.starts_with("```") || line.starts_with("# ") || line == "#";
+}
+
+/// Sends the records below the header to a RowReader.
+class DelimitedRows {
+ public:
+  DelimitedRows(InputFile& file, const Layout& layout, Records& records)
+      : file_(file),
+        layout_(layout),
+        records_(records),
+        reader_(file, records,
+                {.kind = layout.kind,
+                 .names_system = layout.columns.names_system(),
+                 .percent = layout.columns.percent,
+                 .cents = layout.columns.cents,
+                 .score_doubt = layout.columns.score_doubt,
+                 .decimal_comma = layout.separator == ';',
+                 .sparse = layout.shape != Shape::one_a_row}) {}
+
+  void set_header(Cells cells) {
+    header_.assign(cells.begin(), cells.end());
+    if (layout_.shape == Shape::one_a_row) return;
+    // The layout was found in the file's head, which a very wide header outgrows.
+    score_columns_ = layout_.score_columns;
+    for (std::size_t column = layout_.headings.size(); column < header_.size(); ++column) {
+      if (!header_[column].empty() && !names_aggregate(header_[column])) {
+        score_columns_.push_back(column);
+      }
+    }
+    for (const std::size_t column : layout_.other_columns) {
+      records_.warn(
+          fmt::format("{}: the column {} is taken for a total or a remark, and was left out",
+                      file_.name(), shown_cell(header_[column])));
+    }
+  }
+
+  void add(Cells cells, long line) {
+    const auto filled = [](std::string_view cell) { return !cell.empty(); };
+    const bool alone = std::ranges::none_of(cells.subspan(1), filled);
+    if (alone && (cells[0].empty() || is_remark(cells[0]))) return;
+    if (std::ranges::equal(cells, header_)) return;  // Files that were put end to end.
+    if (cells.size() > header_.size() &&
+        std::ranges::any_of(cells.subspan(header_.size()), filled)) {
+      fail(
+          "{}, line {}: has {} where the header has {}. Put a cell that holds the separator in "
+          "quotation marks",
+          file_.name(), line, counted(std::ssize(cells), "cell"), header_.size());
+    }
+    if (cells.size() < header_.size()) check_short(cells, line);
+
+    Row row;
+    for (std::size_t field = 0; field < row.values.size(); ++field) {
+      const std::optional<std::size_t>& column = layout_.columns.place.values[field];
+      if (column && *column < cells.size()) row.values[field] = cells[*column];
+    }
+    layout_.shape == Shape::one_a_row ? reader_.add(row, line) : add_matrix_row(row, cells, line);
+  }
+
+  long finish() { return reader_.finish(); }
+
+ private:
+  /// People leave out optional cells at the end of a row; so does a cut.
+  void check_short(Cells cells, long line) {
+    const ByField<std::optional<std::size_t>>& place = layout_.columns.place;
+    const bool lacks_score = layout_.kind == TableKind::runs && place[Field::score] >= cells.size();
+    const bool cut = file_.ends_mid_line() && !short_rows_ && line > layout_.header_line + 1;
+    if (cut || (lacks_score && place[Field::task] < cells.size() && file_.ends_mid_line())) {
+      fail("{}, line {}: has {} where the header has {}; the file looks cut off", file_.name(),
+           line, counted(std::ssize(cells), "cell"), header_.size());
+    }
+    short_rows_ = true;
+  }
+
+  void add_matrix_row(Row& row, Cells cells, long line) {
+    const bool wide = layout_.shape == Shape::wide;
+    const std::string_view label = row[wide ? Field::system : Field::task];
+    if (names_aggregate(label)) {
+      records_.warn(fmt::format("{}, line {}: the row {} is taken for a total, and was left out",
+                                file_.name(), line, shown_cell(label)));
+      return;
+    }
+    for (const std::size_t column : score_columns_) {
+      if (column >= cells.size() || cells[column].empty()) continue;
+      if (label.empty() && !score_cell(cells[column])) continue;  // A row of units.
+      row[wide ? Field::task : Field::system] = header_[column];
+      row[Field::score] = cells[column];
+      reader_.add(row, line);
+      row[Field::date] = {};
+    }
+  }
+
+  InputFile& file_;
+  const Layout& layout_;
+  Records& records_;
+  RowReader reader_;
+  std::vector<std::string> header_;
+  std::vector<std::size_t> score_columns_;
+  bool short_rows_ = false;
+};
+
+}  // namespace
+
+long read_delimited(InputFile& file, const Layout& layout, Records& records) {
+  if (!layout.columns.repeated.empty()) {
+    fail("{}, line {}: the column {} stands twice", file.name(), layout.header_line,
+         shown_cell(layout.columns.repeated));
+  }
+  DelimitedRows rows(file, layout, records);
+  CsvSplitter splitter(layout.separator);
+  long record_line = 0;
+  const auto refuse_open = [&] {
+    fail("{}, line {}: a quotation mark is never closed; the file may be cut off", file.name(),
+         record_line);
+  };
+  file.for_each_line([&](std::string_view line, long number) {
+    if (number < layout.header_line) return;
+    if (splitter.open_bytes() == 0) record_line = number;
+    const CsvSplitter::Status status = splitter.feed(line);
+    if (status == CsvSplitter::Status::malformed) {
+      fail("{}, line {}: text follows a closing quotation mark", file.name(), record_line);
+    }
+    if (splitter.open_bytes() > longest_quoted_record) refuse_open();
+    if (status == CsvSplitter::Status::open) return;
+    record_line == layout.header_line ? rows.set_header(splitter.cells())
+                                      : rows.add(splitter.cells(), record_line);
+  });
+  if (splitter.open_bytes() > 0) refuse_open();
+  return rows.finish();
+}
+
+long read_task_list(InputFile& file, Records& records) {
+  RowReader reader(file, records, {.kind = TableKind::tasks});
+  file.for_each_line([&](std::string_view line, long number) {
+    Row row;
+    row[Field::task] = trimmed_cell(line);
+    if (!is_remark(row[Field::task]) && !line.starts_with('#')) reader.add(row, number);
+  });
+  return reader.finish();
+}
+
+}  // namespace fewrun

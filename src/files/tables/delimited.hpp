@@ -1,0 +1,14 @@
+#pragma once
+
+#include "files/reader.hpp"
+#include "files/tables/layout.hpp"
+
+namespace fewrun {
+
+/// Streams a table of separated text, and returns how many rows held anything.
+long read_delimited(InputFile& file, const Layout& layout, Records& records);
+
+/// One task id a line; `#` starts a comment.
+long read_task_list(InputFile& file, Records& records);
+
+}  // namespace fewrun

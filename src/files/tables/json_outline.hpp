@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace fewrun {
+
+/// The shapes of JSON that hold a table.
+enum class JsonShape {
+  none,
+  rows,       ///< Objects, one after another or in an array.
+  wrapped,    ///< {"runs": [rows]}
+  responses,  ///< py-irt: {"subject_id": system, "responses": {task: score}} on each line.
+  by_task,    ///< {task: score} or {task: {"resolved": true, "cost": 0.4}}
+  by_system,  ///< {system: by_task}
+  columns,    ///< {heading: {row: value}} as pandas writes it, or {heading: [values]}
+  names,      ///< An array of strings, bare or under "tasks" as in a plan.
+};
+
+/// The keys under which an object may hold its rows.
+inline constexpr std::array row_list_keys{"runs", "results", "rows", "data"};
+
+struct JsonOutline {
+  JsonShape shape = JsonShape::none;
+  bool one_a_line = false;
+  /// Whether each score stands under a key that says it is one.
+  bool keyed_scores = false;
+  /// Of the rows, in the order first met.
+  std::vector<std::string> keys;
+
+  [[nodiscard]] bool has_headings() const {
+    return shape == JsonShape::rows || shape == JsonShape::wrapped || shape == JsonShape::columns;
+  }
+};
+
+/// Judges by the start of a file, which may end anywhere.
+JsonOutline outline_json(std::string_view head);
+
+/// The line, from 1, at which a text stops being JSON.
+long json_fault_line(std::string_view text);
+
+/// A comment or a code fence.
+bool is_json_remark(std::string_view line);
+
+/// The text from its first brace or bracket, past blank lines and remarks; empty if it does
+/// not start with one.
+std::string_view json_start(std::string_view text);
+
+}  // namespace fewrun

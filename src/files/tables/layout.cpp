@@ -1,0 +1,150 @@
+#include "files/tables/layout.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/names.hpp"
+#include "files/tables/cells.hpp"
+#include "files/tables/csv.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr long deepest_header_line = 30;
+
+struct HeadRecord {
+  long line;
+  std::vector<std::string> cells;  ///< Without empty ones at the end.
+};
+
+std::vector<HeadRecord> head_records(std::string_view head, char separator) {
+  std::vector<HeadRecord> records;
+  for (long line = 1; !head.empty() && line <= deepest_header_line; ++line) {
+    const std::size_t end = std::min(head.find_first_of("\r\n"), head.size());
+    CsvSplitter splitter(separator);
+    if (splitter.feed(head.substr(0, end)) != CsvSplitter::Status::malformed) {
+      std::vector<std::string> cells(splitter.cells().begin(), splitter.cells().end());
+      while (!cells.empty() && cells.back().empty()) cells.pop_back();
+      if (!cells.empty()) records.emplace_back(line, std::move(cells));
+    }
+    head.remove_prefix(std::min(end + (head.substr(end).starts_with("\r\n") ? 2 : 1), head.size()));
+  }
+  return records;
+}
+
+enum class Content { nothing, scores, text };
+
+/// What most of a column's cells are, in the rows below the header.
+Content column_content(std::size_t column, std::span<const HeadRecord> below, double top_score) {
+  long scores = 0;
+  long texts = 0;
+  for (const HeadRecord& record : below) {
+    if (column >= record.cells.size() || is_absent_cell(record.cells[column])) continue;
+    const std::optional<ScoreCell> score = score_cell(record.cells[column]);
+    ++(score && score->value <= top_score ? scores : texts);
+  }
+  if (scores > 0) return 4 * scores >= texts ? Content::scores : Content::text;
+  return texts > 0 ? Content::text : Content::nothing;
+}
+
+/// Sorts a matrix's columns into scores and totals, and returns the headings of the rest in their
+/// places: those that come first, and the system's wherever it stands.
+std::vector<std::string> split_matrix_columns(Layout& layout) {
+  std::vector<std::string> labels;
+  for (std::size_t column = 0; column < layout.headings.size(); ++column) {
+    const std::string& heading = layout.headings[column];
+    const std::optional<ColumnName> name = column_name(heading);
+    const std::string word = folded_name(heading);
+    const bool leads = layout.score_columns.empty() && (name || word.empty() || word == "name");
+    if (names_aggregate(heading) || word == "score" || (name && name->field == Field::cost)) {
+      layout.other_columns.push_back(column);
+    } else if (leads || word == "system") {
+      labels.resize(column);
+      labels.push_back(heading);
+    } else if (!heading.empty()) {
+      layout.score_columns.push_back(column);
+    }
+  }
+  return labels;
+}
+
+/// Reads the header as that of a matrix, with a column for each task or for each system.
+bool find_matrix(Layout& layout, std::span<const HeadRecord> below) {
+  const std::vector<std::string> labels = split_matrix_columns(layout);
+  if (labels.empty() || (labels.back().empty() && below.empty())) return false;
+  Columns columns(labels);
+  const bool tall = columns.has(Field::task);
+  if (columns.has(Field::score) || (tall && columns.names_system())) return false;
+  std::erase_if(layout.score_columns, [&](std::size_t column) {
+    if (column_content(column, below, tall ? 1 : 100) != Content::text) return false;
+    layout.other_columns.push_back(column);
+    return true;
+  });
+  // A few columns of figures beside a score are a table of runs that lacks its task column.
+  const std::size_t least = layout.columns.has(Field::score) ? 5 : tall ? 2 : 1;
+  if (layout.score_columns.size() < std::max(least, layout.other_columns.size() + 1)) return false;
+  if (!tall && !columns.names_system()) columns.place[Field::system] = labels.size() - 1;
+  layout.shape = tall ? Shape::tall : Shape::wide;
+  layout.columns = columns;
+  layout.kind = TableKind::runs;
+  return true;
+}
+
+Layout layout_at(std::span<const HeadRecord> records, char separator, TableKind wanted) {
+  Layout layout{.separator = separator,
+                .header_line = records.front().line,
+                .headings = records.front().cells,
+                .columns = Columns(records.front().cells)};
+  if (wanted == TableKind::systems) {
+    Columns& columns = layout.columns;
+    const auto name = std::ranges::find(layout.headings, "name", folded_name);
+    if (!columns.has(Field::system) && name != layout.headings.end()) {
+      columns.place[Field::system] = name - layout.headings.begin();
+    }
+    for (const Field other : {Field::task, Field::score, Field::cost}) columns.place[other].reset();
+    if (columns.kind() == wanted) layout.kind = wanted;
+  } else if (wanted == TableKind::tasks) {
+    if (layout.columns.has(Field::task)) layout.kind = wanted;
+  } else {
+    layout.kind = layout.columns.kind();
+    if (layout.kind == TableKind::runs) return layout;
+    if (Layout matrix = layout; find_matrix(matrix, records.subspan(1))) return matrix;
+  }
+  return layout;
+}
+
+/// Higher for a line that is more surely the header. A title or a row of data can look like the
+/// header of a matrix or of a list, but hardly like that of a table of runs.
+auto header_likelihood(const Layout& layout, std::span<const HeadRecord> records) {
+  const bool spans_table = records.size() < 2 || layout.headings.size() >= records[1].cells.size();
+  const auto fields = std::ranges::count_if(layout.columns.place.values,
+                                            [](const auto& place) { return place.has_value(); });
+  const bool labelled = layout.shape == Shape::one_a_row ||
+                        std::ranges::any_of(layout.headings, [](const std::string& heading) {
+                          return column_name(heading).has_value();
+                        });
+  const bool is_long = layout.kind == TableKind::runs && layout.shape == Shape::one_a_row;
+  return std::tuple(is_long, labelled ? std::min<long>(fields, 2) : 0, spans_table,
+                    layout.kind != TableKind::unknown, -layout.header_line, layout.headings.size());
+}
+
+}  // namespace
+
+Layout find_layout(std::string_view head, TableKind wanted) {
+  Layout best;
+  std::optional<decltype(header_likelihood(best, {}))> best_likelihood;
+  for (const char separator : {',', ';', '\t', '|'}) {
+    const std::vector<HeadRecord> records = head_records(head, separator);
+    for (std::span rest(records); !rest.empty(); rest = rest.subspan(1)) {
+      Layout layout = layout_at(rest, separator, wanted);
+      const auto likelihood = header_likelihood(layout, rest);
+      if (std::get<0>(likelihood) && layout.header_line == 1) return layout;
+      if (best_likelihood && likelihood <= *best_likelihood) continue;
+      best = std::move(layout);
+      best_likelihood = likelihood;
+    }
+  }
+  return best;
+}
+
+}  // namespace fewrun

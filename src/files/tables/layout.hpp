@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "files/tables/columns.hpp"
+
+namespace fewrun {
+
+enum class Shape {
+  one_a_row,  ///< A run, a system or a task on each row.
+  wide,       ///< A system on each row and a task in each column.
+  tall,       ///< A task on each row and a system in each column.
+};
+
+/// How a file of separated text is laid out.
+struct Layout {
+  char separator = ',';
+  long header_line = 0;  ///< Titles and notes may stand above it.
+  std::vector<std::string> headings;
+  Columns columns;
+  TableKind kind = TableKind::unknown;
+  Shape shape = Shape::one_a_row;
+  /// In a wide or tall table: the columns of scores, and those of totals or remarks.
+  std::vector<std::size_t> score_columns;
+  std::vector<std::size_t> other_columns;
+};
+
+/// Finds the separator and the header in the first lines of a file. `wanted` may be unknown. Where
+/// no table is found the kind is unknown, and the headings are those of the likeliest line.
+Layout find_layout(std::string_view head, TableKind wanted);
+
+}  // namespace fewrun

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "files/reader.hpp"
+#include "files/tables/columns.hpp"
+
+namespace fewrun {
+
+/// The trimmed text of each field; empty where the table has none.
+using Row = ByField<std::string_view>;
+
+struct RowOptions {
+  TableKind kind = TableKind::runs;
+  bool names_system = false;   ///< Every row must then have one.
+  bool percent = false;        ///< The heading says that scores are out of 100.
+  bool cents = false;          ///< The heading says that costs are in cents.
+  std::string score_doubt;     ///< A warning, if the table has any runs.
+  bool decimal_comma = false;  ///< As in a file separated by semicolons.
+  bool sparse = false;         ///< Empty cells are usual, and not worth a warning.
+  std::string_view place = "line";
+};
+
+/// Turns the rows of any kind of table into records, and names the file and line of a fault.
+class RowReader {
+ public:
+  RowReader(const InputFile& file, Records& records, RowOptions options)
+      : file_(file), records_(records), options_(std::move(options)) {}
+
+  void add(const Row& row, long line);
+  /// Returns how many rows held anything.
+  long finish();
+
+ private:
+  struct HeldRun {
+    Run run;
+    bool scaled;
+    long line;
+  };
+  /// The bare numbers above 0 that one system has.
+  struct Magnitudes {
+    long up_to_one = 0;
+    long above_one = 0;
+  };
+  enum class Scale { undecided, fraction, percent };
+
+  void read_run(const Row& row, long line);
+  void read_system(const Row& row, long line);
+  void read_task(const Row& row);
+  bool is_note(const Row& row, long line);
+  void note_system(const std::string& name, const Row& row, long line);
+  std::string read_date(std::string_view cell, long line);
+  void decide_scale();
+  void emit_held();
+  void emit(HeldRun&& held);
+  [[noreturn]] void refuse_scale(const HeldRun& held) const;
+
+  const InputFile& file_;
+  Records& records_;
+  RowOptions options_;
+  long rows_ = 0;
+  long unscored_ = 0;
+  long first_unscored_line_ = 0;
+  bool warned_of_date_ = false;
+  Scale scale_ = options_.percent ? Scale::percent : Scale::undecided;
+  std::vector<HeldRun> held_;
+  std::map<std::string, Magnitudes> magnitudes_;
+  std::map<std::string, SystemInfo> systems_;
+};
+
+/// All the task ids that the caller gave, for readers whose files list only the solved tasks.
+struct ListedTasks final : Pending {
+  std::vector<std::string> ids;
+
+  void finish(Records& /*records*/) override {}
+};
+
+}  // namespace fewrun

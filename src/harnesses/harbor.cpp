@@ -1,0 +1,201 @@
+// A Harbor job: <job>/{config,result}.json and <job>/<trial>/{result.json,verifier/reward.txt}.
+#include "harnesses/harbor.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "fewrun/error.hpp"
+#include "files/json_files.hpp"
+#include "harnesses/harbor_jobs.hpp"
+#include "harnesses/readers.hpp"
+#include "harnesses/run_fields.hpp"
+
+namespace fewrun::harnesses {
+namespace {
+
+constexpr std::size_t random_letters = 7;
+
+/// The agent's version and arguments, less those that only say where its model is served.
+std::string harbor_settings(JsonValue trial) {
+  constexpr std::array<std::string_view, 4> places{"url", "base", "key", "host"};
+  std::string settings = trial["agent_info"]["version"].text();
+  for (const auto& [name, value] : trial["config"]["agent"]["kwargs"].fields()) {
+    if (std::ranges::any_of(places, [&](std::string_view end) { return name.ends_with(end); }))
+      continue;
+    settings += fmt::format(" {}={}", name, value.text());
+  }
+  return settings;
+}
+
+/// Trials are named <task, cut at 32 characters>__<random letters>.
+Run run_of_harbor_trial_name(const std::string& trial) {
+  return {.task = trial.substr(0, trial.rfind("__")), .trial = trial};
+}
+
+JsonValue harbor_reward(JsonValue rewards, const std::string& place) {
+  if (rewards.has("reward")) return rewards["reward"];
+  const auto named = rewards.fields();
+  if (named.size() > 1) {
+    fail("{}: of its {} rewards ('{}', '{}'...) none is named 'reward'", place, named.size(),
+         named[0].first, named[1].first);
+  }
+  return named.empty() ? JsonValue() : named.front().second;
+}
+
+void grade_harbor_exception(Run& run, std::string_view exception, Fault otherwise) {
+  if (exception.empty()) {
+    if (!run.score) grade_with_fault(run, Fault::infrastructure, "no reward");
+    return;
+  }
+  Fault fault = fault_named(exception, otherwise);
+  // A reward beside a time-out counts, whatever it was that timed out.
+  if (run.score && fault == Fault::infrastructure && exception.contains("Timeout")) {
+    fault = Fault::unknown;
+  }
+  grade_with_fault(run, fault, exception);
+}
+
+Run read_harbor_trial(JsonValue trial, const std::string& place, Records& records) {
+  const JsonValue agent = trial["agent_info"];
+  const JsonValue model =
+      agent["model_info"] ? agent["model_info"]["name"] : trial["config"]["agent"]["model_name"];
+  Run run{.system = add_agent_system(records, agent["name"].string(), model.string()),
+          .task = trial["task_name"].text(),
+          .trial = trial["trial_name"].text(),
+          .benchmark = trial["source"].text()};
+  if (run.task.empty()) fail("{}: this Harbor trial has no task_name", place);
+  run.score = unit_score(harbor_reward(trial["verifier_result"]["rewards"], place), place);
+
+  double step_costs = 0;
+  JsonValue exception = trial["exception_info"];
+  for (const JsonValue step : trial["step_results"].items()) {
+    step_costs += step["agent_result"]["cost_usd"].number().value_or(0);
+    if (!exception) exception = step["exception_info"];
+  }
+  run.cost_usd = known_cost(trial["agent_result"]["cost_usd"].number().value_or(step_costs));
+
+  const std::string_view exception_type = exception["exception_type"].string();
+  const bool never_started = trial.has("agent_execution") && !trial["agent_execution"] &&
+                             !trial["step_results"] && !run.score;
+  if (run.score && trial["reward_valid"].is_false()) {
+    run.score.reset();
+    note_fault(run, Fault::infrastructure, exception ? exception_type : "invalid reward");
+  } else {
+    grade_harbor_exception(run, exception_type,
+                           never_started ? Fault::infrastructure : Fault::unknown);
+  }
+  return run;
+}
+
+/// Each entry of `evals` is named <agent>__<model>__<data set> and lists its trials by reward.
+void read_harbor_summary(JsonValue job, const InputFile& file, Records& records) {
+  if (job.has("finished_at") && !job["finished_at"]) {
+    records.warn(fmt::format(
+        "{}: the job has not finished; the trials that have may be the quicker ones", file.name()));
+  }
+  for (const auto& [name, eval] : job["stats"]["evals"].fields()) {
+    std::map<std::string, std::pair<std::optional<double>, std::string_view>> outcomes;
+    for (const auto& [reward, trials] : eval["reward_stats"]["reward"].fields()) {
+      JsonDocument number;
+      const auto score = unit_score(number.try_parse(reward), file.name());
+      for (const JsonValue trial : trials.items()) outcomes[trial.text()].first = score;
+    }
+    for (const auto& [exception, trials] : eval["exception_stats"].fields()) {
+      for (const JsonValue trial : trials.items()) outcomes[trial.text()].second = exception;
+    }
+    for (const auto& [trial, outcome] : outcomes) {
+      Run run = run_of_harbor_trial_name(trial);
+      run.system = name.substr(0, name.rfind("__"));
+      run.score = outcome.first;
+      grade_harbor_exception(run, outcome.second, Fault::unknown);
+      records.pending<HarborJobs>().summarized[file.path().parent_path() / trial] = {
+          std::move(run), records.origin()};
+    }
+  }
+}
+
+bool is_harbor_reward_file(const std::filesystem::path& file) {
+  return file.stem() == "reward" && folder_above(file) == "verifier";
+}
+
+void read_harbor_reward_file(InputFile& file, Records& records) {
+  JsonDocument document;
+  const JsonValue rewards = document.try_parse(file.read_all());
+  const auto reward = (rewards.is_object() ? rewards["reward"] : rewards).number();
+  // What is wrong with a reward file is for the trial's result to say.
+  if (!(reward >= 0 && reward <= 1) || folder_above(file.path(), 3) == "steps") return;
+  Run run = run_of_harbor_trial_name(folder_above(file.path(), 2));
+  run.score = reward;
+  records.pending<HarborJobs>().bare_rewards[file.path().parent_path().parent_path()] = {
+      std::move(run), records.origin()};
+}
+
+bool is_in_trial_subfolder(const InputFile& file, std::initializer_list<std::string_view> names) {
+  const std::string trial = folder_holding(file.path(), names);
+  return trial.contains("__") && trial.rfind("__") + 2 + random_letters == trial.size();
+}
+
+/// What the task's tests and the agent wrote can look like any table or result.
+bool is_harbor_by_product(const InputFile& file) {
+  return is_in_trial_subfolder(file, {"artifacts", "verifier", "user-agent"});
+}
+
+bool is_harbor_file(const InputFile& file) {
+  const JsonKeys& keys = keys_of(file);
+  constexpr std::size_t usual_result_bytes = 100'000;
+  const bool is_cut_off_trial = file.path().filename() == "result.json" &&
+                                folder_above(file.path()).contains("__") && keys.is_cut_off() &&
+                                file.head().size() < usual_result_bytes;
+  return is_cut_off_trial || is_harbor_reward_file(file.path()) || is_harbor_by_product(file) ||
+         (keys.has("task_name") &&
+          keys.has_any({"agent_info", "verifier_result", "exception_info"})) ||
+         keys.has_any({"stats.evals", "n_total_trials"}) ||
+         keys.has_all({"datasets.name", "agents"});
+}
+
+void read_harbor_file(InputFile& file, Records& records) {
+  auto& jobs = records.pending<HarborJobs>();
+  if (is_harbor_reward_file(file.path())) return read_harbor_reward_file(file, records);
+  if (is_harbor_by_product(file)) return;
+  const std::filesystem::path folder = file.path().parent_path();
+  for_each_record(file, [&](JsonValue json, const std::string& place) {
+    if (json.has("n_total_trials") || json["stats"]) {
+      read_harbor_summary(json, file, records);
+    } else if (!json.has("datasets")) {
+      Run run = read_harbor_trial(json, place, records);
+      // Results that were gathered into one folder must not replace each other.
+      const bool has_own_folder =
+          file.path().stem().string().starts_with("result") && !jobs.results.contains(folder);
+      if (has_own_folder) {
+        jobs.results[folder] = {std::move(run), records.origin()};
+        jobs.settings[folder] = harbor_settings(json);
+      } else {
+        records.add_run(std::move(run));
+      }
+    } else if (const auto datasets = json["datasets"].items(); datasets.size() == 1) {
+      jobs.datasets.set(folder, {.benchmark = datasets[0]["name"].text(),
+                                 .benchmark_version = datasets[0]["version"].text()});
+    }
+  });
+}
+
+}  // namespace
+
+bool is_harbor_trial_name(std::string_view trial, std::string_view task) {
+  const std::size_t split = trial.rfind("__");
+  return split != std::string_view::npos && split > 0 &&
+         trial.size() == split + 2 + random_letters && task.contains(trial.substr(0, split));
+}
+
+void note_harbor_system(Records& records, const std::string& trial, const std::string& system) {
+  records.pending<HarborJobs>().system_of_trial.try_emplace(trial, system);
+}
+
+const Reader harbor_reader{is_harbor_file, read_harbor_file};
+
+const Reader harbor_agent_leftovers_reader{
+    [](const InputFile& file) { return is_in_trial_subfolder(file, {"agent"}); },
+    [](InputFile&, Records&) {}};
+
+}  // namespace fewrun::harnesses

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fewrun/parallel.hpp"
+#include "files/reader.hpp"
+
+namespace fewrun {
+
+struct Inputs {
+  std::vector<std::filesystem::path> paths;  ///< Result files, folders or archives.
+  std::filesystem::path systems_file;
+  std::filesystem::path tasks_file;
+  Progress progress;
+  std::vector<std::string> task_ids;  ///< The benchmark's, where the caller knows them.
+  /// In folders, older files are passed over.
+  std::optional<std::filesystem::file_time_type> written_since;
+};
+
+struct FileCounts {
+  std::size_t read = 0;
+  std::size_t ignored = 0;  ///< In a folder or an archive, and of no known format.
+};
+
+/// Gives each file to the first reader that recognises it. Throws Error for a path in which nothing
+/// is recognised.
+FileCounts read_inputs(const Inputs& inputs, Records& records);
+
+}  // namespace fewrun

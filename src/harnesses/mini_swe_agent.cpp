@@ -1,0 +1,51 @@
+#include "fewrun/error.hpp"
+#include "files/json_files.hpp"
+#include "harnesses/chat.hpp"
+#include "harnesses/readers.hpp"
+#include "harnesses/run_fields.hpp"
+
+namespace fewrun::harnesses {
+namespace {
+
+constexpr std::string_view mini_trajectory_suffix = ".traj.json";
+
+bool is_mini_swe_agent_trajectory(const InputFile& file) {
+  const JsonKeys& keys = keys_of(file);
+  if (keys.has_any({"trajectory_format", "info.mini_version"})) return true;
+  if (keys.has_any({"role", "trajectory"})) return false;
+  return keys.has("messages.extra.response") || keys.has_all({"messages", "info.model_stats"}) ||
+         file.path().string().ends_with(mini_trajectory_suffix);
+}
+
+void read_mini_swe_agent_trajectory(InputFile& file, Records& records) {
+  read_trace_document(file, records, [&](JsonValue log, TraceBuilder& trace, Run& attempt) {
+    if (!log["messages"].is_array()) fail("{}: it has no list of messages", file.name());
+    add_conversation(trace, log["messages"]);
+    for (const JsonValue message : log["messages"].items()) {
+      trace.add_usage(message["usage"] ? message["usage"] : message["extra"]["response"]["usage"]);
+    }
+    const JsonValue info = log["info"];
+    trace.add_cost(info["model_stats"]["instance_cost"].number());
+    // After an exception, the submission is its message.
+    if (!info["traceback"]) trace.set_patch(info["submission"].string());
+    note_exit_status(attempt, info["exit_status"].string());
+
+    attempt.task = log["instance_id"].text();
+    const std::string name = file.path().filename().string();
+    if (attempt.task.empty() && name.ends_with(mini_trajectory_suffix)) {
+      attempt.task = name.substr(0, name.size() - mini_trajectory_suffix.size());
+    }
+    // Its predictions, and so the grader's reports, go by the model's name alone.
+    attempt.system = info["config"]["model"]["model_name"].text();
+    if (!attempt.system.empty()) {
+      records.add_system(
+          {.name = attempt.system, .model = attempt.system, .harness = "mini-swe-agent"});
+    }
+  });
+}
+
+}  // namespace
+
+const Reader mini_swe_agent_reader{is_mini_swe_agent_trajectory, read_mini_swe_agent_trajectory};
+
+}  // namespace fewrun::harnesses

@@ -1,0 +1,121 @@
+#include <cmath>
+#include <map>
+
+#include "core/lineage.hpp"
+#include "fewrun/error.hpp"
+#include "files/json_files.hpp"
+#include "files/tables/cells.hpp"
+#include "harnesses/leaderboards.hpp"
+#include "harnesses/run_fields.hpp"
+
+namespace fewrun {
+namespace {
+
+/// One model in one agent. Its three kinds of file may come in any order.
+struct IndexEntry {
+  SystemInfo system;
+  std::map<std::string, double> published;  ///< Percent, by benchmark.
+  std::map<std::string, double> counted;
+};
+
+class IndexEntries final : public Pending {
+ public:
+  IndexEntry& at(const std::filesystem::path& folder) {
+    const std::filesystem::path above = folder.parent_path();
+    const bool alternative = above.parent_path().filename() == "alternative_agents";
+    const std::string agent = alternative ? above.filename().string() : "openhands";
+    const std::string name = agent + "__" + folder.filename().string();
+    IndexEntry fresh{{.name = name, .model = folder.filename(), .harness = agent}};
+    return entries_.try_emplace(name, std::move(fresh)).first->second;
+  }
+
+  void finish(Records& records) override {
+    for (auto& [name, entry] : entries_) {
+      if (entry.counted.empty()) continue;
+      entry.system.family = model_family(entry.system.model);
+      records.add_system(entry.system);
+      for (const auto& [benchmark, score] : entry.counted) {
+        const auto published = entry.published.find(benchmark);
+        if (published == entry.published.end() || std::abs(published->second - score) <= 1)
+          continue;
+        records.warn(
+            fmt::format("{} on {}: its tasks give {:.1f}%, but its published score is {:.1f}%",
+                        name, benchmark, score, published->second));
+      }
+    }
+  }
+
+ private:
+  std::map<std::string, IndexEntry> entries_;
+};
+
+void read_index_scores(JsonValue scores, IndexEntry& entry) {
+  for (const JsonValue score : scores.items()) {
+    // Other metrics leave some tasks out.
+    if (score["metric"].string() == "accuracy" && score["score"].number()) {
+      entry.published[std::string(score["benchmark"].string())] = *score["score"].number();
+    }
+    // A system has one date: that of its first submission.
+    const std::string date(score["submission_time"].string().substr(0, 10));
+    if (date_in_years(date) && (entry.system.date.empty() || date < entry.system.date)) {
+      entry.system.date = date;
+    }
+  }
+}
+
+void read_index_runs(JsonValue results, const std::string& benchmark, IndexEntry& entry,
+                     Records& records) {
+  double solved = 0;
+  double tasks = 0;
+  for (const auto& [task, result] : results.fields()) {
+    if (task == "component_scores" || !result.has("resolved")) continue;  // A stray key in some.
+    Run run{.system = entry.system.name,
+            .task = name_cell(task),
+            .benchmark = benchmark,
+            .score = result["resolved"].is_true() ? 1 : 0,
+            .cost_usd = harnesses::known_cost(result["cost"].number())};
+    if (!result["resolved"]) {
+      run.fault = Fault::unknown;
+      run.fault_detail = "no outcome was recorded";
+    }
+    solved += *run.score;
+    tasks += 1;
+    records.add_run(std::move(run));
+  }
+  if (tasks > 0) entry.counted[benchmark] = 100 * solved / tasks;
+}
+
+bool is_index_results(const InputFile& file) {
+  return file.path().parent_path().filename() == "instance_results" &&
+         file.path().extension() == ".json";
+}
+
+bool recognises_index_file(const InputFile& file) {
+  if (is_index_results(file)) return true;
+  if (file.path().filename() == "metadata.json") {
+    return keys_of(file).has_all({"agent_name", "model"});
+  }
+  return file.path().filename() == "scores.json" &&
+         keys_of(file).has_all({"benchmark", "score", "metric"});
+}
+
+void read_index_file(InputFile& file, Records& records) {
+  const std::filesystem::path folder = file.path().parent_path();
+  const bool has_runs = is_index_results(file);
+  IndexEntry& entry = records.pending<IndexEntries>().at(has_runs ? folder.parent_path() : folder);
+  JsonDocument document;
+  const JsonValue json = document.parse(file.read_all(), file.name());
+  if (has_runs) return read_index_runs(json, file.path().stem(), entry, records);
+  if (file.path().stem() == "scores") return read_index_scores(json, entry);
+  if (json["model"].is_string()) entry.system.model = json["model"].string();
+  // Some alternative agents' files still give the default agent's name.
+  const std::string_view agent = json["agent_name"].string();
+  if (!agent.empty() && !agent.starts_with("OpenHands")) entry.system.harness = agent;
+  if (entry.system.harness == "openhands") entry.system.harness = "OpenHands";
+}
+
+}  // namespace
+
+const Reader openhands_index_reader{recognises_index_file, read_index_file};
+
+}  // namespace fewrun

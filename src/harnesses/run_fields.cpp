@@ -1,0 +1,168 @@
+#include "harnesses/run_fields.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "files/json_files.hpp"
+
+namespace fewrun::harnesses {
+namespace {
+
+// Parts of error names and messages, as folded_name gives them.
+constexpr auto agent_fault_signs =
+    std::to_array<std::string_view>({"agenttimeout",  "contextwindow",
+                                     "contextlength", "outputtokenexceeded",
+                                     "outputlength",  "safetyrefusal",
+                                     "contentpolicy", "llmparseerror",
+                                     "formaterror",   "limitsexceeded",
+                                     "timeexceeded",  "maximumiteration",
+                                     "maxiteration",  "maxsteps",
+                                     "stuck",         "toomanyerrors",
+                                     "exitcost",      "exitcontext",
+                                     "exitformat",    "exitforfeit",
+                                     "exitcommand",   "exittotalexecutiontime"});
+
+constexpr auto infrastructure_fault_signs = std::to_array<std::string_view>(
+    {// The model's provider.
+     "apierror", "ratelimit", "usagelimit", "internalserver", "overloaded", "serviceunavailable",
+     "connectionerror", "connectionclosed", "responsestalled", "authentication", "credential",
+     "modelnotfound", "resourcenotfound", "exitapi",
+     // The sandbox.
+     "docker", "sandboxbuild", "healthcheck", "environmentstart", "environmenterror", "agentsetup",
+     "installationfailed", "runtimerequest", "calledprocesserror", "timeoutexpired", "exiterror",
+     // The grader, and runs that someone stopped.
+     "verifier", "testtimeout", "rewardfile", "addtestsdir", "cancelled", "keyboardinterrupt",
+     "infrastructure"});
+
+}  // namespace
+
+std::optional<double> known_cost(std::optional<double> cost_usd) {
+  return cost_usd > 0 ? cost_usd : std::nullopt;
+}
+
+std::optional<double> unit_score(JsonValue value, std::string_view place) {
+  if (!value) return std::nullopt;
+  const std::optional<double> score = value.number();
+  if (!(score >= 0 && score <= 1)) {
+    fail("{}: the score {:.60} is not a number from 0 to 1", place, value.text());
+  }
+  return score;
+}
+
+Fault fault_named(std::string_view error, Fault otherwise) {
+  constexpr std::size_t before_any_traceback = 300;
+  const std::string folded = folded_name(error.substr(0, before_any_traceback));
+  const auto is_named = [&](std::string_view sign) { return folded.contains(sign); };
+  if (std::ranges::any_of(agent_fault_signs, is_named)) return Fault::agent;
+  if (std::ranges::any_of(infrastructure_fault_signs, is_named)) return Fault::infrastructure;
+  return otherwise;
+}
+
+void note_fault(Run& run, Fault fault, std::string_view detail) {
+  run.fault = fault;
+  run.fault_detail = fmt::format("{:.120}", detail.substr(0, detail.find('\n')));
+}
+
+void grade_with_fault(Run& run, Fault fault, std::string_view detail) {
+  if (fault == Fault::none || (run.score > 0 && fault != Fault::agent)) return;
+  note_fault(run, fault, detail);
+  run.score = run.score.value_or(0);
+  if (fault == Fault::infrastructure) run.score.reset();
+}
+
+void note_exit_status(Run& attempt, std::string_view status) {
+  const std::string folded = folded_name(status);
+  if (folded.empty() || folded == "submitted" || folded.starts_with("skipped")) return;
+  note_fault(attempt, fault_named(status), status);
+}
+
+std::string add_agent_system(Records& records, std::string_view agent, std::string_view model) {
+  std::string name = agent_system_name(agent, model);
+  if (!name.empty()) {
+    records.add_system({.name = name, .model = std::string(model), .harness = std::string(agent)});
+  }
+  return name;
+}
+
+std::string model_from_file_name(std::string name) {
+  for (std::size_t at = 0; (at = name.find("__", at)) != std::string::npos;) {
+    name.replace(at, 2, "/");
+  }
+  return name;
+}
+
+std::string folder_above(const std::filesystem::path& file, int levels) {
+  std::filesystem::path folder = file;
+  while (levels-- > 0) folder = folder.parent_path();
+  return folder.filename().string();
+}
+
+std::string folder_holding(const std::filesystem::path& file,
+                           std::initializer_list<std::string_view> subfolders) {
+  std::vector<std::string> names(file.begin(), file.end());
+  for (std::size_t at = names.size(); at-- > 1;) {
+    if (!std::ranges::contains(subfolders, names[at])) continue;
+    return at >= 3 && names[at - 2] == "steps" ? names[at - 3] : names[at - 1];
+  }
+  return {};
+}
+
+bool is_inside(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first ==
+         folder.end();
+}
+
+void FolderDefaults::set(const std::filesystem::path& folder, Run defaults) {
+  defaults_[folder] = std::move(defaults);
+}
+
+Run FolderDefaults::for_file(const std::filesystem::path& file) const {
+  for (auto folder = file; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (const auto found = defaults_.find(folder); found != defaults_.end()) return found->second;
+  }
+  return {};
+}
+
+void add_traced_attempt(Records& records, Run attempt, TraceBuilder& builder) {
+  const Trace trace = builder.finish();
+  if (!attempt.cost_usd) attempt.cost_usd = trace.cost_usd;
+  const bool is_blank = trace.steps.empty() && trace.instruction.empty() && trace.patch.empty();
+  records.add_attempt(std::move(attempt), is_blank ? nullptr : &trace);
+}
+
+Run in_enclosing_trial(const InputFile& file, Run attempt) {
+  std::string trial = folder_holding(file.path(), {"agent", "agent-logs"});
+  if (!trial.contains("__") && !trial.contains("-of-")) return attempt;
+  return {.system = attempt.system, .trial = std::move(trial)};
+}
+
+void skip_trace(Records& records, std::string_view fault) {
+  records.warn(fmt::format("skipped a trace that cannot be read: {}", fault));
+}
+
+void read_trace_file(InputFile& file, Records& records,
+                     const std::function<void(TraceBuilder&, Run&)>& read) {
+  TraceBuilder trace;
+  Run attempt;
+  try {
+    read(trace, attempt);
+  } catch (const Error& error) {
+    return skip_trace(records, error.what());
+  }
+  add_traced_attempt(records, in_enclosing_trial(file, std::move(attempt)), trace);
+}
+
+void read_trace_document(InputFile& file, Records& records,
+                         const std::function<void(JsonValue, TraceBuilder&, Run&)>& read) {
+  const std::string text = read_json_text(file);
+  read_trace_file(file, records, [&](TraceBuilder& trace, Run& attempt) {
+    JsonDocument document;
+    read(document.parse(text, file.name()), trace, attempt);
+  });
+}
+
+}  // namespace fewrun::harnesses

@@ -1,0 +1,177 @@
+#include "live/command_template.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <optional>
+#include <utility>
+
+#include "core/random.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/json.hpp"
+#include "fewrun/task_flags.hpp"
+#include "harnesses/run_templates.hpp"
+
+namespace fewrun::live {
+namespace {
+
+bool skip_line_continuation(std::string_view& rest) {
+  if (!rest.starts_with("\\\n")) return false;
+  rest.remove_prefix(2);
+  return true;
+}
+
+/// Moves the quoted text at the front of `rest`, whose opening quote is gone, to `word`.
+void take_quoted(std::string_view& rest, char quote, std::string& word) {
+  while (!rest.empty() && rest.front() != quote) {
+    if (quote == '"' && skip_line_continuation(rest)) continue;
+    const bool escape = quote == '"' && rest.size() > 1 && rest[0] == '\\' &&
+                        std::string_view("\"\\$`").contains(rest[1]);
+    if (escape) rest.remove_prefix(1);
+    word += rest.front();
+    rest.remove_prefix(1);
+  }
+  if (rest.empty()) fail("the command has a {} that is never closed", quote);
+  rest.remove_prefix(1);
+}
+
+bool is_assignment(std::string_view word) {
+  const std::size_t equals = word.find('=');
+  return equals != std::string_view::npos && equals > 0 &&
+         std::ranges::all_of(word.substr(0, equals), [](unsigned char letter) {
+           return std::isalnum(letter) != 0 || letter == '_';
+         });
+}
+
+/// One pass, so that a value which itself looks like a placeholder stays as it is.
+std::string fill_word(std::string_view word, const Placeholders& values) {
+  const std::array<std::pair<std::string_view, std::string_view>, 4> table{
+      {{"{task}", values.task},
+       {"{out}", values.out.native()},
+       {"{name}", values.name},
+       {"{grading}", values.grading}}};
+  std::string filled;
+  while (!word.empty()) {
+    const auto* found = std::ranges::find_if(
+        table, [&](const auto& entry) { return word.starts_with(entry.first); });
+    filled += found == table.end() ? word.substr(0, 1) : found->second;
+    word.remove_prefix(found == table.end() ? 1 : found->first.size());
+  }
+  return filled;
+}
+
+/// Whether {task} stands in the script of `sh -c SCRIPT` or the like.
+bool pastes_task_into_script(const Words& words) {
+  constexpr std::array<std::string_view, 5> shells{"sh", "bash", "dash", "zsh", "ksh"};
+  bool in_shell = false;
+  for (std::size_t at = 0; at + 1 < words.size(); ++at) {
+    const std::string& word = words[at];
+    if (std::ranges::contains(shells, word.substr(word.rfind('/') + 1))) in_shell = true;
+    const bool script_follows =
+        word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    if (in_shell && script_follows && words[at + 1].contains("{task}")) return true;
+  }
+  return false;
+}
+
+bool names_any_flag(const Words& arguments, const Words& flags) {
+  return std::ranges::any_of(arguments, [&](const std::string& word) {
+    return std::ranges::contains(flags, word.substr(0, word.find('=')));
+  });
+}
+
+}  // namespace
+
+Words split_command(std::string_view line) {
+  Words words;
+  bool in_word = false;
+  while (!line.empty()) {
+    if (skip_line_continuation(line)) continue;
+    const char letter = line.front();
+    line.remove_prefix(1);
+    if (std::isspace(static_cast<unsigned char>(letter)) != 0) {
+      in_word = false;
+      continue;
+    }
+    if (std::string_view("|&;<>").contains(letter)) {
+      fail(
+          "the command has an unquoted '{}', but no shell runs it: quote it, use a script, or "
+          "write sh -c '... \"$FEWRUN_TASK\" ...'",
+          letter);
+    }
+    if (!std::exchange(in_word, true)) words.emplace_back();
+    if (letter == '\'' || letter == '"') {
+      take_quoted(line, letter, words.back());
+    } else if (letter == '\\' && !line.empty()) {
+      words.back() += line.front();
+      line.remove_prefix(1);
+    } else {
+      words.back() += letter;
+    }
+  }
+  return words;
+}
+
+std::string command_hash(const Words& words) {
+  return fmt::format("{:016x}", stable_hash(json_text(words)));
+}
+
+Words fill_template(const Words& words, const Placeholders& values, std::string_view harness) {
+  Words filled;
+  if (!words.empty() && is_assignment(words.front())) filled.emplace_back("env");
+  for (const std::string& word : words) {
+    if (word != "{select}") {
+      filled.push_back(fill_word(word, values));
+      continue;
+    }
+    const TaskFlags flags = task_flags(
+        harness, std::span(&values.task, 1),
+        {.benchmark = values.benchmark, .list_file = values.out / "fewrun-selected.ids"});
+    filled.insert(filled.end(), flags.words.begin(), flags.words.end());
+  }
+  return filled;
+}
+
+void check_command(const TaskCommand& command, std::span<const std::string> task_ids) {
+  if (command.run.empty()) fail("the command is empty");
+  for (const Words* words : {&command.run, &command.grade}) {
+    if (std::ranges::contains(*words, "{select}")) {
+      if (command.harness.empty()) fail("{{select}} needs --harness, to say whose flags to write");
+      task_flag_format(command.harness);
+    }
+    if (!pastes_task_into_script(*words)) continue;
+    for (const std::string& id : task_ids) {
+      if (shell_quoted(id) == id) continue;
+      fail(
+          "the command pastes {{task}} into a shell script, which would interpret the task id "
+          "'{}': write \"$FEWRUN_TASK\" there instead",
+          id);
+    }
+  }
+}
+
+TaskCommand harness_command(std::string_view harness, const Words& arguments,
+                            std::string_view model, Words grade) {
+  const std::string name = task_flag_format(harness);
+  const auto* found = std::ranges::find(harness_templates, name, &HarnessTemplate::harness);
+  if (found == harness_templates.end()) {
+    fail("there is no ready template for {}: give --cmd, where {{select}} stands for its flags",
+         name);
+  }
+  if (found->needs_grader && grade.empty()) {
+    fail(
+        "{} writes a patch but no score: give --grade-cmd, a command that grades what is in "
+        "{{out}}",
+        name);
+  }
+  Words words = split_command(found->before);
+  words.append_range(arguments);
+  const Words model_flags = split_command(found->model_flags);
+  if (!model.empty() && !model_flags.empty() && !names_any_flag(arguments, model_flags)) {
+    words.insert(words.end(), {model_flags.front(), std::string(model)});
+  }
+  words.append_range(split_command(found->after));
+  return {.run = std::move(words), .grade = std::move(grade), .harness = name};
+}
+
+}  // namespace fewrun::live

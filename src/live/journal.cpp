@@ -1,0 +1,57 @@
+#include "live/journal.hpp"
+
+#include <chrono>
+#include <thread>
+#include <tuple>
+
+#include "core/file_io.hpp"
+
+namespace fewrun::live {
+
+Journal::Journal(const std::filesystem::path& path) : file_(path, O_RDWR | O_CREAT | O_APPEND) {
+  // A process that was just killed, or a supervisor that it had just forked, takes a moment to let
+  // go.
+  for (int tries = 0; !file_.try_lock(); ++tries) {
+    if (tries == 50) {
+      fail("{}: is in use by another run; wait for it, or give another --out",
+           path.parent_path().string());
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  fsync(Descriptor(path.parent_path(), O_RDONLY).number());
+}
+
+std::vector<Json> Journal::recover() {
+  const std::string text = read_file(path());
+  std::vector<Json> entries;
+  std::size_t whole = 0;
+  for (std::size_t end = 0; (end = text.find('\n', whole)) != std::string::npos; whole = end + 1) {
+    Json entry = Json::parse(text.substr(whole, end - whole), nullptr, false);
+    if (!entry.is_object()) {
+      if (end + 1 == text.size()) break;
+      fail("{}:{}: the line is damaged", path().string(), entries.size() + 1);
+    }
+    entries.push_back(std::move(entry));
+  }
+  if (whole < text.size() && ftruncate(file_.number(), static_cast<off_t>(whole)) != 0) {
+    fail("{}: cannot be written: {}", path().string(), std::strerror(errno));
+  }
+  return entries;
+}
+
+void Journal::append(const Json& entry) {
+  const std::string line = json_text(entry) + '\n';
+  const off_t before = lseek(file_.number(), 0, SEEK_END);
+  std::string_view rest = line;
+  while (!rest.empty()) {
+    const ssize_t written = write(file_.number(), rest.data(), rest.size());
+    if (written < 0 && errno != EINTR) break;
+    if (written > 0) rest.remove_prefix(written);
+  }
+  if (rest.empty() && fsync(file_.number()) == 0) return;
+  const int cause = errno;
+  std::ignore = ftruncate(file_.number(), before);
+  fail("{}: cannot be written: {}", path().string(), std::strerror(cause));
+}
+
+}  // namespace fewrun::live

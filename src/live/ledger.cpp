@@ -1,0 +1,252 @@
+#include "live/ledger.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <random>
+
+#include "files/walker.hpp"
+
+namespace fewrun::live {
+namespace {
+
+constexpr std::string_view journal_format = "fewrun-journal";
+constexpr int journal_version = 1;
+
+/// By `AttemptOutcome::Kind`.
+constexpr std::array<std::string_view, 4> outcome_names{"unstarted", "scored", "broken",
+                                                        "interrupted"};
+
+template <typename Names>
+int place_among(const Names& names, const Json& name) {
+  const auto found = std::ranges::find(names, name.get<std::string>());
+  if (found == names.end()) fail("'{}' is not known", name.get<std::string>());
+  return static_cast<int>(found - names.begin());
+}
+
+Json stored_run(const Run& run) {
+  Json stored{{"score", or_null(run.score)}, {"cost_usd", or_null(run.cost_usd)}};
+  if (run.fault != Fault::none) {
+    stored["fault"] = fault_names[static_cast<int>(run.fault)];
+    stored["detail"] = run.fault_detail;
+  }
+  for (const auto& [space, values] : run.vectors) {
+    stored["vectors"].push_back({{"kind", space.kind},
+                                 {"encoder", space.encoder},
+                                 {"summarizer", space.summarizer},
+                                 {"values", values}});
+  }
+  return stored;
+}
+
+Run restored_run(const Json& stored) {
+  Run run{.fault = static_cast<Fault>(place_among(fault_names, stored.value("fault", "none"))),
+          .fault_detail = stored.value("detail", "")};
+  if (!stored.at("score").is_null()) run.score = stored["score"].get<double>();
+  if (!stored.at("cost_usd").is_null()) run.cost_usd = stored["cost_usd"].get<double>();
+  for (const Json& vector : stored.value("vectors", Json::array())) {
+    run.vectors.push_back({{vector.at("kind"), vector.at("encoder"), vector.at("summarizer")},
+                           vector.at("values").get<std::vector<float>>()});
+  }
+  return run;
+}
+
+AttemptOutcome restored_outcome(const Json& entry) {
+  AttemptOutcome outcome{
+      .kind = static_cast<AttemptOutcome::Kind>(place_among(outcome_names, entry.at("outcome"))),
+      .only_grading_failed = entry.value("only_grading_failed", false),
+      .graded = entry.value("graded", false),
+      .warnings = entry.value("warnings", std::vector<std::string>())};
+  for (const Json& stored : entry.at("runs")) {
+    Run& run = outcome.runs.emplace_back(restored_run(stored));
+    run.task = entry.at("task");
+  }
+  return outcome;
+}
+
+void take_back_grade(Lane& lane) {
+  if (!lane.is_scored() || !lane.attempts.back().outcome->graded) return;
+  AttemptOutcome& outcome = *lane.attempts.back().outcome;
+  outcome.kind = AttemptOutcome::Kind::interrupted;
+  outcome.only_grading_failed = true;
+  outcome.graded = false;
+  for (Run& run : outcome.runs) {
+    run = {.task = run.task,
+           .cost_usd = run.cost_usd,
+           .fault = Fault::infrastructure,
+           .fault_detail = "to be graded again"};
+  }
+}
+
+std::filesystem::path prepared_journal_path(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail("{}: cannot be made a folder: {}", folder.string(), error.message());
+  std::filesystem::path path = folder / run_journal_name;
+  for (const char* name : {"attempts", "results.csv", "results-a.csv", "results-b.csv"}) {
+    if (std::filesystem::exists(folder / name) && !std::filesystem::exists(path)) {
+      fail("{}: holds '{}' but no journal of a run; give an empty folder as --out", folder.string(),
+           name);
+    }
+  }
+  return path;
+}
+
+}  // namespace
+
+bool Lane::is_scored() const {
+  return !attempts.empty() && attempts.back().outcome &&
+         attempts.back().outcome->kind == AttemptOutcome::Kind::scored;
+}
+
+int Lane::broken_attempts() const {
+  return static_cast<int>(std::ranges::count_if(attempts, [](const Attempt& attempt) {
+    return attempt.outcome && attempt.outcome->kind == AttemptOutcome::Kind::broken;
+  }));
+}
+
+std::vector<Run> Lane::runs() const {
+  std::vector<Run> all;
+  for (const Attempt& attempt : attempts) {
+    if (!attempt.outcome) continue;
+    for (const Run& run : attempt.outcome->runs) {
+      all.push_back(run);
+      all.back().trial = std::to_string(all.size());
+    }
+  }
+  return all;
+}
+
+Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibration,
+               const RunIdentity& identity)
+    : calibration_(calibration), journal_(prepared_journal_path(folder)) {
+  for (const auto& [system, command] : identity.commands) systems_.push_back(system);
+  std::vector<Json> entries = journal_.recover();
+  if (entries.empty()) {
+    entries.push_back({{"format", journal_format},
+                       {"version", journal_version},
+                       {"id", fmt::format("{:08x}", std::random_device()())},
+                       {"benchmark", calibration.benchmark},
+                       {"systems", systems_},
+                       {"design", identity.design}});
+    journal_.append(entries.front());
+  }
+  std::size_t line = 0;
+  try {
+    check_header(entries.front(), identity);
+    id_ = entries.front().at("id");
+    for (line = 1; line < entries.size(); ++line) apply(entries[line]);
+  } catch (const std::exception& error) {
+    fail("{}:{}: {}", journal_.path().string(), line + 1, error.what());
+  }
+  check_commands(identity);
+}
+
+void Ledger::check_header(const Json& header, const RunIdentity& identity) const {
+  if (header.value("format", "") != journal_format) fail("is not the journal of a run");
+  if (header.at("version") > journal_version) fail("was written by a later fewrun; upgrade");
+  if (const std::string benchmark = header.at("benchmark"); benchmark != calibration_.benchmark) {
+    fail("the folder holds runs of '{}', not of '{}'; give another --out", benchmark,
+         calibration_.benchmark);
+  }
+  if (header.at("systems") != Json(systems_) || header.at("design") != identity.design) {
+    fail("the folder was begun as '{}', with other commands or settings; give another --out",
+         header["design"].get<std::string>());
+  }
+}
+
+void Ledger::check_commands(const RunIdentity& identity) {
+  if (commands_ == identity.commands) return;
+  for (std::size_t lane = 0; lane < systems_.size() && !identity.commands_may_change; ++lane) {
+    const bool has_results = std::ranges::any_of(slots_, [&](const Slot& slot) {
+      return slot.lanes[lane].is_scored() || slot.lanes[lane].is_running();
+    });
+    if (has_results && commands_[systems_[lane]] != identity.commands.at(systems_[lane])) {
+      fail(
+          "{}: holds runs of another command; give another --out, or --same-system if this "
+          "command runs the same system",
+          journal_.path().parent_path().string());
+    }
+  }
+  commit({{"event", "commands"}, {"hashes", identity.commands}});
+}
+
+const Attempt& Ledger::record_start(int task, int lane, std::string_view executor,
+                                    std::string_view grader, bool regrading) {
+  Json entry{{"event", "regrade"},
+             {"task", calibration_.tasks[task].id},
+             {"system", systems_[lane]},
+             {"executor", executor},
+             {"grader", grader}};
+  if (!regrading) entry.update({{"event", "start"}, {"attempt", attempts_ + 1}});
+  commit(entry);
+  return lane_of(entry).attempts.back();
+}
+
+const Lane& Ledger::record_end(int task, int lane, const AttemptOutcome& outcome) {
+  Json entry{{"event", "end"},
+             {"task", calibration_.tasks[task].id},
+             {"system", systems_[lane]},
+             {"outcome", outcome_names[static_cast<int>(outcome.kind)]},
+             {"runs", Json::array()}};
+  for (const Run& run : outcome.runs) entry["runs"].push_back(stored_run(run));
+  if (outcome.only_grading_failed) entry["only_grading_failed"] = true;
+  if (outcome.graded) entry["graded"] = true;
+  if (!outcome.warnings.empty()) entry["warnings"] = outcome.warnings;
+  commit(entry);
+  return lane_of(entry);
+}
+
+void Ledger::record_halt() { commit({{"event", "halt"}}); }
+
+void Ledger::record_ungrading() { commit({{"event", "ungrade"}}); }
+
+void Ledger::commit(const Json& entry) {
+  journal_.append(entry);
+  apply(entry);
+}
+
+Lane& Ledger::lane_of(const Json& entry) {
+  const int task = calibration_.task_index(entry.at("task").get<std::string>());
+  const auto [place, is_new] = slot_of_task_.try_emplace(task, slots_.size());
+  if (is_new) slots_.push_back({task, std::vector<Lane>(systems_.size())});
+  return slots_[place->second].lanes[place_among(systems_, entry.at("system"))];
+}
+
+void Ledger::apply(const Json& entry) {
+  const std::string event = entry.at("event");
+  if (event == "commands") {
+    entry.at("hashes").get_to(commands_);
+  } else if (event == "halt") {
+    for (Slot& slot : slots_) {
+      for (Lane& lane : slot.lanes) lane.errors = 0;
+    }
+  } else if (event == "ungrade") {
+    for (Slot& slot : slots_) std::ranges::for_each(slot.lanes, take_back_grade);
+  } else if (event == "start") {
+    attempts_ = entry.at("attempt");
+    lane_of(entry).attempts.push_back({.number = attempts_,
+                                       .executor = entry.at("executor"),
+                                       .grader = entry.value("grader", "")});
+  } else if (event == "regrade" || event == "end") {
+    Lane& lane = lane_of(entry);
+    if (lane.attempts.empty()) fail("the attempt was never started");
+    Attempt& attempt = lane.attempts.back();
+    if (event == "regrade") {
+      if (!attempt.outcome) fail("the attempt has not ended");
+      attempt = {.number = attempt.number,
+                 .executor = entry.at("executor"),
+                 .grader = entry.value("grader", ""),
+                 .regradings = attempt.regradings + 1,
+                 .earlier_cost_usd = attempt.outcome->cost_usd()};
+    } else {
+      attempt.outcome = restored_outcome(entry);
+      if (attempt.outcome->kind == AttemptOutcome::Kind::broken) ++lane.errors;
+    }
+  } else {
+    fail("the event '{}' is not known", event);
+  }
+}
+
+}  // namespace fewrun::live

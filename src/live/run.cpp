@@ -1,0 +1,106 @@
+#include "fewrun/live.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "fewrun/error.hpp"
+#include "live/loop.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun {
+namespace {
+
+void tell_task(Session& session, const live::TaskRuns& runs) {
+  for (const Run& run : runs.by_system.front()) session.tell(run);
+  session.release(runs.task, true);
+}
+
+class EstimateExperiment final : public live::Experiment {
+ public:
+  EstimateExperiment(Session& session, const RunOptions& options)
+      : session_(session), options_(options) {}
+
+  std::optional<int> ask() override {
+    const std::vector<int> chosen = session_.ask();
+    return chosen.empty() ? std::nullopt : std::optional(chosen.front());
+  }
+
+  bool reserve(int task) override {
+    session_.reserve(task);
+    return std::ranges::contains(session_.pending(), task);
+  }
+
+  void tell(const live::TaskRuns& runs) override {
+    tell_task(session_, runs);
+    double total = 0;
+    int trials = 0;
+    for (const Run& run : runs.by_system.front()) {
+      if (run.cost_usd) spent_usd_ = spent_usd_.value_or(0) + *run.cost_usd;
+      total += run.score.value_or(0);
+      trials += run.score ? 1 : 0;
+    }
+    if (trials == 0) return;
+    history_.push_back({.task = session_.calibration().tasks[runs.task].id,
+                        .task_score = total / trials,
+                        .tasks_run = session_.tasks_run(),
+                        .estimate = session_.estimate(options_.level),
+                        .spent_usd = spent_usd_});
+  }
+
+  [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
+    if (!options_.until) return false;
+    if (waiting.empty()) {
+      return !history_.empty() && history_.back().estimate.half_width() <= *options_.until;
+    }
+    Session ahead = session_;
+    for (const live::TaskRuns& runs : waiting) tell_task(ahead, runs);
+    return ahead.estimate(options_.level).half_width() <= *options_.until;
+  }
+
+  void show(const live::LoopStatus& status) const override {
+    if (options_.on_progress) {
+      options_.on_progress(history_.empty() ? nullptr : &history_.back(), status);
+    }
+  }
+
+  [[nodiscard]] const std::vector<RunStep>& history() const { return history_; }
+
+ private:
+  Session& session_;
+  const RunOptions& options_;
+  std::vector<RunStep> history_;
+  std::optional<double> spent_usd_;
+};
+
+}  // namespace
+
+RunResult run_live(Session session, const RunOptions& options) {
+  // Bad settings should show before any money is spent.
+  std::ignore = session.estimate(options.level);
+  const Calibration& calibration = session.calibration();
+  live::LoopOptions loop = options.loop;
+  loop.scoring.with_traces = !calibration.model->spaces().empty();
+  const std::string design = session.options().guarantee
+                                 ? fmt::format("run --guarantee --seed {}", session.options().seed)
+                                 : "run";
+
+  EstimateExperiment experiment(session, options);
+  const live::SystemCommand system{.command = options.command};
+  const live::LoopResult looped =
+      live::run_loop(experiment, calibration, std::span(&system, 1), design, loop);
+  if (experiment.history().empty() && looped.reason != live::StopReason::interrupted) {
+    fail("no task was run: {}", live::why_nothing_ran(looped.reason));
+  }
+
+  EstimateResult estimate = describe_estimate(session, options.level);
+  estimate.estimate.warnings.append_range(looped.warnings);
+  if (options.until && estimate.estimate.half_width() > *options.until) {
+    estimate.estimate.warnings.push_back(
+        fmt::format("the interval is ±{:.1f} points, short of the goal of ±{:g}",
+                    100 * estimate.estimate.half_width(), 100 * *options.until));
+  }
+  return {std::move(session), std::move(estimate), experiment.history(),
+          looped.reason,      looped.status,       options.loop.folder};
+}
+
+}  // namespace fewrun

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cmath>
+
+namespace fewrun {
+
+inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+inline double logit(double p) { return std::log(p / (1 - p)); }
+inline double square(double x) { return x * x; }
+
+double normal_cdf(double x);
+double normal_quantile(double probability);
+double student_cdf(double x, double degrees_of_freedom);
+double student_quantile(double probability, double degrees_of_freedom);
+
+/// The z for which a normal interval of ±z holds `level`. Throws unless 0 < level < 1.
+double two_sided_z(double level);
+
+}  // namespace fewrun

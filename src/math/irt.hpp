@@ -1,0 +1,57 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <vector>
+
+#include "fewrun/runs.hpp"
+
+// The two-parameter logistic model: P(pass) = sigmoid(slope * (ability - difficulty)).
+//
+// The fit is the posterior mode under normal priors on ability, difficulty and log slope. The
+// priors keep tasks that all or none passed finite, and positive slopes keep the scale from
+// flipping. A fractional score counts as that share of a pass, and an absent cell counts for
+// nothing.
+
+namespace fewrun {
+
+/// The defaults are those of Johnson and Helm's recipe.
+struct IrtOptions {
+  double difficulty_variance = 1;
+  double log_slope_variance = 0.1;
+  double tolerance = 1e-4;  ///< On the largest change of a parameter in one round.
+  int max_rounds = 300;
+};
+
+struct IrtFit {
+  Eigen::VectorXf ability;     ///< By system.
+  Eigen::VectorXf difficulty;  ///< By task.
+  Eigen::VectorXf slope;       ///< By task.
+  int rounds = 0;
+  bool converged = false;
+
+  /// Each task's chance of a pass at this ability.
+  [[nodiscard]] Eigen::VectorXf chances(float at_ability) const;
+};
+
+IrtFit fit_irt(const OutcomeMatrix& outcomes, const IrtOptions& options = {});
+
+/// The negative log posterior that `fit_irt` minimises, up to a constant.
+double irt_loss(const OutcomeMatrix& outcomes, const IrtFit& fit, const IrtOptions& options = {});
+
+/// Each system's score on all tasks: its own where it ran a task, the model's where it did not.
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit);
+
+/// The same, fitting a model only if some cell is absent, and with a weak prior on difficulty.
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes);
+
+/// score = sigmoid(gain * ability + offset).
+struct ScoreLink {
+  double gain = 1;
+  double offset = 0;
+};
+
+/// By least squares.
+ScoreLink fit_link(const Eigen::VectorXf& abilities, std::span<const double> scores);
+
+}  // namespace fewrun

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <Eigen/Core>
+
+// Eigen's decompositions are slow to compile, so they are instantiated once, behind these.
+
+namespace fewrun {
+
+struct Spectrum {
+  Eigen::VectorXd values;   ///< Largest first.
+  Eigen::MatrixXd vectors;  ///< Orthonormal columns, in the order of `values`.
+};
+
+/// Each vector's largest entry is positive, so that signs do not depend on the solver.
+Spectrum symmetric_spectrum(const Eigen::MatrixXd& symmetric);
+
+/// The X of `matrix` X = `right`. Throws Error unless `matrix` is positive definite.
+Eigen::MatrixXd solve_positive_definite(const Eigen::MatrixXd& matrix,
+                                        const Eigen::MatrixXd& right);
+
+Eigen::MatrixXd invert_positive_definite(const Eigen::MatrixXd& matrix);
+
+}  // namespace fewrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "fewrun/accuracy.hpp"
+
+namespace fewrun {
+
+Accuracy measure_accuracy(std::span<const Prediction> predictions, std::uint64_t seed = 0);
+
+/// From 1, with ties sharing their mean rank.
+std::vector<double> average_ranks(std::span<const double> values);
+
+/// These three are 0 where either side is constant.
+double pearson(std::span<const double> first, std::span<const double> second);
+double spearman(std::span<const double> first, std::span<const double> second);
+double kendall_tau_b(std::span<const double> first, std::span<const double> second);
+
+/// The standard error of the mean of `values`, by resampling them.
+double bootstrap_se(std::span<const double> values, std::uint64_t seed = 0);
+
+}  // namespace fewrun

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/random.hpp"
+#include "fewrun/runs.hpp"
+
+namespace fewrun {
+
+struct Interval {
+  double low = 0;
+  double high = 1;
+};
+
+/// Wilson's interval for the mean of `total` tasks, from the mean of `sampled` drawn at random. The
+/// finite-population correction spares `trial_share` of the variance: the part that lies between
+/// trials of one task, which running every task once does not remove.
+Interval sample_interval(double mean, int sampled, int total, double trial_share, double level);
+
+/// The share of a system's outcome variance that lies between trials of one task. It is 0 unless
+/// most cells have several trials.
+double trial_variance_share(const OutcomeMatrix& outcomes);
+
+bool has_repeated_trials(const OutcomeMatrix& outcomes);
+
+/// A random order of the indices of `difficulty` in which every prefix is spread evenly over the
+/// range of difficulty.
+std::vector<int> stratified_order(std::span<const double> difficulty, Random random);
+
+}  // namespace fewrun

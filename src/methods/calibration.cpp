@@ -1,0 +1,117 @@
+#include "fewrun/calibration.hpp"
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "math/irt.hpp"
+#include "math/sampling.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun {
+namespace {
+
+std::vector<TaskSummary> summarise_tasks(const References& references) {
+  struct Sums {
+    double passed = 0;
+    int systems = 0;
+  };
+  std::vector<Sums> sums(references.tasks.size());
+  for (int system = 0; system < references.outcomes.systems(); ++system) {
+    for (const Cell& cell : references.outcomes.cells(system)) {
+      sums[cell.task].passed += cell.mean;
+      ++sums[cell.task].systems;
+    }
+  }
+  const std::vector<std::optional<double>> costs = typical_costs(references.outcomes);
+  std::vector<TaskSummary> tasks;
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    TaskSummary& task =
+        tasks.emplace_back(TaskSummary{.id = references.tasks[index].id, .cost_usd = costs[index]});
+    if (sums[index].systems > 0) task.pass_rate = sums[index].passed / sums[index].systems;
+  }
+  return tasks;
+}
+
+}  // namespace
+
+std::vector<std::optional<double>> typical_costs(const OutcomeMatrix& outcomes) {
+  std::vector<double> totals(outcomes.tasks());
+  std::vector<int> counts(outcomes.tasks());
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    for (const Outcome& run : outcomes.outcomes(system)) {
+      // Harnesses write 0 where they know no price.
+      if (!(run.cost_usd > 0)) continue;
+      totals[run.task] += run.cost_usd;
+      ++counts[run.task];
+    }
+  }
+  std::vector<std::optional<double>> costs(outcomes.tasks());
+  for (int task = 0; task < outcomes.tasks(); ++task) {
+    if (counts[task] > 0) costs[task] = totals[task] / counts[task];
+  }
+  return costs;
+}
+
+std::optional<int> Calibration::find_task(std::string_view id) const {
+  const auto found = std::ranges::lower_bound(
+      tasks, id, {}, [](const TaskSummary& task) -> std::string_view { return task.id; });
+  if (found == tasks.end() || found->id != id) return std::nullopt;
+  return found - tasks.begin();
+}
+
+std::optional<int> Calibration::match_task(std::string_view id) const {
+  const std::optional<int> exact = find_task(id);
+  return exact ? exact : find_task(id.substr(id.rfind('/') + 1));
+}
+
+int Calibration::task_index(std::string_view id) const {
+  if (const auto index = match_task(id)) return *index;
+  fail("{} has no task '{}'; the closest is '{}'", benchmark, id, closest_name(id, task_ids()));
+}
+
+std::vector<std::string> Calibration::task_ids() const {
+  std::vector<std::string> ids;
+  ids.reserve(tasks.size());
+  for (const TaskSummary& task : tasks) ids.push_back(task.id);
+  return ids;
+}
+
+std::vector<double> Calibration::task_costs() const {
+  double total = 0;
+  int known = 0;
+  for (const TaskSummary& task : tasks) {
+    total += task.cost_usd.value_or(0);
+    known += task.cost_usd > 0 ? 1 : 0;
+  }
+  if (known == 0) return {};
+  std::vector<double> costs;
+  for (const TaskSummary& task : tasks) {
+    costs.push_back(task.cost_usd > 0 ? *task.cost_usd : total / known);
+  }
+  return costs;
+}
+
+Calibration fit_calibration(const References& references, std::string_view method,
+                            const FitOptions& options) {
+  if (references.tasks.empty()) fail("there are no tasks to fit");
+  if (!std::ranges::is_sorted(references.tasks, {}, &TaskInfo::id)) {
+    fail("the references' tasks must be sorted by id");
+  }
+  Calibration calibration{.benchmark = references.benchmark,
+                          .benchmark_version = references.benchmark_version,
+                          .tasks = summarise_tasks(references),
+                          .repeated_trials = has_repeated_trials(references.outcomes),
+                          .method = std::string(method),
+                          .model = find_method(method).fit(references, options)};
+  const std::vector<double> scores = completed_scores(references.outcomes);
+  for (int system = 0; system < references.outcomes.systems(); ++system) {
+    calibration.references.push_back({.system = references.systems[system],
+                                      .score = scores[system],
+                                      .tasks_run = references.outcomes.tasks_run(system)});
+    calibration.date = std::max(calibration.date, references.systems[system].date);
+  }
+  return calibration;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "fewrun/runs.hpp"
+
+namespace fewrun {
+
+/// One estimate of a reference by a model that was fitted without it.
+struct HeldOutError {
+  int system = 0;
+  int size = 0;         ///< Index of the number of tasks seen.
+  bool chosen = false;  ///< Its tasks were chosen adaptively, not at random.
+  bool later = false;   ///< It was held out for being newer, not with its family.
+  double ratio = 0;     ///< The error, in the Assessment's standard deviations.
+};
+
+/// `sizes` are ascending numbers of tasks.
+std::vector<HeldOutError> held_out_errors(const References& references,
+                                          std::span<const double> scores,
+                                          std::span<const int> sizes, std::uint64_t seed);
+
+}  // namespace fewrun

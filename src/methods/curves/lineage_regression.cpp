@@ -1,0 +1,142 @@
+#include "methods/curves/lineage_regression.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/lineage.hpp"
+#include "core/names.hpp"
+#include "math/distributions.hpp"
+#include "math/linear_algebra.hpp"
+
+namespace fewrun {
+namespace {
+
+/// The work is cubic in the number of systems, and the newest say most about the next.
+constexpr std::size_t most_systems = 300;
+
+/// Placeholders relate no one to anyone.
+std::string stated(std::string name) {
+  return name == "unknown" || name == "none" || name == "undisclosed" ? "" : std::move(name);
+}
+
+double same(const std::string& first, const std::string& second) {
+  return !first.empty() && first == second ? 1 : 0;
+}
+
+double word_cosine(const std::vector<std::string>& first, const std::vector<std::string>& second) {
+  const double shared = std::ranges::count_if(
+      first, [&](const std::string& word) { return std::ranges::binary_search(second, word); });
+  return shared > 0 ? shared / std::sqrt(first.size() * second.size()) : 0;
+}
+
+}  // namespace
+
+LineageRegression::Traits::Traits(const SystemInfo& system)
+    : model(stated(model_key(system.model))),
+      model_words(model.empty() ? std::vector<std::string>() : model_terms(system.model)),
+      family(stated(model_family(system.model))),
+      harness(stated(folded_name(system.harness))),
+      year(date_in_years(system.date)) {}
+
+LineageRegression::LineageRegression(std::span<const SystemInfo> systems,
+                                     const Eigen::VectorXd& values) {
+  std::vector<int> order(systems.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int index) { return systems[index].date; });
+  order.resize(std::min(order.size(), most_systems));
+
+  std::vector<double> years;
+  for (const int index : order) {
+    if (const auto& year = systems_.emplace_back(systems[index]).year) years.push_back(*year);
+  }
+  if (!years.empty()) {
+    const Eigen::Map<Eigen::ArrayXd> dated(years.data(), std::ssize(years));
+    middle_year_ = dated.mean();
+    year_spread_ = std::sqrt((dated - middle_year_).square().mean() + square(0.25));
+  }
+  centred_ = values(order);
+  mean_ = centred_.mean();
+  centred_.array() -= mean_;
+  // One imagined system well apart keeps a few like references from seeming certain.
+  variance_ = (centred_.squaredNorm() + 0.1) / centred_.size();
+}
+
+LineageVariances LineageRegression::relate(const Traits& first, const Traits& second) const {
+  const bool itself = &first == &second;
+  double trend = itself ? 1 : 0;
+  double period = trend;
+  if (first.year && second.year) {
+    trend = (*first.year - middle_year_) * (*second.year - middle_year_) / square(year_spread_);
+    period = std::exp(-std::abs(*first.year - *second.year) / year_spread_);
+  }
+  if (itself) return {1, 1, 1, 1, trend, 1, 1};
+  return {same(first.model, second.model),
+          word_cosine(first.model_words, second.model_words),
+          same(first.family, second.family),
+          same(first.harness, second.harness),
+          trend,
+          period,
+          0};
+}
+
+std::vector<Eigen::MatrixXd> LineageRegression::kernels() const {
+  const int count = static_cast<int>(systems_.size());
+  std::vector kernels(LineageVariances().size(), Eigen::MatrixXd(count, count));
+  for (int row = 0; row < count; ++row) {
+    for (int column = 0; column <= row; ++column) {
+      const LineageVariances relation = relate(systems_[row], systems_[column]);
+      for (std::size_t part = 0; part < relation.size(); ++part) {
+        kernels[part](row, column) = kernels[part](column, row) = relation[part];
+      }
+    }
+  }
+  return kernels;
+}
+
+Eigen::MatrixXd LineageRegression::precision(std::span<const Eigen::MatrixXd> kernels,
+                                             const LineageVariances& variances) const {
+  // The constant stands for doubt about the mean.
+  Eigen::MatrixXd covariance =
+      Eigen::MatrixXd::Constant(centred_.size(), centred_.size(), variance_);
+  for (std::size_t part = 0; part < kernels.size(); ++part)
+    covariance += variances[part] * kernels[part];
+  return invert_positive_definite(covariance);
+}
+
+LineageVariances LineageRegression::fit_variances() const {
+  const std::vector<Eigen::MatrixXd> parts = kernels();
+  LineageVariances variances;
+  const double equal_share = variance_ / variances.size();
+  variances.fill(equal_share);
+  for (int round = 0; round < 12; ++round) {
+    const Eigen::MatrixXd inverse = precision(parts, variances);
+    const Eigen::VectorXd dual = inverse * centred_;
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+      // MacKay's update: a component's fitted sum of squares over its degrees of freedom.
+      const double squares = square(variances[part]) * dual.dot(parts[part] * dual);
+      const double freedom = variances[part] * inverse.cwiseProduct(parts[part]).sum();
+      variances[part] = (squares + 0.5 * equal_share) / (freedom + 1);
+    }
+  }
+  return variances;
+}
+
+std::optional<NormalForecast> LineageRegression::predict(const SystemInfo& target,
+                                                         const LineageVariances& variances) const {
+  const Traits traits(target);
+  const auto covariance = [&](const Traits& other) {
+    const LineageVariances relation = relate(traits, other);
+    return std::inner_product(relation.begin(), relation.end(), variances.begin(), 0.0);
+  };
+  Eigen::VectorXd links(centred_.size());
+  for (Eigen::Index index = 0; index < links.size(); ++index)
+    links[index] = covariance(systems_[index]);
+  if (links.isZero()) return std::nullopt;
+  links.array() += variance_;
+  const Eigen::VectorXd shares = precision(kernels(), variances) * links;
+  const double variance = covariance(traits) + variance_ - shares.dot(links);
+  return NormalForecast{mean_ + shares.dot(centred_), std::sqrt(std::max(variance, 1e-6))};
+}
+
+}  // namespace fewrun

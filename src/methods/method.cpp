@@ -1,0 +1,70 @@
+#include "methods/method.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "fewrun/error.hpp"
+#include "methods/baselines.hpp"
+#include "methods/curves/curves_method.hpp"
+#include "methods/traces/trace_methods.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr Method outcomes_only{"auto-outcomes", "The default without traces", fit_curves_model,
+                               load_curves_model};
+
+std::unique_ptr<Model> fit_default(const References& references, const FitOptions& options) {
+  return fit_with_traces(references, options, outcomes_only);
+}
+
+std::unique_ptr<Model> load_default(const Json& saved) {
+  return load_with_traces(saved, outcomes_only);
+}
+
+constexpr auto method_table = std::to_array<Method>({
+    {"auto", "The most accurate, with calibrated intervals", fit_default, load_default},
+    outcomes_only,
+    {"mean", "The mean of the references", fit_mean, load_mean},
+    {"sample", "The plain score of the tasks run", fit_sample, load_sample},
+    {"irt", "Two-parameter item response theory, as published", fit_irt_model, load_irt_model},
+    {"geometry", "Kernel geometry of traces; needs no outcomes", fit_geometry, load_geometry},
+    {"geometry-features", "On model-free features", fit_geometry_features, load_geometry},
+    {"geometry-raw", "On embedded raw traces", fit_geometry_raw, load_geometry},
+    {"geometry-rubric", "On task-rubric summaries", fit_geometry_rubric, load_geometry},
+    {"geometry-generic-rubric", "On generic summaries", fit_geometry_generic_rubric, load_geometry},
+    {"blend", "A weighted mean of irt and geometry", fit_blend, load_blend},
+    {"pta-irt", "Trajectory-aware IRT, as published", fit_pta_irt, load_pta_irt},
+    {"pta-irt-full", "The same, extrapolated to all tasks", fit_pta_irt_full, load_pta_irt},
+});
+
+constexpr std::array<std::string_view, 4> selection_names{"best", "fisher", "stratified", "random"};
+
+}  // namespace
+
+std::span<const Method> methods() { return method_table; }
+
+const Method& find_method(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Method& method : method_table) {
+    if (method.name == name) return method;
+    names.push_back(method.name);
+  }
+  fail("there is no method '{}'; choose from {}", name, fmt::join(names, ", "));
+}
+
+std::string_view selection_name(Selection selection) {
+  return selection_names[static_cast<int>(selection)];
+}
+
+Selection parse_selection(std::string_view name) {
+  const auto* const found = std::ranges::find(selection_names, name);
+  if (found == selection_names.end()) {
+    fail("there is no selection '{}'; choose from {}", name, fmt::join(selection_names, ", "));
+  }
+  return static_cast<Selection>(found - selection_names.begin());
+}
+
+}  // namespace fewrun

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fewrun/calibration.hpp"
+#include "fewrun/json.hpp"
+#include "fewrun/runs.hpp"
+#include "fewrun/session.hpp"
+
+// Every way to estimate a score sits behind this interface: a Method is fitted to references and
+// gives a Model; a Model starts one Estimator for each target, which chooses, observes and
+// estimates.
+
+namespace fewrun {
+
+struct Observation {
+  int task = 0;
+  /// Unset for a run that was not graded; only its trace can then be used.
+  std::optional<double> score;
+  std::vector<TraceVector> vectors;
+};
+
+struct ChoiceRequest {
+  Selection rule = Selection::best;
+  int count = 1;
+  std::span<const int> candidates;  ///< Ascending; at least `count` of them.
+  std::span<const int> pending;     ///< Chosen, but not yet observed.
+  std::span<const double> costs;    ///< By task, to choose per dollar; otherwise empty.
+};
+
+class Estimator {
+ public:
+  virtual ~Estimator() = default;
+  [[nodiscard]] virtual std::unique_ptr<Estimator> clone() const = 0;
+
+  /// Answers `best` and `fisher`. A method with no view of its own returns nothing, and gets a
+  /// random draw.
+  [[nodiscard]] virtual std::vector<int> choose(const ChoiceRequest& /*request*/) const {
+    return {};
+  }
+  /// A task may be observed more than once: repeated trials.
+  virtual void observe(const Observation& observation) = 0;
+  [[nodiscard]] virtual Estimate estimate(double level) const = 0;
+
+  /// The expected score of a fresh trial of each task; empty where the method has no task model.
+  [[nodiscard]] virtual std::vector<double> expected_scores() const { return {}; }
+  /// Where the runs so far put the target on `Model::reference_map`.
+  [[nodiscard]] virtual std::optional<MapPoint> map_position() const { return std::nullopt; }
+};
+
+/// Immutable, so that any number of threads may share one. It must outlive its estimators.
+class Model {
+ public:
+  virtual ~Model() = default;
+  [[nodiscard]] virtual std::unique_ptr<Estimator> start(const TargetInfo& target) const = 0;
+  /// Fitted parameters only: no raw runs and no trace text.
+  [[nodiscard]] virtual Json save() const = 0;
+
+  [[nodiscard]] virtual int task_count() const = 0;
+  /// Whether `choose` answers this rule.
+  [[nodiscard]] virtual bool chooses(Selection /*rule*/) const { return false; }
+  /// Whether its set of n + 1 tasks holds its set of n. If not, a budget is chosen in one batch.
+  [[nodiscard]] virtual bool chooses_nested_sets() const { return true; }
+  /// The trace vectors that its estimators can use.
+  [[nodiscard]] virtual std::vector<VectorSpace> spaces() const { return {}; }
+  /// One point for each reference; empty where the method has no map.
+  [[nodiscard]] virtual std::vector<MapPoint> reference_map() const { return {}; }
+};
+
+struct Method {
+  std::string_view name;
+  std::string_view summary;
+  std::unique_ptr<Model> (*fit)(const References& references, const FitOptions& options);
+  std::unique_ptr<Model> (*load)(const Json& saved);
+};
+
+/// Throws an Error that lists the methods where there is none of this name.
+const Method& find_method(std::string_view name);
+std::span<const Method> methods();
+
+}  // namespace fewrun

@@ -1,0 +1,130 @@
+#include "methods/pta/training.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+
+namespace fewrun::pta {
+namespace {
+
+constexpr std::size_t batch_size = 256;
+constexpr int most_epochs = 50;
+constexpr int patience = 4;
+/// As many as in the paper's smallest benchmark. With fewer, patience runs out before the networks
+/// have left their random start, so a smaller set is passed over several times in one epoch.
+constexpr int least_batches_per_epoch = 25;
+
+Eigen::MatrixXd outputs_for_each_input(const Network& network) {
+  std::vector<int> inputs(network.parameters.front().cols());
+  std::ranges::iota(inputs, 0);
+  return network.forward(inputs).outputs.cast<double>();
+}
+
+double student_f1(const Networks& networks, std::span<const Attempt> attempts) {
+  const std::vector<double> ability = abilities(networks);
+  const std::vector<Item> item = items(networks);
+  int hits = 0;
+  int mistakes = 0;
+  for (const Attempt& attempt : attempts) {
+    const bool predicted = item[attempt.task].chance(ability[attempt.system]) > 0.5;
+    if (predicted != (attempt.score > 0.5F)) {
+      ++mistakes;
+    } else if (predicted) {
+      ++hits;
+    }
+  }
+  return hits == 0 ? 0 : 2.0 * hits / ((2.0 * hits) + mistakes);
+}
+
+}  // namespace
+
+Networks random_networks(const TrainingData& data, const Random& random) {
+  return {.agent = random_network(data.systems, 1, Activation::relu, random.fork("agent")),
+          .task = random_network(data.tasks, 4, Activation::relu, random.fork("task")),
+          .trace = random_network(data.traces.rows(), 2, Activation::gelu, random.fork("trace"))};
+}
+
+BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
+                     std::span<const Attempt> batch, const LossWeights& weights) {
+  const Eigen::Index size = std::ssize(batch);
+  std::vector<int> systems;
+  std::vector<int> tasks;
+  Eigen::MatrixXf traces = Eigen::MatrixXf::Zero(data.traces.rows(), size);
+  for (const Attempt& attempt : batch) {
+    if (attempt.trace >= 0) traces.col(std::ssize(systems)) = data.traces.col(attempt.trace);
+    systems.push_back(attempt.system);
+    tasks.push_back(attempt.task);
+  }
+  const Network::Pass agent = networks.agent.forward(systems);
+  const Network::Pass task = networks.task.forward(tasks);
+  const Network::Pass trace = networks.trace.forward(traces);
+
+  Eigen::MatrixXf outputs(CellOutputs::RowsAtCompileTime, size);
+  outputs << agent.outputs, task.outputs, trace.outputs;
+  Eigen::MatrixXf slopes(outputs.rows(), size);
+  double total = 0;
+  for (int index = 0; index < size; ++index) {
+    const CellLoss loss = cell_loss(outputs.col(index).cast<double>(), batch[index].score,
+                                    batch[index].trace >= 0, weights);
+    total += loss.value;
+    slopes.col(index) = (loss.gradient / size).cast<float>();
+  }
+  return {.value = total / static_cast<double>(size),
+          .gradients = {networks.agent.backward(systems, agent, slopes.topRows(1)),
+                        networks.task.backward(tasks, task, slopes.middleRows(1, 4)),
+                        networks.trace.backward(traces, trace, slopes.bottomRows(2))}};
+}
+
+Networks train(const TrainingData& data, const LossWeights& weights, Random random) {
+  Networks networks = random_networks(data, random);
+  std::vector<Attempt> fitting = data.attempts;
+  random.shuffle(fitting);
+  const std::vector<Attempt> validation(fitting.begin() + (std::ssize(fitting) * 4 / 5),
+                                        fitting.end());
+  fitting.resize(fitting.size() - validation.size());
+
+  Adam agent(networks.agent);
+  Adam task(networks.task);
+  Adam trace(networks.trace);
+  std::optional<Networks> best;
+  double best_f1 = 0;
+  for (int epoch = 0, stale = 0; epoch < most_epochs && stale < patience; ++epoch, ++stale) {
+    for (int batches = 0; batches < least_batches_per_epoch && !fitting.empty();) {
+      random.shuffle(fitting);
+      for (std::size_t first = 0; first < fitting.size(); first += batch_size, ++batches) {
+        const std::span batch(&fitting[first], std::min(batch_size, fitting.size() - first));
+        const BatchLoss loss = batch_loss(networks, data, batch, weights);
+        agent.step(networks.agent, loss.gradients[0]);
+        task.step(networks.task, loss.gradients[1]);
+        trace.step(networks.trace, loss.gradients[2]);
+      }
+    }
+    if (const double f1 = student_f1(networks, validation); f1 > best_f1 + 1e-4) {
+      best_f1 = f1;
+      best = networks;
+      stale = -1;
+    }
+  }
+  return best.value_or(networks);
+}
+
+std::vector<double> abilities(const Networks& networks) {
+  const Eigen::MatrixXd outputs = outputs_for_each_input(networks.agent);
+  return {outputs.data(), outputs.data() + outputs.size()};
+}
+
+std::vector<Item> items(const Networks& networks) {
+  const Eigen::MatrixXd outputs = outputs_for_each_input(networks.task);
+  std::vector<Item> all;
+  for (const auto& task : outputs.colwise()) all.push_back(Item::from_outputs(task));
+  return all;
+}
+
+std::vector<Shift> shifts(const Network& trace_network, const Eigen::MatrixXf& traces) {
+  const Eigen::MatrixXd outputs = trace_network.forward(traces).outputs.cast<double>();
+  std::vector<Shift> all;
+  for (const auto& trace : outputs.colwise()) all.push_back(Shift::from_outputs(trace));
+  return all;
+}
+
+}  // namespace fewrun::pta

@@ -1,0 +1,258 @@
+#include "fewrun/session.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/lineage.hpp"
+#include "core/names.hpp"
+#include "core/random.hpp"
+#include "fewrun/error.hpp"
+#include "math/sampling.hpp"
+#include "methods/guarantee.hpp"
+#include "methods/method.hpp"
+#include "methods/task_scores.hpp"
+#include "proxy/pace/selection.hpp"
+
+namespace fewrun {
+namespace {
+
+void check_vector_spaces(const Run& run, const Model& model) {
+  if (run.vectors.empty()) return;
+  for (const VectorSpace& wanted : model.spaces()) {
+    const auto kind_of = [](const TraceVector& vector) { return vector.space.kind; };
+    const auto same_kind = std::ranges::find(run.vectors, wanted.kind, kind_of);
+    if (same_kind == run.vectors.end() ||
+        std::ranges::contains(run.vectors, wanted, &TraceVector::space)) {
+      continue;
+    }
+    fail(
+        "task '{}': its {} vector is from encoder '{}' and summariser '{}', but the calibration's "
+        "are from '{}' and '{}'",
+        run.task, wanted.kind, same_kind->space.encoder, same_kind->space.summarizer,
+        wanted.encoder, wanted.summarizer);
+  }
+}
+
+void check_target(const TargetInfo& target, const Calibration& calibration) {
+  if (!target.date.empty() && !date_in_years(target.date)) {
+    fail("the target's date is '{}', but must be written YYYY-MM-DD", target.date);
+  }
+  if (const auto& prior = target.prior;
+      prior && !(prior->mean >= 0 && prior->mean <= 1 && prior->sd > 0)) {
+    fail("the prior is {} ± {}, but needs a mean from 0 to 1 and a positive spread", prior->mean,
+         prior->sd);
+  }
+  if (target.like.empty()) return;
+  std::vector<std::string> names;
+  for (const ReferenceSummary& other : calibration.references) names.push_back(other.system.name);
+  if (std::ranges::contains(names, target.like)) return;
+  fail("{} has no reference '{}'; the closest is '{}'", calibration.benchmark, target.like,
+       closest_name(target.like, names));
+}
+
+}  // namespace
+
+struct Session::State {
+  enum class TaskState : char { open, pending, closed };
+
+  /// Owns an estimator, and copies it when copied.
+  struct OwnedEstimator : std::unique_ptr<Estimator> {
+    explicit OwnedEstimator(std::unique_ptr<Estimator> owned) : unique_ptr(std::move(owned)) {}
+    OwnedEstimator(const OwnedEstimator& other) : unique_ptr(other->clone()) {}
+    OwnedEstimator(OwnedEstimator&&) = default;
+  };
+
+  std::shared_ptr<const Calibration> calibration;
+  SessionOptions options;
+  OwnedEstimator estimator;
+  TaskScores tally;
+  std::vector<TaskState> states;
+  std::vector<int> pending;
+  std::vector<Run> runs;
+  std::vector<double> costs;
+  std::vector<int> order;      ///< Of a selection that ignores outcomes; made at the first choice.
+  std::size_t order_done = 0;  ///< Every task before this place is closed.
+  std::optional<GuaranteePlan> guarantee;
+  std::shared_ptr<const Estimator> unseen;  ///< Before any run, for the guarantee to replay from.
+
+  [[nodiscard]] std::vector<int> fixed_order() const {
+    const Random random = Random(options.seed).fork("selection");
+    std::vector<int> tasks;
+    if (guarantee) {
+      for (const Draw& draw : guarantee->draws()) tasks.push_back(draw.task);
+    } else if (options.selection == Selection::random) {
+      tasks = Random(random).permutation(tally.tasks());
+    } else {
+      std::vector<double> rates;
+      for (const TaskSummary& task : calibration->tasks)
+        rates.push_back(task.pass_rate.value_or(0.5));
+      tasks = stratified_order(rates, random);
+    }
+    return tasks;
+  }
+
+  std::vector<int> choose_in_order(int count) {
+    if (order.empty()) order = fixed_order();
+    while (order_done < order.size() && states[order[order_done]] == TaskState::closed)
+      ++order_done;
+    std::vector<int> chosen;
+    for (const int task : std::span(order).subspan(order_done)) {
+      if (std::ssize(chosen) == count) break;
+      if (states[task] == TaskState::open) chosen.push_back(task);
+    }
+    return chosen;
+  }
+
+  [[nodiscard]] std::vector<int> choose_by_model(int count) const {
+    std::vector<int> candidates(states.size());
+    std::size_t open = 0;
+    for (int task = 0; task < std::ssize(states); ++task) {
+      candidates[open] = task;
+      open += states[task] == TaskState::open ? 1 : 0;
+    }
+    candidates.resize(open);
+    if (candidates.empty()) return {};
+    return estimator->choose({.rule = options.selection,
+                              .count = std::min<int>(count, std::ssize(candidates)),
+                              .candidates = candidates,
+                              .pending = pending,
+                              .costs = costs});
+  }
+
+  [[nodiscard]] Estimate guaranteed_estimate(double level) const {
+    std::vector<bool> tried;
+    for (const TaskState state : states) tried.push_back(state != TaskState::open);
+    for (const Run& run : runs) {
+      if (!run.score) tried[calibration->task_index(run.task)] = true;
+    }
+    return guarantee->estimate(*unseen, {&tally, std::move(tried), pending, options.stops_early},
+                               level);
+  }
+
+  /// A run is usually of the task last asked for, which saves the search.
+  [[nodiscard]] int find_task(const std::string& id) const {
+    const bool last_asked = !pending.empty() && calibration->tasks[pending.back()].id == id;
+    return last_asked ? pending.back() : calibration->task_index(id);
+  }
+
+  void check_task(int task) const {
+    if (task < 0 || task >= tally.tasks()) {
+      fail("task index {} is outside 0 to {}", task, tally.tasks() - 1);
+    }
+  }
+};
+
+Session::Session(std::shared_ptr<const Calibration> calibration, SessionOptions options) {
+  const Calibration& fitted = *calibration;
+  const int tasks = static_cast<int>(fitted.tasks.size());
+  check_target(options.target, fitted);
+  State::OwnedEstimator estimator(fitted.model->start(options.target));
+  state_ = std::make_unique<State>(std::move(calibration), std::move(options), std::move(estimator),
+                                   TaskScores(tasks), std::vector(tasks, State::TaskState::open));
+  const SessionOptions& chosen = state_->options;
+  for (const std::string& id : chosen.excluded) {
+    state_->states[fitted.task_index(id)] = State::TaskState::closed;
+  }
+  state_->runs.reserve(64);
+  if (chosen.per_dollar) state_->costs = fitted.task_costs();
+  if (chosen.guarantee) {
+    if (!chosen.excluded.empty()) fail("a guarantee must be free to draw any task: exclude none");
+    state_->guarantee.emplace(fitted, chosen.seed);
+    state_->unseen = state_->estimator->clone();
+  }
+}
+
+Session::Session(const Session& other) : state_(std::make_unique<State>(*other.state_)) {}
+Session::Session(Session&& other) noexcept = default;
+Session::~Session() = default;
+
+Session& Session::operator=(Session other) noexcept {
+  state_.swap(other.state_);
+  return *this;
+}
+
+std::vector<int> Session::ask(int count) {
+  if (count <= 0) return {};
+  std::vector<int> chosen;
+  if (!state_->guarantee && calibration().model->chooses(options().selection)) {
+    chosen = state_->choose_by_model(count);
+  }
+  if (chosen.empty()) chosen = state_->choose_in_order(count);
+  for (const int task : chosen) reserve(task);
+  return chosen;
+}
+
+void Session::reserve(int task) {
+  state_->check_task(task);
+  if (state_->states[task] != State::TaskState::open) return;
+  state_->states[task] = State::TaskState::pending;
+  state_->pending.push_back(task);
+}
+
+void Session::release(int task, bool for_good) {
+  state_->check_task(task);
+  if (std::erase(state_->pending, task) > 0) state_->states[task] = State::TaskState::open;
+  if (for_good) state_->states[task] = State::TaskState::closed;
+}
+
+void Session::tell(Run run) {
+  const int task = state_->find_task(run.task);
+  if (run.score && !(*run.score >= 0 && *run.score <= 1)) {
+    fail("task '{}': the score is {}, but must lie between 0 and 1", run.task, *run.score);
+  }
+  if (run.cost_usd && !(*run.cost_usd >= 0 && std::isfinite(*run.cost_usd))) {
+    fail("task '{}': the cost is {}, but must be 0 or more", run.task, *run.cost_usd);
+  }
+  check_vector_spaces(run, *calibration().model);
+
+  const bool informative =
+      run.score || (!run.vectors.empty() && run.fault != Fault::infrastructure);
+  if (informative) state_->estimator->observe({task, run.score, run.vectors});
+  if (run.score) state_->tally.add(task, *run.score);
+  release(task, informative);
+  run.task = calibration().tasks[task].id;
+  state_->runs.push_back(std::move(run));
+}
+
+Estimate Session::estimate(double level) const {
+  if (!(level > 0 && level < 1)) {
+    fail("the level is {}, but must lie between 0 and 1, such as 0.9", level);
+  }
+  Estimate estimate =
+      state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
+  if (calibration().repeated_trials) return estimate;
+
+  // Whatever a model says, the runs seen count as they fell.
+  const TaskScores& tally = state_->tally;
+  const double least = std::clamp(tally.total() / tally.tasks(), 0.0, 1.0);
+  const double most =
+      std::min(least + 1.0 * (tally.tasks() - tally.tasks_run()) / tally.tasks(), 1.0);
+  for (double* value : {&estimate.score, &estimate.low, &estimate.high}) {
+    *value = std::clamp(*value, least, most);
+  }
+  return estimate;
+}
+
+std::vector<double> Session::expected_scores() const {
+  std::vector<double> expected = state_->estimator->expected_scores();
+  if (expected.empty()) {
+    const TaskScores& tally = state_->tally;
+    expected.assign(tally.tasks(), (tally.total() + 1) / (tally.tasks_run() + 2));
+  }
+  return expected;
+}
+
+std::optional<MapPoint> Session::map_position() const { return state_->estimator->map_position(); }
+
+const Calibration& Session::calibration() const { return *state_->calibration; }
+
+const std::shared_ptr<const Calibration>& Session::shared_calibration() const {
+  return state_->calibration;
+}
+
+const SessionOptions& Session::options() const { return state_->options; }
+std::span<const Run> Session::runs() const { return state_->runs; }
+std::span<const int> Session::pending() const { return state_->pending; }
+int Session::tasks_run() const { return state_->tally.tasks_run(); }
+
+}  // namespace fewrun

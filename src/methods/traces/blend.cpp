@@ -1,0 +1,139 @@
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "fewrun/error.hpp"
+#include "methods/baselines.hpp"
+#include "methods/traces/geometry.hpp"
+#include "methods/traces/trace_methods.hpp"
+
+// Johnson and Helm's blend of IRT and geometry. The ends of the interval are blended as the score
+// is, which allows for the two erring the same way.
+
+namespace fewrun {
+namespace {
+
+struct BlendFit {
+  std::unique_ptr<Model> irt;
+  std::unique_ptr<Model> geometry;
+  BySize geometry_share;
+};
+
+BySize best_geometry_shares(const RehearsedGeometry& geometry, const std::vector<Estimate>& irt) {
+  const Rehearsal& rehearsal = geometry.rehearsal;
+  BySize shares;
+  for (const int size : rehearsal.sizes()) {
+    if (size == 0) continue;
+    const std::vector<int> takes = rehearsal.takes_of_size(size);
+    Eigen::ArrayXd steps(takes.size());
+    Eigen::ArrayXd errors(takes.size());
+    for (int row = 0; const int take : takes) {
+      steps[row] = geometry.estimates[take].score - irt[take].score;
+      errors[row++] = rehearsal.truth(rehearsal.takes()[take].system) - irt[take].score;
+    }
+    shares.sizes.push_back(size);
+    shares.values.push_back(best_share(steps, errors));
+  }
+  return shares;
+}
+
+class BlendEstimator final : public Estimator {
+ public:
+  BlendEstimator(const BlendFit& fit, const TargetInfo& target)
+      : fit_(&fit), irt_(fit.irt->start(target)), geometry_(fit.geometry->start(target)) {}
+  BlendEstimator(const BlendEstimator& other)
+      : fit_(other.fit_),
+        irt_(other.irt_->clone()),
+        geometry_(other.geometry_->clone()),
+        graded_(other.graded_),
+        traced_(other.traced_) {}
+
+  [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
+    return std::make_unique<BlendEstimator>(*this);
+  }
+  [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
+    return irt_->choose(request);
+  }
+  [[nodiscard]] std::vector<double> expected_scores() const override {
+    return irt_->expected_scores();
+  }
+
+  void observe(const Observation& observation) override {
+    geometry_->observe(observation);
+    irt_->observe(observation);
+    if (observation.score) graded_.insert(observation.task);
+    if (std::ranges::contains(observation.vectors, fit_->geometry->spaces().front(),
+                              &TraceVector::space)) {
+      traced_.insert(observation.task);
+    }
+  }
+
+  [[nodiscard]] Estimate estimate(double level) const override {
+    if (traced_.empty()) return irt_->estimate(level);
+    const Estimate irt = irt_->estimate(level);
+    const Estimate geometry = geometry_->estimate(level);
+    const double share = geometry_share();
+    return {std::lerp(irt.score, geometry.score, share), std::lerp(irt.low, geometry.low, share),
+            std::lerp(irt.high, geometry.high, share), level};
+  }
+
+ private:
+  /// Outcomes that have no trace, or lie beyond the sizes rehearsed, improve IRT alone.
+  [[nodiscard]] double geometry_share() const {
+    if (graded_.empty()) return 1;
+    const BySize& shares = fit_->geometry_share;
+    const double matched = std::min<int>(traced_.size(), shares.sizes.back());
+    return shares.at(std::ssize(graded_)) * std::min(matched / std::ssize(graded_), 1.0);
+  }
+
+  const BlendFit* fit_;
+  std::unique_ptr<Estimator> irt_;
+  std::unique_ptr<Estimator> geometry_;
+  std::set<int> graded_;
+  std::set<int> traced_;
+};
+
+class BlendModel final : public Model {
+ public:
+  explicit BlendModel(BlendFit fit) : fit_(std::move(fit)) {}
+
+  [[nodiscard]] std::unique_ptr<Estimator> start(const TargetInfo& target) const override {
+    return std::make_unique<BlendEstimator>(fit_, target);
+  }
+  [[nodiscard]] Json save() const override {
+    return {{"irt", fit_.irt->save()},
+            {"geometry", fit_.geometry->save()},
+            {"geometry_share", fit_.geometry_share.save()}};
+  }
+  [[nodiscard]] int task_count() const override { return fit_.irt->task_count(); }
+  [[nodiscard]] bool chooses(Selection rule) const override { return fit_.irt->chooses(rule); }
+  [[nodiscard]] std::vector<VectorSpace> spaces() const override { return fit_.geometry->spaces(); }
+
+ private:
+  BlendFit fit_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> fit_blend(const References& references, const FitOptions& options) {
+  RehearsedGeometry geometry =
+      fit_rehearsed_geometry(references, best_geometry_view(references), options.seed);
+  const auto fit_irt = [&](const References& training) { return fit_irt_model(training, options); };
+  const std::vector<Estimate> irt =
+      geometry.rehearsal.perform(fit_folds(references, geometry.rehearsal.folds(), fit_irt));
+  return std::make_unique<BlendModel>(
+      BlendFit{.irt = fit_irt(references),
+               .geometry = std::move(geometry.model),
+               .geometry_share = best_geometry_shares(geometry, irt)});
+}
+
+std::unique_ptr<Model> load_blend(const Json& saved) {
+  BlendFit fit{.irt = load_irt_model(saved.at("irt")),
+               .geometry = load_geometry(saved.at("geometry")),
+               .geometry_share = BySize::load(saved.at("geometry_share"))};
+  if (fit.irt->task_count() != fit.geometry->task_count()) fail("its two parts differ in tasks");
+  return std::make_unique<BlendModel>(std::move(fit));
+}
+
+}  // namespace fewrun

@@ -1,0 +1,246 @@
+#include "methods/traces/correction.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+#include <utility>
+
+#include "fewrun/error.hpp"
+#include "fewrun/parallel.hpp"
+#include "math/distributions.hpp"
+#include "math/irt.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr int longest_read_vector = 1024;
+
+struct Evidence {
+  int group = 0;
+  double error = 0;  ///< Of the estimate from outcomes.
+  double news = 0;
+  double variance = 0;
+  double novelty = 0;
+};
+
+double doubt(double variance, double usual) { return variance < usual ? variance / usual : 1; }
+
+double news_in(double reading_lead, double outcome_lead) {
+  return reading_lead - (outcome_lead / 2);
+}
+
+struct FoldReader {
+  ScoreReader reader;
+  double mean_score = 0;
+};
+
+FoldReader fit_reader(const OutcomeMatrix& outcomes, TraceTable table) {
+  const std::vector<double> completed = completed_scores(outcomes);
+  const Eigen::Map<const Eigen::VectorXd> scores(completed.data(), std::ssize(completed));
+  return {fit_score_reader(std::move(table), scores), scores.mean()};
+}
+
+std::vector<FoldReader> fit_fold_readers(const References& references, const TraceView& view,
+                                         const std::vector<Fold>& folds,
+                                         const std::vector<int>& tasks, int size) {
+  std::vector<FoldReader> readers(folds.size());
+  parallel_for(std::ssize(folds), [&](int fold) {
+    TraceView training{.space = view.space};
+    for (const int system : folds[fold].training) training.systems.push_back(view.systems[system]);
+    readers[fold] =
+        fit_reader(references.outcomes.select(folds[fold].training),
+                   make_trace_table(training, references.outcomes.tasks(), tasks, size));
+  });
+  return readers;
+}
+
+std::optional<Reading> mean_reading(const ScoreReader& reader, const VectorsByTask& traces,
+                                    std::span<const int> tasks) {
+  Reading sum;
+  int count = 0;
+  for (const int task : tasks) {
+    if (const auto reading = reader.read(task, traces.at(task))) {
+      sum = {sum.lead + reading->lead, sum.novelty + reading->novelty};
+      ++count;
+    }
+  }
+  if (count == 0) return std::nullopt;
+  return Reading{sum.lead / count, sum.novelty / count};
+}
+
+using EvidenceBySize = std::map<int, std::vector<Evidence>>;
+
+EvidenceBySize gather_evidence(const Rehearsal& rehearsal, const TraceView& view,
+                               const FoldModels& base_models,
+                               const std::vector<FoldReader>& readers) {
+  const std::vector<Estimate> estimates = rehearsal.perform(base_models);
+  EvidenceBySize by_size;
+  for (const auto& [take, estimate] : std::views::zip(rehearsal.takes(), estimates)) {
+    const auto& [reader, mean_score] = readers[take.fold];
+    if (const auto reading = mean_reading(reader, *view.systems[take.system], take.tasks)) {
+      by_size[std::ssize(take.tasks)].push_back(
+          {.group = rehearsal.group(take.system),
+           .error = rehearsal.truth(take.system) - estimate.score,
+           .news = news_in(reading->lead, estimate.score - mean_score),
+           .variance = square(estimate.half_width()),
+           .novelty = reading->novelty});
+    }
+  }
+  return by_size;
+}
+
+Eigen::ArrayXd column_of(const std::vector<Evidence>& takes, double Evidence::* field) {
+  Eigen::ArrayXd values(takes.size());
+  std::ranges::transform(takes, values.begin(), field);
+  return values;
+}
+
+/// How much held-out evidence a gain needs.
+struct Proof {
+  double confidence = 0;
+  int groups = 0;
+};
+
+constexpr Proof proof_on_random_tasks{.confidence = 0.8, .groups = 3};
+/// Every system meets much the same chosen tasks, and only once, which a standard error from a few
+/// groups cannot allow for.
+constexpr Proof proof_on_chosen_tasks{.confidence = 0.975, .groups = 10};
+
+struct Gain {
+  double value = 0;
+  double error_ratio = 1;
+};
+
+/// The gain with the least absolute error, times 1 - (bar / t)^2. Here t is the least-squares gain
+/// over its standard error, and the bar is the t that chance stays below with the proof's
+/// confidence. The standard error is by group, since a system's takes all share its quirks.
+Gain fit_gain(const std::vector<Evidence>& takes, double usual_variance, const Proof& proof) {
+  const Eigen::ArrayXd errors = column_of(takes, &Evidence::error);
+  Eigen::ArrayXd steps = column_of(takes, &Evidence::news);
+  for (int take = 0; take < takes.size(); ++take) {
+    steps[take] *= doubt(takes[take].variance, usual_variance);
+  }
+  const double agreement = (steps * errors).sum();
+  if (agreement <= 0) return {};
+
+  const double least_squares = agreement / steps.square().sum();
+  std::map<int, double> pulls;
+  for (int take = 0; take < takes.size(); ++take) {
+    pulls[takes[take].group] += steps[take] * (errors[take] - (least_squares * steps[take]));
+  }
+  const auto groups = static_cast<double>(pulls.size());
+  if (groups < proof.groups) return {};
+  double noise = 0;
+  for (const double pull : std::views::values(pulls)) noise += square(pull / agreement);
+  noise *= square(student_quantile(proof.confidence, groups - 1)) * groups / (groups - 1);
+
+  const double gain = best_share(steps, errors) * std::max(1 - noise, 0.0);
+  return {gain, (errors - gain * steps).abs().sum() / errors.abs().sum()};
+}
+
+void learn_size(TraceCorrection& correction, int size, const std::vector<Evidence>& random,
+                const std::vector<Evidence>& chosen) {
+  const double usual = column_of(random, &Evidence::variance).mean();
+  const Gain gain = fit_gain(random, usual, proof_on_random_tasks);
+  const auto record = [&](BySize& table, double value) {
+    table.sizes.push_back(size);
+    table.values.push_back(value);
+  };
+  record(correction.gain, gain.value);
+  record(correction.gain_when_chosen,
+         std::min(gain.value, fit_gain(chosen, usual, proof_on_chosen_tasks).value));
+  record(correction.usual_variance, usual);
+  record(correction.error_ratio, gain.error_ratio);
+  record(correction.novelty_limit, 1.5 * column_of(random, &Evidence::novelty).maxCoeff());
+}
+
+}  // namespace
+
+Estimate TraceCorrection::apply(Estimate outcomes, const TargetTraces& target) const {
+  if (target.mean.novelty > novelty_limit.at(target.count)) {
+    outcomes.warnings.emplace_back(
+        "the traces are unlike any reference's, so the estimate rests on outcomes alone");
+    return outcomes;
+  }
+  const double step = (target.chosen ? gain_when_chosen : gain).at(target.count) *
+                      doubt(square(target.half_width), usual_variance.at(target.count)) *
+                      news_in(target.mean.lead, outcomes.score - mean_score);
+  const double score = std::clamp(outcomes.score + step, 0.0, 1.0);
+  for (double* end : {&outcomes.low, &outcomes.high}) {
+    *end = std::clamp(*end + score - outcomes.score, 0.0, 1.0);
+  }
+  outcomes.score = score;
+  return outcomes;
+}
+
+Json TraceCorrection::save() const {
+  return {{"input", input.save()},
+          {"centres", pack_vectors(reader.centres)},
+          {"weights", pack_vectors(reader.weights)},
+          {"spreads", reader.spreads},
+          {"least_lead", reader.least_lead},
+          {"most_lead", reader.most_lead},
+          {"mean_score", mean_score},
+          {"gain", gain.save()},
+          {"gain_when_chosen", gain_when_chosen.save()},
+          {"usual_variance", usual_variance.save()},
+          {"error_ratio", error_ratio.save()},
+          {"novelty_limit", novelty_limit.save()}};
+}
+
+TraceCorrection TraceCorrection::load(const Json& saved) {
+  TraceCorrection loaded{.input = TraceInput::load(saved.at("input")),
+                         .reader = {.centres = unpack_vectors(saved.at("centres")),
+                                    .weights = unpack_vectors(saved.at("weights")),
+                                    .spreads = saved.at("spreads"),
+                                    .least_lead = saved.at("least_lead"),
+                                    .most_lead = saved.at("most_lead")},
+                         .mean_score = saved.at("mean_score"),
+                         .gain = BySize::load(saved.at("gain")),
+                         .gain_when_chosen = BySize::load(saved.at("gain_when_chosen")),
+                         .usual_variance = BySize::load(saved.at("usual_variance")),
+                         .error_ratio = BySize::load(saved.at("error_ratio")),
+                         .novelty_limit = BySize::load(saved.at("novelty_limit"))};
+  const ScoreReader& reader = loaded.reader;
+  if (reader.centres.size() == 0 || reader.weights.rows() != reader.centres.rows() ||
+      reader.weights.cols() != reader.centres.cols() ||
+      reader.spreads.size() != reader.centres.cols() || reader.least_lead > reader.most_lead) {
+    fail("its trace weights are malformed");
+  }
+  return loaded;
+}
+
+std::optional<TraceCorrection> fit_correction(const References& references, const TraceView& view,
+                                              const std::vector<Fold>& folds,
+                                              const FoldModels& base_models, std::uint64_t seed) {
+  const int tasks = references.outcomes.tasks();
+  TraceCorrection correction{.input = {view.space, view_shape(view).length}};
+  const int size = std::min(correction.input.length, longest_read_vector);
+  // A panel of tasks bounds the work. Readers learn less from it, which errs towards caution.
+  const std::vector<int> panel = sample_traced_tasks(view, tasks, 3000, 60, seed);
+  const Rehearsal rehearsal(references, view,
+                            {.folds = folds,
+                             .sizes = {1, 2, 5, 12, 30},
+                             .takes_per_size = 600,
+                             .tasks = panel,
+                             .seed = seed});
+  const std::vector<FoldReader> readers = fit_fold_readers(references, view, folds, panel, size);
+
+  const EvidenceBySize random = gather_evidence(rehearsal, view, base_models, readers);
+  if (random.empty()) return std::nullopt;
+  EvidenceBySize chosen;
+  if (base_models.front()->chooses(Selection::best)) {
+    chosen = gather_evidence(rehearsal.with_chosen_tasks(base_models), view, base_models, readers);
+  }
+  for (const auto& [count, takes] : random) learn_size(correction, count, takes, chosen[count]);
+  if (std::ranges::min(correction.error_ratio.values) > 0.98) return std::nullopt;
+
+  FoldReader whole = fit_reader(references.outcomes, make_trace_table(view, tasks, size));
+  correction.reader = std::move(whole.reader);
+  correction.mean_score = whole.mean_score;
+  // Through its saved form, so that a backtest meets the rounding that a calibration file has.
+  return TraceCorrection::load(correction.save());
+}
+
+}  // namespace fewrun

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "methods/method.hpp"
+
+namespace fewrun {
+
+/// The trace vectors that a model was fitted to, and so the only ones that it can read.
+struct TraceInput {
+  VectorSpace space;
+  int length = 0;
+
+  /// The observation's vector in this space, or null. Throws Error where it is malformed.
+  [[nodiscard]] const std::vector<float>* find(const Observation& observation) const;
+
+  [[nodiscard]] Json save() const;
+  static TraceInput load(const Json& saved);
+};
+
+/// The view of the first of `kinds` that holds at least half as many traces as the fullest of them,
+/// so that a trial run of `summarize` does not displace a complete view. Throws an Error that says
+/// how to make such vectors unless three references have them.
+const TraceView& preferred_view(const References& references,
+                                std::span<const std::string_view> kinds);
+
+/// Vectors as columns, at one byte an entry, with a scale for each row.
+Json pack_vectors(const Eigen::MatrixXf& columns);
+Eigen::MatrixXf unpack_vectors(const Json& packed);
+
+}  // namespace fewrun

@@ -1,0 +1,170 @@
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <utility>
+
+#include "core/lineage.hpp"
+#include "fewrun/error.hpp"
+#include "methods/traces/correction.hpp"
+#include "methods/traces/trace_methods.hpp"
+
+namespace fewrun {
+namespace {
+
+constexpr const char* corrections_key = "trace_corrections";
+constexpr int fewest_traced_references = 5;
+
+class CorrectedEstimator final : public Estimator {
+ public:
+  CorrectedEstimator(std::unique_ptr<Estimator> base, std::span<const TraceCorrection> corrections,
+                     std::vector<int> first_choice)
+      : base_(std::move(base)),
+        corrections_(corrections),
+        first_choice_(std::move(first_choice)),
+        readings_(corrections.size()) {}
+
+  [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
+    auto copy = std::make_unique<CorrectedEstimator>(base_->clone(), corrections_, first_choice_);
+    copy->readings_ = readings_;
+    copy->chosen_ = chosen_;
+    return copy;
+  }
+  [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
+    return base_->choose(request);
+  }
+  [[nodiscard]] std::vector<double> expected_scores() const override {
+    return base_->expected_scores();
+  }
+  [[nodiscard]] std::optional<MapPoint> map_position() const override {
+    return base_->map_position();
+  }
+
+  void observe(const Observation& observation) override {
+    for (auto [correction, readings] : std::views::zip(corrections_, readings_)) {
+      const std::vector<float>* values = correction.input.find(observation);
+      if (values == nullptr) continue;
+      if (const auto reading = correction.reader.read(observation.task, *values)) {
+        readings.emplace(observation.task, *reading);
+      }
+    }
+    chosen_ = chosen_ || std::ranges::contains(first_choice_, observation.task);
+    base_->observe(observation);
+  }
+
+  [[nodiscard]] Estimate estimate(double level) const override {
+    // Two kinds of vector of one trace say much the same, so only one corrects.
+    const auto fullest = std::ranges::max_element(readings_, {}, &Readings::size);
+    Estimate outcomes = base_->estimate(level);
+    if (fullest->empty()) return outcomes;
+
+    TargetTraces target{.count = static_cast<int>(fullest->size()),
+                        .half_width = (level == 0.9 ? outcomes : base_->estimate(0.9)).half_width(),
+                        .chosen = chosen_};
+    for (const Reading& reading : std::views::values(*fullest)) {
+      target.mean.lead += reading.lead / target.count;
+      target.mean.novelty += reading.novelty / target.count;
+    }
+    return corrections_[fullest - readings_.begin()].apply(std::move(outcomes), target);
+  }
+
+ private:
+  using Readings = std::map<int, Reading>;  ///< Of each task's first trace.
+
+  std::unique_ptr<Estimator> base_;
+  std::span<const TraceCorrection> corrections_;
+  /// Results do not say how their tasks were chosen, but every plan starts with this task.
+  std::vector<int> first_choice_;
+  std::vector<Readings> readings_;
+  bool chosen_ = false;
+};
+
+class CorrectedModel final : public Model {
+ public:
+  /// At least one correction, the most helpful first.
+  CorrectedModel(std::unique_ptr<Model> base, std::vector<TraceCorrection> corrections)
+      : base_(std::move(base)), corrections_(std::move(corrections)) {}
+
+  [[nodiscard]] std::unique_ptr<Estimator> start(const TargetInfo& target) const override {
+    std::unique_ptr<Estimator> base = base_->start(target);
+    const auto tasks = std::views::iota(0, task_count()) | std::ranges::to<std::vector>();
+    std::vector<int> first_choice = base->choose({.candidates = tasks});
+    return std::make_unique<CorrectedEstimator>(std::move(base), corrections_,
+                                                std::move(first_choice));
+  }
+  [[nodiscard]] Json save() const override {
+    Json saved = base_->save();
+    for (const TraceCorrection& each : corrections_) saved[corrections_key].push_back(each.save());
+    return saved;
+  }
+  [[nodiscard]] int task_count() const override { return base_->task_count(); }
+  [[nodiscard]] bool chooses(Selection rule) const override { return base_->chooses(rule); }
+  [[nodiscard]] bool chooses_nested_sets() const override { return base_->chooses_nested_sets(); }
+  [[nodiscard]] std::vector<MapPoint> reference_map() const override {
+    return base_->reference_map();
+  }
+  [[nodiscard]] std::vector<VectorSpace> spaces() const override {
+    std::vector<VectorSpace> all;
+    for (const TraceCorrection& each : corrections_) all.push_back(each.input.space);
+    return all;
+  }
+
+ private:
+  std::unique_ptr<Model> base_;
+  std::vector<TraceCorrection> corrections_;
+};
+
+/// A target may be of a new family, or a new model of a known one, whose traces resemble its
+/// relatives'. Both are rehearsed, and count equally.
+std::vector<Fold> family_and_model_folds(std::vector<SystemInfo> systems) {
+  std::vector<Fold> folds = inner_folds(systems, 5);
+  if (strictest_holdout(systems) != Holdout::family) return folds;
+  for (SystemInfo& system : systems) {
+    system.family = system.model.empty() ? system.name : model_key(system.model);
+  }
+  std::ranges::move(inner_folds(systems, 5), std::back_inserter(folds));
+  return folds;
+}
+
+}  // namespace
+
+std::unique_ptr<Model> fit_with_traces(const References& references, const FitOptions& options,
+                                       const Method& base) {
+  std::unique_ptr<Model> model = base.fit(references, options);
+  std::vector<const TraceView*> views;
+  for (const TraceView& view : references.views) {
+    const ViewShape shape = view_shape(view);
+    if (shape.systems >= fewest_traced_references && shape.length > 0) views.push_back(&view);
+  }
+  if (views.empty()) return model;
+
+  const std::vector<Fold> folds = family_and_model_folds(references.systems);
+  const FoldModels base_models = fit_folds(references, folds, [&](const References& training) {
+    return base.fit(training, {.seed = options.seed, .calibrate_intervals = false});
+  });
+  std::vector<TraceCorrection> corrections;
+  for (const TraceView* view : views) {
+    if (auto correction = fit_correction(references, *view, folds, base_models, options.seed)) {
+      corrections.push_back(std::move(*correction));
+    }
+  }
+  if (corrections.empty()) return model;
+  std::ranges::stable_sort(corrections, {}, [](const TraceCorrection& correction) {
+    return correction.error_ratio.at(1) + correction.error_ratio.at(5);
+  });
+  return std::make_unique<CorrectedModel>(std::move(model), std::move(corrections));
+}
+
+std::unique_ptr<Model> load_with_traces(const Json& saved, const Method& base) {
+  std::unique_ptr<Model> model = base.load(saved);
+  if (!saved.contains(corrections_key) || saved.at(corrections_key).empty()) return model;
+  std::vector<TraceCorrection> corrections;
+  for (const Json& entry : saved.at(corrections_key)) {
+    corrections.push_back(TraceCorrection::load(entry));
+    if (corrections.back().reader.centres.cols() != model->task_count()) {
+      fail("its trace weights are for other tasks");
+    }
+  }
+  return std::make_unique<CorrectedModel>(std::move(model), std::move(corrections));
+}
+
+}  // namespace fewrun

@@ -1,0 +1,204 @@
+#include "fewrun/proxy.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <set>
+
+#include "fewrun/error.hpp"
+#include "math/metrics.hpp"
+#include "proxy/pace/baselines.hpp"
+#include "proxy/pace/published.hpp"
+#include "proxy/skill.hpp"
+#include "proxy/table.hpp"
+
+namespace fewrun {
+namespace {
+
+struct ProxyMethod {
+  std::string_view name;
+  std::string_view selection;
+  std::optional<pace::Baseline> baseline;
+};
+
+constexpr std::string_view nested_method = "pace";
+constexpr std::string_view paper_method = "pace-paper";
+constexpr std::array<ProxyMethod, 8> proxy_method_table{{
+    {nested_method, "best"},
+    {paper_method, "best"},
+    {"mean", "none", pace::Baseline::mean},
+    {"line-all", "all", pace::Baseline::line_all},
+    {"line-random", "random", pace::Baseline::line_random},
+    {"line-best", "best", pace::Baseline::line_best},
+    {"lasso", "best", pace::Baseline::lasso},
+    {"ridge", "best", pace::Baseline::ridge},
+}};
+
+/// One method at one budget.
+struct ProxyArm {
+  ProxyMethod method;
+  int budget = 0;
+  std::vector<std::vector<pace::Verdict>> verdicts;  ///< By system, then draw.
+};
+
+std::vector<ProxyArm> proxy_arms(const ProxyBacktestOptions& options, std::size_t systems) {
+  if (options.draws < 1) fail("the number of draws is {}, but must be 1 or more", options.draws);
+  const std::set<int> budgets(options.budgets.begin(), options.budgets.end());
+  if (budgets.empty() || *budgets.begin() < 1) fail("each budget must be 1 or more");
+  std::vector<ProxyArm> arms;
+  for (const std::string& name :
+       std::ranges::contains(options.methods, "all") ? proxy_methods() : options.methods) {
+    const auto* const method = std::ranges::find(proxy_method_table, name, &ProxyMethod::name);
+    if (method == proxy_method_table.end()) {
+      fail("there is no proxy method '{}'; choose from all, {}", name,
+           fmt::join(proxy_methods(), ", "));
+    }
+    for (const int budget : budgets) {
+      arms.push_back({*method, budget, std::vector<std::vector<pace::Verdict>>(systems)});
+    }
+  }
+  return arms;
+}
+
+void run_nested_arm(const pace::Training& training, std::span<const pace::Cohort> held_out,
+                    ProxyArm& arm) {
+  const pace::Tuning tuning = pace::tune(training, arm.budget);
+  for (const auto& [systems, instances] : held_out) {
+    const pace::Forecaster forecaster(training, tuning, instances, arm.budget);
+    const Eigen::MatrixXd scores = training.pool.data().sources(systems, Eigen::placeholders::all);
+    const Eigen::MatrixXd margins = forecaster.preferences(scores).margins;
+    for (int row = 0; row < systems.size(); ++row) {
+      arm.verdicts[systems[row]].push_back(
+          {forecaster.forecast(scores.row(row)), margins.row(row)});
+    }
+  }
+}
+
+void run_baseline_arm(const pace::Training& training, std::span<const pace::Cohort> held_out,
+                      const ProxyBacktestOptions& options, ProxyArm& arm) {
+  const int draws = arm.method.baseline == pace::Baseline::line_random ? options.draws : 1;
+  for (const pace::Cohort& cohort : held_out) {
+    for (int draw = 0; draw < draws; ++draw) {
+      const std::vector<pace::Forecast> forecasts =
+          pace::baseline_forecasts(*arm.method.baseline, training, cohort, arm.budget,
+                                   Random(options.seed).fork("instances").fork(draw));
+      for (std::size_t row = 0; row < forecasts.size(); ++row) {
+        arm.verdicts[cohort.systems[row]].push_back(
+            {forecasts[row], forecasts[row].score - training.pool.target().array()});
+      }
+    }
+  }
+}
+
+void run_proxy_fold(const ProxyTable& table, const Fold& fold, Holdout holdout,
+                    const ProxyBacktestOptions& options, std::vector<ProxyArm>& arms) {
+  if (fold.training.size() < 3) {
+    fail("holding out by {} leaves only {} of {} systems to fit to; try --holdout system",
+         holdout_name(holdout), fold.training.size(), table.systems.size());
+  }
+  const pace::Training training(table.data, proxy_inner_groups(table, fold.training, holdout));
+  const std::vector<pace::Cohort> held_out = pace::cohorts(table.data, fold.held_out);
+  for (ProxyArm& arm : arms) {
+    if (arm.method.baseline) run_baseline_arm(training, held_out, options, arm);
+    if (arm.method.name == nested_method) run_nested_arm(training, held_out, arm);
+  }
+}
+
+ProxyBacktestRow collect_proxy_row(const ProxyTable& table, std::span<const Fold> folds,
+                                   const ProxyArm& arm, const ProxyBacktestOptions& options) {
+  const Eigen::VectorXd& truth = table.data.labels.score;
+  ProxyBacktestRow row{.method = std::string(arm.method.name),
+                       .selection = std::string(arm.method.selection),
+                       .budget = arm.budget};
+  double pairs = 0;
+  double right = 0;
+  for (const Fold& fold : folds) {
+    for (const int system : fold.held_out) {
+      int draw = 0;
+      for (const auto& [forecast, margins] : arm.verdicts[system]) {
+        const auto [low, high] = proxy_interval(forecast, options.level);
+        row.predictions.push_back({system, draw++, truth[system], forecast.score, low, high});
+        for (int rival = 0; rival < margins.size(); ++rival) {
+          const double lead = pace::snapped(truth[system] - truth[fold.training[rival]]);
+          pairs += static_cast<int>(lead != 0);
+          right += static_cast<int>(lead != 0 && (margins[rival] > 0) == (lead > 0));
+        }
+      }
+    }
+  }
+  row.accuracy = measure_accuracy(row.predictions, options.seed);
+  if (pairs > 0) row.preference = right / pairs;
+  return row;
+}
+
+double error_of_training_mean(const Eigen::VectorXd& truth, std::span<const Fold> folds) {
+  double total = 0;
+  double systems = 0;
+  for (const Fold& fold : folds) {
+    total += (truth(fold.held_out).array() - truth(fold.training).mean()).abs().sum();
+    systems += fold.held_out.size();
+  }
+  return total / systems;
+}
+
+void add_proxy_backtest_warnings(ProxyBacktestResult& result) {
+  std::set<int> too_large;
+  for (const ProxyBacktestRow& row : result.rows) {
+    if (row.budget > result.instances) too_large.insert(row.budget);
+    if (row.method != nested_method || row.accuracy.mae < result.mean_mae) continue;
+    result.warnings.push_back(fmt::format(
+        "at a budget of {}, pace does not beat the mean of the references", row.budget));
+  }
+  if (!too_large.empty()) {
+    result.warnings.push_back(fmt::format("there are only {} instances, for budgets of {}",
+                                          result.instances, fmt::join(too_large, ", ")));
+  }
+  if (std::ranges::contains(result.rows, paper_method, &ProxyBacktestRow::method)) {
+    result.warnings.emplace_back(
+        "pace-paper is tuned on the held-out systems themselves; no new system will do as well");
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> proxy_methods() {
+  std::vector<std::string> names;
+  names.reserve(proxy_method_table.size());
+  for (const ProxyMethod& method : proxy_method_table) names.emplace_back(method.name);
+  return names;
+}
+
+ProxyBacktestResult backtest_proxy(const ProxyTable& table, const ProxyBacktestOptions& options) {
+  std::vector<ProxyArm> arms = proxy_arms(options, table.systems.size());
+  const Holdout holdout =
+      options.holdout.value_or(table.systems.size() > 40 ? Holdout::folds : Holdout::system);
+  const std::vector<Fold> folds = make_folds(table.systems, holdout, options.seed);
+  std::atomic<std::size_t> done = 0;
+  parallel_for(static_cast<int>(folds.size()), [&](int fold) {
+    run_proxy_fold(table, folds[fold], holdout, options, arms);
+    if (options.progress) options.progress("backtest", ++done, folds.size());
+  });
+
+  ProxyBacktestResult result{.target = table.target,
+                             .holdout = holdout,
+                             .level = options.level,
+                             .folds = static_cast<int>(folds.size()),
+                             .instances = table.data.instances(),
+                             .mean_mae = error_of_training_mean(table.data.labels.score, folds),
+                             .warnings = table.warnings};
+  for (const SystemInfo& system : table.systems) result.systems.push_back(system.name);
+  for (ProxyArm& arm : arms) {
+    if (arm.method.name == paper_method) {
+      for (auto& [system, verdict] : pace::published_protocol(table.data, folds, arm.budget)) {
+        arm.verdicts[system].push_back(std::move(verdict));
+      }
+    }
+    result.rows.push_back(collect_proxy_row(table, folds, arm, options));
+  }
+  add_proxy_backtest_warnings(result);
+  return result;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,59 @@
+#include "proxy/pace/fold_selection.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace fewrun::pace {
+namespace {
+
+std::vector<int> places_in(std::span<const int> order, std::span<const int> available) {
+  std::vector<int> places;
+  for (int place = 0; place < order.size(); ++place) {
+    if (std::ranges::binary_search(available, order[place])) places.push_back(place);
+  }
+  return places;
+}
+
+}  // namespace
+
+Rehearsal::Rehearsal(const Pool& pool, Rule rule, std::span<const int> available, int count)
+    : count_(count), benchmark_in_play_(std::ranges::max(pool.data().benchmark) + 1, true) {
+  const Data& data = pool.data();
+  if (available.size() == data.instances()) return;
+  std::vector<int> allowed(data.instances());
+  std::iota(allowed.begin(), allowed.end(), 0);
+  std::vector<int> order = order_of_choice(pool, allowed, rule, count);
+  places_ = places_in(order, available);
+  if (places_.empty()) return;
+
+  // A benchmark that was passed over whole, though it ranks well, was not on offer. The folds must
+  // do without it too, or they would borrow its signal.
+  for (int place = 0; place < places_[places_.size() / 2]; ++place) {
+    benchmark_in_play_[data.benchmark[order[place]]] = false;
+  }
+  for (const int instance : available) benchmark_in_play_[data.benchmark[instance]] = true;
+  const auto out_of_play = [&](int instance) {
+    return !benchmark_in_play_[data.benchmark[instance]];
+  };
+  if (std::erase_if(allowed, out_of_play) > 0) {
+    order = order_of_choice(pool, allowed, rule, count);
+    places_ = places_in(order, available);
+  }
+  if (places_.size() == order.size()) places_.clear();
+}
+
+Choice Rehearsal::choose_in(const Pool& fold, const Cohort& cohort, Rule rule) const {
+  std::vector<int> allowed = cohort.instances;
+  std::erase_if(allowed,
+                [&](int instance) { return !benchmark_in_play_[fold.data().benchmark[instance]]; });
+  if (places_.empty()) return choose(fold, allowed, rule, count_);
+
+  const std::vector<int> order = order_of_choice(fold, allowed, rule, count_);
+  std::vector<int> stand_ins;
+  for (const int place : places_) {
+    if (place < order.size()) stand_ins.push_back(order[place]);
+  }
+  return choose(fold, stand_ins, rule, count_);
+}
+
+}  // namespace fewrun::pace

@@ -1,0 +1,125 @@
+#include "proxy/pace/preference.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "math/linear_algebra.hpp"
+#include "proxy/pace/embedding.hpp"
+#include "proxy/pace/predictor.hpp"
+
+namespace fewrun::pace {
+namespace {
+
+/// Minimises the mean log loss plus `penalty` / 2 times the squared weights, by Newton's method.
+Eigen::VectorXd fit_logistic(const Eigen::MatrixXd& features, const Eigen::VectorXd& outcomes,
+                             double penalty) {
+  const auto rows = static_cast<double>(features.rows());
+  Eigen::VectorXd weights = Eigen::VectorXd::Zero(features.cols());
+  for (int iteration = 0; iteration < 50; ++iteration) {
+    const Eigen::VectorXd log_odds = features * weights;
+    const Eigen::ArrayXd chance = 1 / (1 + (-log_odds.array()).exp());
+    const Eigen::VectorXd surprise = chance.matrix() - outcomes;
+    const Eigen::VectorXd gradient = features.transpose() * surprise / rows + penalty * weights;
+    if (gradient.norm() < 1e-9) break;
+    const Eigen::MatrixXd weighted = features.array().colwise() * (chance * (1 - chance) / rows);
+    Eigen::MatrixXd hessian = features.transpose() * weighted;
+    hessian.diagonal().array() += penalty;
+    weights -= solve_positive_definite(hessian, gradient);
+  }
+  return weights;
+}
+
+Eigen::VectorXd fit_pair_weights(const Pool& pool, const Eigen::MatrixXd& coordinates) {
+  constexpr double penalty = 0.1;
+  const std::vector<int>& systems = pool.systems();
+  Eigen::MatrixXd differences(systems.size() * (systems.size() - 1) / 2, coordinates.cols());
+  Eigen::VectorXd wins(differences.rows());
+  for (int first = 0, pair = 0; first < systems.size(); ++first) {
+    for (int second = 0; second < first; ++second, ++pair) {
+      differences.row(pair) = coordinates.row(first) - coordinates.row(second);
+      wins[pair] = pool.data().labels.wins(systems[first], systems[second]);
+    }
+  }
+  return fit_logistic(differences, wins, penalty);
+}
+
+}  // namespace
+
+Preference::Preference(const Pool& pool, Choice choice) : choice_(std::move(choice)) {
+  const auto fit_rank = [&](const Embedding& embedding, int rank, Strengths& strengths) {
+    const int used = std::min(rank, embedding.rank());
+    const Eigen::MatrixXd coordinates = embedding.training.leftCols(used);
+    const Eigen::VectorXd weights = fit_pair_weights(pool, coordinates);
+    strengths.slopes.resize(embedding.projection.rows(), max_rank);
+    strengths.training.resize(coordinates.rows(), max_rank);
+    strengths.slopes.col(rank - 1) = embedding.projection.leftCols(used) * weights;
+    strengths.training.col(rank - 1) = coordinates * weights;
+  };
+  const Embedding local = local_embedding(pool, choice_.local);
+  for (int rank = 1; rank <= max_rank; ++rank) {
+    fit_rank(local, rank, local_);
+    fit_rank(global_embedding(pool, choice_.global, rank), rank, global_);
+  }
+}
+
+Margins Preference::margins(const Scores& scores) const {
+  const auto side_margins = [&](const Strengths& side, const std::vector<int>& instances) {
+    const Eigen::RowVectorXd chosen = scores(instances);
+    const Eigen::RowVectorXd strength = chosen * side.slopes;
+    return Eigen::MatrixXd(-(side.training.rowwise() - strength));
+  };
+  Margins margins{.local = side_margins(local_, choice_.local),
+                  .global = side_margins(global_, choice_.global)};
+  for (int tenths = 0; tenths <= 10; ++tenths) {
+    margins.local_weights[tenths] = local_weight(choice_, tenths);
+  }
+  return margins;
+}
+
+Eigen::VectorXd Margins::under(int setting) const {
+  const double weight = local_weights[setting / (max_rank * max_rank)];
+  const auto blend = weight * local.col(setting / max_rank % max_rank) +
+                     (1 - weight) * global.col(setting % max_rank);
+  return (blend.array().abs() < 1e-9).select(0, blend);
+}
+
+void Contests::add(const Pool& pool, int held_out, Margins margins) {
+  const Eigen::VectorXd leads = pool.data().labels.score[held_out] - pool.target().array();
+  entries_.push_back({std::move(margins), leads.unaryExpr(&snapped)});
+}
+
+int Contests::best_setting() const {
+  std::vector<Eigen::Index> right(preference_setting_count);
+  for (const auto& [margins, leads] : entries_) {
+    for (int setting = 0; setting < preference_setting_count; ++setting) {
+      const Eigen::VectorXd calls = margins.under(setting);
+      right[setting] += (leads.array() != 0 && (calls.array() > 0) == (leads.array() > 0)).count();
+    }
+  }
+  return static_cast<int>(std::ranges::max_element(right) - right.begin());
+}
+
+Eigen::Vector2d Contests::fit_log_odds(int setting) const {
+  // Pairs share their systems, so it is the count of systems that bounds how sure a call may be.
+  const double doubt = 0.5 / (entries_.size() + 1.0);
+  std::vector<double> calls;
+  std::vector<double> wins;
+  for (const auto& [margins, leads] : entries_) {
+    const Eigen::VectorXd own_calls = margins.under(setting);
+    for (int rival = 0; rival < leads.size(); ++rival) {
+      if (leads[rival] == 0) continue;
+      calls.push_back(own_calls[rival]);
+      wins.push_back(leads[rival] > 0 ? 1 - doubt : doubt);
+    }
+  }
+  if (wins.empty()) return Eigen::Vector2d::Zero();
+  const Eigen::VectorXd outcomes = Eigen::VectorXd::Map(wins.data(), std::ssize(wins));
+  Eigen::MatrixXd features = Eigen::MatrixXd::Ones(outcomes.size(), 2);
+  features.col(0) = Eigen::VectorXd::Map(calls.data(), std::ssize(calls));
+  const double scale = std::max(features.col(0).cwiseAbs().mean(), 1e-9);
+  features.col(0) /= scale;
+  const Eigen::VectorXd weights = fit_logistic(features, outcomes, 1e-3);
+  return {weights[0] / scale, weights[1]};
+}
+
+}  // namespace fewrun::pace

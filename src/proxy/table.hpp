@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fewrun/proxy_calibration.hpp"
+#include "fewrun/runs.hpp"
+#include "math/folds.hpp"
+#include "proxy/pace/data.hpp"
+
+namespace fewrun {
+
+/// Throws an Error that lists the benchmarks where none has this name.
+const References& benchmark_named(std::span<const References> benchmarks, std::string_view name);
+
+/// Scores are kept to four decimals, so that a saved calibration holds them exactly.
+double stored_score(double score);
+
+std::vector<int> proxy_tie_keys(int instances, std::uint64_t seed);
+
+/// Splits these systems for tuning. Relatives stay together unless `holdout` is `system`.
+std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
+                                                 std::span<const int> systems, Holdout holdout);
+
+}  // namespace fewrun

@@ -1,0 +1,195 @@
+#include "reconcile/assemble.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <ranges>
+#include <span>
+#include <tuple>
+
+#include "core/names.hpp"
+#include "core/random.hpp"
+#include "fewrun/error.hpp"
+
+namespace fewrun {
+namespace {
+
+auto entries_on(RunTable& table, const std::string& benchmark) {
+  return std::ranges::subrange(table.entries.lower_bound({benchmark, ""}),
+                               table.entries.lower_bound({benchmark + '\0', ""}));
+}
+
+/// Fills in the tasks, and returns each one's column by its number in the table.
+std::vector<int> assemble_tasks(RunTable& table, References& references) {
+  std::map<std::string, TaskInfo> tasks;
+  if (auto listed = table.listed_tasks.extract(references.benchmark))
+    tasks = std::move(listed.mapped());
+  std::vector<bool> seen(table.tasks.size());
+  for (const auto& [key, entry] : entries_on(table, references.benchmark)) {
+    for (const RunRow& row : entry.rows) {
+      if (seen[row.task] || (row.batch == 0 && !table.score(row))) continue;
+      seen[row.task] = true;
+      tasks[table.tasks[row.task]].id = table.tasks[row.task];
+    }
+  }
+  std::vector<int> columns(table.tasks.size() + tasks.size());
+  for (auto& [id, task] : tasks) {
+    columns[table.tasks.number(id)] = static_cast<int>(references.tasks.size());
+    references.tasks.push_back(std::move(task));
+  }
+  return columns;
+}
+
+std::string commonest_version(RunTable& table, const std::string& benchmark,
+                              std::vector<std::string>& warnings) {
+  std::map<std::string, std::size_t> uses;
+  for (const auto& [key, entry] : entries_on(table, benchmark)) {
+    for (int batch = 0; const RunRow& row : entry.rows) {
+      if (std::exchange(batch, row.batch) != row.batch)
+        ++uses[table.batches[batch].benchmark_version];
+    }
+  }
+  uses.erase("");
+  if (uses.size() > 1) {
+    const auto versions = uses | std::views::keys;
+    warnings.push_back(fmt::format("the runs on {} are from several versions of it: {}", benchmark,
+                                   some_of({versions.begin(), versions.end()})));
+  }
+  const auto most = std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; });
+  return most == uses.end() ? "" : most->first;
+}
+
+/// By label. Trials that share one are shuffled by their names' seed, since sorting them by score
+/// would make the first trial the worst. One with a trace leads, as the first is the one described.
+void order_trials(const RunTable& table, const std::string& system, std::span<RunRow> cell) {
+  std::vector<RunRow> trials(cell.begin(), cell.end());
+  std::ranges::sort(trials, {}, [&](const RunRow& row) {
+    return std::tuple(std::string_view(table.trials[row.trial]), table.score(row),
+                      std::bit_cast<std::uint64_t>(row.cost_usd), table.detail(row).trace);
+  });
+  Random(stable_hash(system)).fork(table.tasks[cell.front().task]).shuffle(trials);
+  std::ranges::stable_sort(trials, trial_before, [&](const RunRow& row) {
+    return std::string_view(table.trials[row.trial]);
+  });
+  const auto traced = std::ranges::find_if(
+      trials, [&](const RunRow& row) { return table.detail(row).trace.has_value(); });
+  if (traced != trials.end()) std::rotate(trials.begin(), traced, traced + 1);
+  std::ranges::copy(trials, cell.begin());
+}
+
+struct DescribedCells {
+  std::vector<std::pair<int, int>> cells;  ///< System and task.
+  std::vector<TraceId> traces;
+};
+
+void assemble_system(const RunTable& table, const std::string& name, std::vector<RunRow> rows,
+                     std::span<const int> columns, References& references,
+                     DescribedCells& described) {
+  std::erase_if(rows, [&](const RunRow& row) { return !table.score(row); });
+  if (rows.empty()) return;
+  std::ranges::sort(rows, {}, [&](const RunRow& row) { return columns[row.task]; });
+  std::vector<Outcome> outcomes;
+  outcomes.reserve(rows.size());
+  const auto same_task = [](const RunRow& one, const RunRow& next) {
+    return one.task == next.task;
+  };
+  for (const std::span<RunRow> cell : rows | std::views::chunk_by(same_task)) {
+    if (cell.size() > 1) order_trials(table, name, cell);
+    const int column = columns[cell.front().task];
+    if (const std::optional<TraceId>& trace = table.detail(cell.front()).trace) {
+      described.cells.emplace_back(references.outcomes.systems(), column);
+      described.traces.push_back(*trace);
+    }
+    for (const RunRow& row : cell) {
+      outcomes.emplace_back(column, static_cast<float>(*table.score(row)),
+                            static_cast<float>(row.cost_usd));
+    }
+  }
+  const auto info = table.systems.find(name);
+  references.systems.push_back(info == table.systems.end() ? SystemInfo{name} : info->second);
+  references.outcomes.add_system(std::move(outcomes));
+}
+
+/// Of two views of one kind, the one that covers more runs comes first.
+void assemble_views(const LoadedSource& contents, const DescribedCells& described,
+                    References& references) {
+  std::map<VectorSpace, std::vector<VectorsByTask>> spaces;
+  std::map<VectorSpace, long> sizes;
+  std::vector<std::vector<TraceVector>> vectors = contents.vectors(described.traces);
+  for (std::size_t at = 0; at < vectors.size(); ++at) {
+    const auto [system, task] = described.cells[at];
+    for (TraceVector& vector : vectors[at]) {
+      auto& systems = spaces.try_emplace(vector.space, references.systems.size()).first->second;
+      systems[system][task] = std::move(vector.values);
+      ++sizes[vector.space];
+    }
+  }
+  for (auto& [space, systems] : spaces) {
+    TraceView& view = references.views.emplace_back(space);
+    for (VectorsByTask& own : systems) {
+      view.systems.push_back(std::make_shared<const VectorsByTask>(std::move(own)));
+    }
+    for (const bank::Bank& bank : contents.banks()) {
+      view.cost_usd_per_trace = std::max(
+          view.cost_usd_per_trace, bank.mean_summary_cost_usd({space.kind, space.summarizer}));
+    }
+  }
+  std::ranges::stable_sort(references.views, {}, [&](const TraceView& view) {
+    return std::pair(std::string_view(view.space.kind), -sizes[view.space]);
+  });
+}
+
+/// Takes the space in which the most tasks have a vector.
+void assemble_task_vectors(const LoadedSource& contents, References& references) {
+  for (const bank::Bank& bank : contents.banks()) {
+    for (const VectorSpace& space : bank.task_vector_spaces(references.benchmark)) {
+      auto stored = bank.task_vectors(references.benchmark, space);
+      VectorsByTask vectors;
+      for (int task = 0; task < std::ssize(references.tasks); ++task) {
+        if (auto found = stored.extract(references.tasks[task].id)) {
+          vectors[task] = std::move(found.mapped());
+        }
+      }
+      if (vectors.size() <= references.task_vectors.size()) continue;
+      references.task_space = space;
+      references.task_vectors = std::move(vectors);
+    }
+  }
+}
+
+template <typename Items, typename Name>
+void warn_of_lookalikes(const Items& items, Name name, std::string_view what,
+                        std::vector<std::string>& warnings) {
+  std::unordered_map<std::string, std::string_view> seen;
+  for (const auto& item : items) {
+    const auto [first, is_new] = seen.try_emplace(typed_form(item.*name), item.*name);
+    if (is_new) continue;
+    warnings.push_back(
+        fmt::format("the {} \"{}\" and \"{}\" are spelled almost alike, and count "
+                    "as two",
+                    what, first->second, item.*name));
+    return;
+  }
+}
+
+}  // namespace
+
+References assemble_references(LoadedSource& contents, const std::string& benchmark,
+                               std::vector<std::string>& warnings) {
+  RunTable& table = contents.table;
+  References references;
+  references.benchmark = benchmark;
+  references.benchmark_version = commonest_version(table, benchmark, warnings);
+  const std::vector<int> columns = assemble_tasks(table, references);
+  references.outcomes = OutcomeMatrix(static_cast<int>(references.tasks.size()));
+  DescribedCells described;
+  for (auto& [key, entry] : entries_on(table, benchmark)) {
+    assemble_system(table, key.system, std::move(entry.rows), columns, references, described);
+  }
+  assemble_views(contents, described, references);
+  assemble_task_vectors(contents, references);
+  warn_of_lookalikes(references.systems, &SystemInfo::name, "systems", warnings);
+  warn_of_lookalikes(references.tasks, &TaskInfo::id, "tasks", warnings);
+  return references;
+}
+
+}  // namespace fewrun

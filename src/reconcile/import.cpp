@@ -1,0 +1,59 @@
+#include "fewrun/sources.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "bank/stored_runs.hpp"
+#include "fewrun/error.hpp"
+#include "reconcile/loaded_source.hpp"
+
+namespace fewrun {
+namespace {
+
+/// Says what is in the entries that the files spoke of.
+void describe_import(const Source& source, RunTable& table, const IntakeReport& report,
+                     ImportResult& result) {
+  RunCensus census;
+  std::set<std::string> benchmarks;
+  for (const EntryKey& key : report.entries) {
+    Entry& entry = table.entries[key];
+    if (source.errors_as_failures) count_broken_as_failures(table, entry);
+    census.add(table, key, entry);
+    benchmarks.insert(key.benchmark);
+  }
+  if (census.ungraded == 0) census.require_usable(source);
+  result.benchmarks.assign(benchmarks.begin(), benchmarks.end());
+  result.files_read = report.files.read;
+  result.files_ignored = report.files.ignored;
+  result.warnings = report.warnings;
+  std::ranges::move(census.warnings(), std::back_inserter(result.warnings));
+}
+
+}  // namespace
+
+ImportResult import_runs(const std::filesystem::path& bank_path, const Source& source) {
+  ImportResult result;
+  SourceParts parts(source);
+  std::error_code absent;
+  if (std::ranges::any_of(source.paths,
+                          [&](const auto& path) { return equivalent(path, bank_path, absent); })) {
+    fail("{}: cannot be imported into itself", bank_path.string());
+  }
+  bank::Bank::update(bank_path, [&](bank::Bank& bank) {
+    RunTable table;
+    bank::load_runs(bank, table);
+    result.before = count_runs(table);
+    for (const bank::Bank& other : parts.banks) {
+      bank::load_runs(other, table, true);
+      result.changed |= bank::copy_traces(other, bank);
+    }
+    parts.options.on_trace = [&](TraceId id, const Trace& trace) { bank.store_trace(id, trace); };
+    describe_import(source, table, take_in(table, parts.inputs, parts.options), result);
+    result.changed = bank::save_runs(bank, table) || result.changed;
+    result.after = count_runs(table);
+    return result.changed;
+  });
+  return result;
+}
+
+}  // namespace fewrun

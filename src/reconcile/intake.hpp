@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "harnesses/inputs.hpp"
+#include "reconcile/naming.hpp"
+
+namespace fewrun {
+
+struct IntakeOptions {
+  Naming naming;
+  TraceHandler on_trace;
+};
+
+struct IntakeReport {
+  FileCounts files;
+  std::set<EntryKey> entries;  ///< Those that the files spoke of, whether or not they changed.
+  bool agent_broke = false;    ///< An agent's own log shows a fault of the infrastructure.
+  std::vector<std::string> warnings;
+};
+
+/// Reads result files into the table: names their runs, leaves out copies, and joins traces to
+/// runs. Reading the same files again changes nothing.
+IntakeReport take_in(RunTable& table, const Inputs& inputs, const IntakeOptions& options);
+
+/// Scores 0 for the entry's runs that the infrastructure broke.
+void count_broken_as_failures(RunTable& table, Entry& entry);
+
+}  // namespace fewrun

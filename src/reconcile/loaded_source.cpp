@@ -1,0 +1,177 @@
+#include "reconcile/loaded_source.hpp"
+
+#include <algorithm>
+
+#include "bank/stored_runs.hpp"
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "text/trace_features.hpp"
+
+namespace fewrun {
+
+SourceParts::SourceParts(const Source& source)
+    : inputs{.systems_file = source.systems_file,
+             .tasks_file = source.tasks_file,
+             .progress = source.progress,
+             .task_ids = source.task_ids,
+             .written_since = source.written_since},
+      options{.naming = {.benchmark = source.benchmark, .system = source.system}} {
+  if (source.paths.empty() && source.tasks_file.empty() && source.systems_file.empty()) {
+    fail("no file was given to read");
+  }
+  for (const std::filesystem::path& path : source.paths) {
+    if (bank::Bank::is_bank(path)) {
+      banks.emplace_back(path);
+    } else {
+      inputs.paths.push_back(path == "-" ? "/dev/stdin" : path);
+    }
+  }
+}
+
+LoadedSource::LoadedSource(const Source& source, bool for_target)
+    : with_traces_(source.with_traces) {
+  SourceParts parts(source);
+  banks_ = std::move(parts.banks);
+  for (const bank::Bank& bank : banks_) {
+    bank::load_runs(bank, table, &bank != banks_.data());
+    stored_spaces_.push_back(bank.vector_spaces());
+  }
+  parts.options.naming.for_target = for_target;
+  if (with_traces_) {
+    parts.options.on_trace = [this](TraceId id, const Trace& trace) {
+      if (!streamed_features_.contains(id)) streamed_features_[id] = text::trace_features(trace);
+    };
+  }
+  IntakeReport report = take_in(table, parts.inputs, parts.options);
+  agent_broke = report.agent_broke;
+  warnings = std::move(report.warnings);
+  std::erase_if(table.entries, [](const auto& entry) { return entry.second.rows.empty(); });
+  if (!source.errors_as_failures) return;
+  for (auto& [key, entry] : table.entries) count_broken_as_failures(table, entry);
+}
+
+std::vector<std::vector<TraceVector>> LoadedSource::vectors(
+    const std::vector<TraceId>& traces) const {
+  std::vector<std::vector<TraceVector>> vectors(traces.size());
+  if (!with_traces_) return vectors;
+  parallel_for(static_cast<int>(traces.size()), [&](int at) {
+    const TraceId id = traces[at];
+    std::vector<TraceVector>& own = vectors[at];
+    if (const auto found = streamed_features_.find(id); found != streamed_features_.end()) {
+      own.push_back(found->second);
+    }
+    for (std::size_t which = 0; which < banks_.size(); ++which) {
+      const bank::Bank& bank = banks_[which];
+      if (!bank.has_trace(id)) continue;
+      // Features are not stored, so that they are always those of this release.
+      if (own.empty()) own.push_back(text::trace_features(bank.trace(id)));
+      for (const VectorSpace& space : stored_spaces_[which]) {
+        if (std::ranges::contains(own, space, &TraceVector::space)) continue;
+        if (auto values = bank.vector(id, space)) own.emplace_back(space, *std::move(values));
+      }
+    }
+  });
+  return vectors;
+}
+
+void RunCensus::add(const RunTable& table, const EntryKey& key, const Entry& entry) {
+  for (const RunRow& row : entry.rows) {
+    if (row.detail == 0) {
+      ++scored;
+      continue;
+    }
+    const RunDetail& detail = table.detail(row);
+    const auto name = [&] {
+      return table.tasks[row.task] + (key.system.empty() ? "" : " by " + key.system);
+    };
+    traced += detail.trace ? 1 : 0;
+    if (table.score(row)) {
+      ++scored;
+      unclear += detail.fault == Fault::unknown ? 1 : 0;
+    } else if (!table.is_broken(row)) {
+      if (ungraded++ == 0) first_ungraded_ = name();
+    } else if (broken++ == 0) {
+      first_broken_ =
+          name() + (detail.fault_detail.empty() ? "" : ": ") +
+          detail.fault_detail.substr(0, std::min(detail.fault_detail.find('\n'), 100UZ));
+    }
+  }
+}
+
+std::string RunCensus::ungraded_warning() const {
+  return fmt::format("{} with no outcome (such as {}): not graded, and not failed",
+                     counted(ungraded, "run"), first_ungraded_);
+}
+
+std::vector<std::string> RunCensus::warnings() const {
+  std::vector<std::string> found;
+  if (broken > 0) {
+    found.push_back(
+        fmt::format("{} broken by the infrastructure (such as {}): no score, and not "
+                    "failed; --errors-as-failures would score them 0",
+                    counted(broken, "run"), first_broken_));
+  }
+  if (unclear > 0) {
+    found.push_back(
+        fmt::format("{} ended in an error whose cause the files do not give: counted "
+                    "as failed, as leaderboards do",
+                    counted(unclear, "run")));
+  }
+  if (ungraded > 0) found.push_back(ungraded_warning());
+  return found;
+}
+
+void RunCensus::require_usable(const Source& source) const {
+  if (scored > 0 || broken == 0) return;
+  fail(
+      "{}: no usable outcomes: the infrastructure broke {} (such as {}). Run them again, or score "
+      "them 0 with --errors-as-failures",
+      source_name(source), counted(broken, "run"), first_broken_);
+}
+
+BankCounts count_runs(const RunTable& table, const std::string& benchmark) {
+  RunCensus census;
+  std::set<std::string_view> systems;
+  long tasks = 0;
+  for (const std::string& name : table.benchmarks()) {
+    if (!benchmark.empty() && name != benchmark) continue;
+    std::vector<bool> ran(table.tasks.size());
+    for (auto entry = table.entries.lower_bound({name, ""});
+         entry != table.entries.end() && entry->first.benchmark == name; ++entry) {
+      census.add(table, entry->first, entry->second);
+      if (!entry->second.rows.empty()) systems.insert(entry->first.system);
+      for (const RunRow& row : entry->second.rows) ran[row.task] = true;
+    }
+    const auto listed = table.listed_tasks.find(name);
+    const bool has_list = listed != table.listed_tasks.end();
+    tasks += has_list ? std::ssize(listed->second) : 0;
+    for (int task = 0; task < table.tasks.size(); ++task) {
+      tasks += ran[task] && !(has_list && listed->second.contains(table.tasks[task])) ? 1 : 0;
+    }
+  }
+  return {.systems = std::ssize(systems),
+          .tasks = tasks,
+          .runs = census.scored + census.broken + census.ungraded,
+          .traces = census.traced,
+          .broken = census.broken,
+          .ungraded = census.ungraded};
+}
+
+std::string picked_name(const Source& source, const std::set<std::string>& names,
+                        const std::string& wanted, std::string_view what) {
+  if (const auto found = find_typed(names, wanted)) return *found;
+  const std::vector<std::string> choices(names.begin(), names.end());
+  fail("{}: holds no {} {}; the closest is {}, of {}", source_name(source), what, wanted,
+       closest_name(wanted, choices), some_of(names));
+}
+
+std::string source_name(const Source& source) {
+  if (source.paths.empty()) {
+    return source.tasks_file.empty() ? source.systems_file : source.tasks_file;
+  }
+  if (source.paths.size() == 1) return source.paths.front();
+  return fmt::format("{} and {}", source.paths.front().string(),
+                     counted(std::ssize(source.paths) - 1, "more path"));
+}
+
+}  // namespace fewrun

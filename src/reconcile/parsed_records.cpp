@@ -1,0 +1,128 @@
+#include "reconcile/parsed_records.hpp"
+
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "core/random.hpp"
+#include "fewrun/error.hpp"
+
+namespace fewrun {
+namespace {
+
+class Digest {
+ public:
+  Digest& add(std::uint64_t bits) {
+    state_ = Random(state_ ^ bits).bits();
+    return *this;
+  }
+  Digest& add(std::string_view text) { return add(stable_hash(text)); }
+  Digest& add(double number) { return add(std::bit_cast<std::uint64_t>(number)); }
+
+  [[nodiscard]] std::uint64_t value() const { return state_; }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+TraceId trace_id(const Trace& trace, std::string_view task) {
+  Digest digest;
+  digest.add(task).add(trace.instruction).add(trace.patch).add(trace.cost_usd.value_or(-1));
+  for (const auto tokens : {trace.input_tokens, trace.output_tokens}) {
+    digest.add(static_cast<std::uint64_t>(tokens.value_or(-1)));
+  }
+  for (const Step& step : trace.steps) {
+    digest.add(step.reasoning).add(step.tool).add(step.arguments).add(step.result);
+    digest.add(std::uint64_t{step.failed});
+  }
+  return static_cast<TraceId>(digest.value() >> 1U);
+}
+
+/// From the name of the path given; a file given by itself keeps the two folders above it.
+std::filesystem::path telling_path(const Origin& origin) {
+  std::filesystem::path above = origin.root.parent_path();
+  if (origin.path == origin.root) above = above.parent_path().parent_path();
+  const std::filesystem::path inside = origin.path.lexically_relative(above);
+  return inside.empty() || *inside.begin() == ".." ? origin.path.relative_path() : inside;
+}
+
+double known_cost(std::optional<double> cost) {
+  return cost && std::isfinite(*cost) && *cost >= 0 ? *cost : not_stated;
+}
+
+}  // namespace
+
+ParsedBatch& ParsedRecords::batch_of(const Run& run) {
+  if (latest_ < batches.size()) {
+    ParsedBatch& latest = batches[latest_];
+    if (latest.origin == origin() && latest.key.system == run.system &&
+        latest.key.benchmark == run.benchmark &&
+        latest.benchmark_version == run.benchmark_version) {
+      return latest;
+    }
+  }
+  // By the origin's address, so that a file given twice makes two batches. Each batch keeps its
+  // origin alive, so no address comes up again.
+  const auto address = std::bit_cast<std::array<char, sizeof(void*)>>(origin().get());
+  key_.assign(address.begin(), address.end());
+  for (const std::string* part : {&run.system, &run.benchmark, &run.benchmark_version}) {
+    key_.append(*part).push_back('\0');
+  }
+  const auto [place, is_new] = batch_by_key_.try_emplace(key_, batches.size());
+  if (is_new) {
+    batches.emplace_back(origin(), EntryKey{run.benchmark, run.system}, run.benchmark_version);
+  }
+  return batches[latest_ = place->second];
+}
+
+void ParsedRecords::add_run(Run run) {
+  if (run.task.empty()) fail("{}: a run names no task", origin()->name);
+  if (run.score && !(*run.score >= 0 && *run.score <= 1)) {
+    fail("{}: the score {:g} for {} is outside 0 to 1", origin()->name, *run.score, run.task);
+  }
+  if (!run.score && run.fault == Fault::none) return add_attempt(std::move(run), nullptr);
+
+  RunRow row{.task = table_.tasks.number(run.task),
+             .trial = table_.trials.number(run.trial),
+             .score = run.score.value_or(run.fault == Fault::infrastructure ? not_stated : 0),
+             .cost_usd = known_cost(run.cost_usd)};
+  if (run.fault != Fault::none) {
+    table_.set_detail(row, {.fault = run.fault, .fault_detail = std::move(run.fault_detail)});
+  }
+  batch_of(run).rows.push_back(row);
+}
+
+void ParsedRecords::add_attempt(Run run, const Trace* trace) {
+  UngradedRun attempt{.run = std::move(run), .path = telling_path(*origin()), .origin = origin()};
+  std::optional<double>& cost = attempt.run.cost_usd;
+  if (trace != nullptr) {
+    const std::string& task = attempt.run.task;
+    attempt.trace = trace_id(*trace, task.empty() ? attempt.path.filename().native() : task);
+    attempt.steps = trace->steps.size();
+    attempt.has_patch = !trace->patch.empty();
+    if (!cost) cost = trace->cost_usd;
+    if (on_trace_) on_trace_(*attempt.trace, *trace);
+  }
+  if (std::isnan(known_cost(cost))) cost.reset();
+  if (!(attempt.run.score >= 0 && attempt.run.score <= 1)) attempt.run.score.reset();
+  attempts.push_back(std::move(attempt));
+}
+
+void ParsedRecords::add_task(std::string_view benchmark, TaskInfo task) {
+  if (!task.id.empty()) tasks.emplace_back(origin(), std::string(benchmark), std::move(task));
+}
+
+std::uint64_t fingerprint(const ParsedBatch& batch, const RunTable& table) {
+  std::uint64_t sum = 0;
+  for (const RunRow& row : batch.rows) {
+    Digest digest;
+    digest.add(table.tasks.hash(row.task)).add(table.trials.hash(row.trial));
+    digest.add(row.score).add(row.cost_usd);
+    sum += digest.add(static_cast<std::uint64_t>(table.detail(row).fault)).value();
+  }
+  Digest digest;
+  digest.add(batch.key.benchmark).add(batch.key.system).add(batch.benchmark_version);
+  return digest.add(sum).value();
+}
+
+}  // namespace fewrun

@@ -1,0 +1,138 @@
+#include "fewrun/sources.hpp"
+
+#include <algorithm>
+#include <iterator>
+
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "reconcile/assemble.hpp"
+#include "reconcile/loaded_source.hpp"
+
+namespace fewrun {
+namespace {
+
+std::set<std::string> chosen_benchmarks(const Source& source, const RunTable& table) {
+  std::set<std::string> names = table.benchmarks();
+  if (names.empty()) fail("{}: no usable outcomes: it holds no runs", source_name(source));
+  if (source.benchmark.empty()) return names;
+  if (names.size() == 1 && names.contains(std::string(default_benchmark))) return names;
+  return {picked_name(source, names, source.benchmark, "benchmark")};
+}
+
+LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& contents,
+                                     const std::set<std::string>& names) {
+  RunCensus census;
+  for (const auto& [key, entry] : contents.table.entries) {
+    if (names.contains(key.benchmark)) census.add(contents.table, key, entry);
+  }
+  census.require_usable(source);
+  if (census.scored == 0 && census.ungraded > 0) {
+    fail("{}: no usable outcomes: {}", source_name(source), census.ungraded_warning());
+  }
+  LoadedBenchmarks loaded{.warnings = std::move(contents.warnings)};
+  std::ranges::move(census.warnings(), std::back_inserter(loaded.warnings));
+  for (const std::string& name : names) {
+    References references = assemble_references(contents, name, loaded.warnings);
+    if (name == default_benchmark && !source.benchmark.empty()) {
+      references.benchmark = source.benchmark;
+    }
+    loaded.benchmarks.push_back(std::move(references));
+  }
+  return loaded;
+}
+
+/// Traces alone do not make a second system beside one that has outcomes.
+std::string target_system(const Source& source, const RunTable& table,
+                          const std::set<std::string>& benchmarks,
+                          std::vector<std::string>& warnings) {
+  std::set<std::string> systems;
+  std::set<std::string> graded;
+  for (const auto& [key, entry] : table.entries) {
+    if (!benchmarks.contains(key.benchmark)) continue;
+    systems.insert(key.system);
+    if (std::ranges::any_of(entry.rows, &RunRow::batch)) graded.insert(key.system);
+  }
+  if (systems.empty()) {
+    fail("{}: no usable outcomes: it lists tasks, but has no score for any", source_name(source));
+  }
+  if (!source.system.empty()) return picked_name(source, systems, source.system, "system");
+  if (systems.size() == 1) return *systems.begin();
+  if (graded.size() != 1) {
+    if (systems.erase("") > 0) systems.insert("runs that name none");
+    fail("{}: holds {} ({}). Pick one with --system", source_name(source),
+         counted(std::ssize(systems), "system"), some_of(systems));
+  }
+  systems.erase(*graded.begin());
+  warnings.push_back(fmt::format("traces filed under {} belong to no graded run, and were left out",
+                                 some_of(systems)));
+  return *graded.begin();
+}
+
+Run run_of_row(const RunTable& table, const EntryKey& key, const RunRow& row) {
+  const RunDetail& detail = table.detail(row);
+  Run run{.system = key.system,
+          .task = table.tasks[row.task],
+          .trial = table.trials[row.trial],
+          .benchmark = key.benchmark == default_benchmark ? "" : key.benchmark,
+          .benchmark_version = table.batches[row.batch].benchmark_version,
+          .score = table.score(row),
+          .fault_detail = detail.fault_detail};
+  if (!std::isnan(row.cost_usd)) run.cost_usd = row.cost_usd;
+  if (table.is_broken(row) || (run.score && !detail.counted_as_failure)) run.fault = detail.fault;
+  return run;
+}
+
+}  // namespace
+
+LoadedReferences load_references(const Source& source) {
+  LoadedSource contents(source, false);
+  const std::set<std::string> names = chosen_benchmarks(source, contents.table);
+  if (names.size() > 1) {
+    fail("{}: holds {} ({}). Pick one with --benchmark", source_name(source),
+         counted(std::ssize(names), "benchmark"), some_of(names));
+  }
+  LoadedBenchmarks loaded = assemble_benchmarks(source, contents, names);
+  return {std::move(loaded.benchmarks.front()), std::move(loaded.warnings)};
+}
+
+LoadedBenchmarks load_benchmarks(const Source& source) {
+  LoadedSource contents(source, false);
+  return assemble_benchmarks(source, contents, chosen_benchmarks(source, contents.table));
+}
+
+TargetRuns load_target(const Source& source) {
+  LoadedSource contents(source, true);
+  const RunTable& table = contents.table;
+  const std::set<std::string> benchmarks = chosen_benchmarks(source, table);
+  TargetRuns target{.agent_broke = contents.agent_broke, .warnings = std::move(contents.warnings)};
+  const std::string system = target_system(source, table, benchmarks, target.warnings);
+  const auto info = table.systems.find(system);
+  target.system = info == table.systems.end() ? SystemInfo{system} : info->second;
+
+  RunCensus census;
+  std::vector<std::size_t> traced;
+  std::vector<TraceId> traces;
+  for (const auto& [key, entry] : table.entries) {
+    if (key.system != system || !benchmarks.contains(key.benchmark)) continue;
+    census.add(table, key, entry);
+    for (const RunRow& row : entry.rows) {
+      if (const std::optional<TraceId>& trace = table.detail(row).trace) {
+        traced.push_back(target.runs.size());
+        traces.push_back(*trace);
+      }
+      target.runs.push_back(run_of_row(table, key, row));
+    }
+    for (const bank::Bank& bank : contents.banks()) {
+      if (!system.empty())
+        target.summary_cost_usd += bank.summary_cost_usd({key.benchmark, system});
+    }
+  }
+  if (census.ungraded > 0) target.warnings.push_back(census.ungraded_warning());
+  std::vector<std::vector<TraceVector>> vectors = contents.vectors(traces);
+  for (std::size_t at = 0; at < traced.size(); ++at) {
+    target.runs[traced[at]].vectors = std::move(vectors[at]);
+  }
+  return target;
+}
+
+}  // namespace fewrun

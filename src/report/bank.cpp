@@ -1,0 +1,155 @@
+#include "fewrun/show.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/lineage.hpp"
+#include "core/names.hpp"
+#include "fewrun/terminal.hpp"
+
+namespace fewrun::report {
+namespace {
+
+Json bank_counts_json(const BankCounts& counts) {
+  return {{"systems", counts.systems}, {"tasks", counts.tasks},   {"runs", counts.runs},
+          {"traces", counts.traces},   {"broken", counts.broken}, {"ungraded", counts.ungraded}};
+}
+
+std::string bank_counts_text(const BankCounts& counts) {
+  std::string text = fmt::format("{}, {}, {}, {}", counted(counts.systems, "system"),
+                                 counted(counts.tasks, "task"), counted(counts.runs, "run"),
+                                 counted(counts.traces, "trace"));
+  if (counts.broken > 0) text += fmt::format("; {} broken", counted(counts.broken, "run"));
+  if (counts.ungraded > 0) text += fmt::format("; {} not graded", counted(counts.ungraded, "run"));
+  return text;
+}
+
+/// A count can fall, when ungraded traces turn out to belong to runs that have now come.
+BankCounts added_counts(const ImportResult& result) {
+  BankCounts added;
+  for (const auto count : {&BankCounts::systems, &BankCounts::tasks, &BankCounts::runs,
+                           &BankCounts::traces, &BankCounts::broken, &BankCounts::ungraded}) {
+    added.*count = std::max(result.after.*count - result.before.*count, 0L);
+  }
+  return added;
+}
+
+Json shown_benchmark_json(const ShownBenchmark& benchmark) {
+  Json json = bank_counts_json(benchmark.counts);
+  json["name"] = benchmark.name;
+  json["version"] = benchmark.version;
+  Json& systems = json["leaderboard"] = Json::array();
+  for (const auto& [system, score, tasks_run] : benchmark.systems) {
+    systems.push_back({{"system", system.name},
+                       {"model", system.model},
+                       {"family", system.family},
+                       {"harness", system.harness},
+                       {"date", system.date},
+                       {"score", score},
+                       {"tasks_run", tasks_run}});
+  }
+  Json& tasks = json["task_list"] = Json::array();
+  for (const ShownTask& task : benchmark.tasks) {
+    tasks.push_back({{"task", task.id},
+                     {"pass_rate", or_null(task.pass_rate)},
+                     {"cost_usd", or_null(task.cost_usd)},
+                     {"discrimination", or_null(task.discrimination)},
+                     {"reversed", task.reversed}});
+  }
+  return json;
+}
+
+std::string leading_systems_text(const ShownBenchmark& benchmark) {
+  constexpr std::size_t shown = 10;
+  if (benchmark.systems.empty()) return "";
+  TextRows rows{{"System", "Score", "Tasks", "Family", "Date"}};
+  for (const auto& [system, score, tasks_run] : benchmark.systems) {
+    if (rows.size() > shown) break;
+    rows.push_back(
+        {system.name, percent(score), std::to_string(tasks_run), family_of(system), system.date});
+  }
+  std::string text = "\n" + columns(rows);
+  if (benchmark.systems.size() > shown) {
+    text += fmt::format("and {} more, down to {}; --json lists all\n",
+                        benchmark.systems.size() - shown, percent(benchmark.systems.back().score));
+  }
+  return text;
+}
+
+std::string benchmarks_text(const std::vector<ShownBenchmark>& benchmarks) {
+  TextRows rows{{"Benchmark", "Systems", "Tasks", "Runs", "Traces", "Scores"}};
+  for (const auto& [name, version, counts, systems, tasks, map] : benchmarks) {
+    rows.push_back({name, std::to_string(counts.systems), std::to_string(counts.tasks),
+                    std::to_string(counts.runs), std::to_string(counts.traces),
+                    systems.empty() ? ""
+                                    : fmt::format("{} to {}", percent(systems.back().score),
+                                                  percent(systems.front().score))});
+  }
+  return "\n" + columns(rows);
+}
+
+}  // namespace
+
+Json import_json(const ImportResult& result) {
+  Json json = bank_counts_json(result.after);
+  json.update({{"added", bank_counts_json(added_counts(result))},
+               {"changed", result.changed},
+               {"files_read", result.files_read},
+               {"files_ignored", result.files_ignored},
+               {"benchmarks", result.benchmarks},
+               {"warnings", result.warnings}});
+  return json;
+}
+
+std::string import_text(const ImportResult& result) {
+  std::string read = counted(result.files_read, "file");
+  if (result.files_ignored > 0) {
+    read += fmt::format(" ({} of no known format ignored)", result.files_ignored);
+  }
+  TextRows rows;
+  if (result.files_read > 0) rows.push_back({"Read", read});
+  if (!result.benchmarks.empty()) {
+    rows.push_back({result.benchmarks.size() > 1 ? "Benchmarks" : "Benchmark",
+                    fmt::to_string(fmt::join(result.benchmarks, ", "))});
+  }
+  rows.push_back({"Added", result.changed ? bank_counts_text(added_counts(result))
+                                          : "nothing: the bank holds it all already"});
+  rows.push_back({"The bank holds", bank_counts_text(result.after)});
+  return columns(rows);
+}
+
+Json show_json(const ShowResult& result) {
+  Json json = bank_counts_json(result.counts);
+  json["kind"] = result.is_calibration ? "calibration" : "bank";
+  json["warnings"] = result.warnings;
+  Json& benchmarks = json["benchmarks"] = Json::array();
+  for (const ShownBenchmark& benchmark : result.benchmarks) {
+    benchmarks.push_back(shown_benchmark_json(benchmark));
+  }
+  if (result.is_calibration) {
+    json.update({{"method", result.method}, {"date", result.date}, {"credits", result.credits}});
+  }
+  return json;
+}
+
+std::string show_text(const ShowResult& result) {
+  const bool single = result.benchmarks.size() == 1;
+  TextRows rows;
+  if (single) {
+    const ShownBenchmark& only = result.benchmarks.front();
+    rows.push_back({"Benchmark", only.name + (only.version.empty() ? "" : " " + only.version)});
+  }
+  if (result.is_calibration) {
+    rows.push_back({"Fitted to", fmt::format("{} on {}", counted(result.counts.systems, "system"),
+                                             counted(result.counts.tasks, "task"))});
+    rows.push_back({"Method", result.method});
+    if (!result.date.empty()) rows.push_back({"Date", result.date});
+    for (const std::string& credit : result.credits) rows.push_back({"Credit", credit});
+  } else {
+    rows.push_back({"Holds", bank_counts_text(result.counts)});
+  }
+  if (result.benchmarks.empty()) return columns(rows);
+  return columns(rows) + (single ? leading_systems_text(result.benchmarks.front())
+                                 : benchmarks_text(result.benchmarks));
+}
+
+}  // namespace fewrun::report

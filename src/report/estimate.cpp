@@ -1,0 +1,103 @@
+#include "fewrun/estimate.hpp"
+
+#include <fmt/format.h>
+
+#include "core/names.hpp"
+#include "fewrun/terminal.hpp"
+
+namespace fewrun::report {
+namespace {
+
+std::string score_with_interval(const Estimate& estimate) {
+  return fmt::format("{}   ({:g}% interval {} to {})", percent(estimate.score),
+                     100 * estimate.level, points(estimate.low), points(estimate.high));
+}
+
+std::string evidence_line(const EstimateResult& result) {
+  std::string line = fmt::format("{} of {} tasks", result.tasks_run, result.tasks_total);
+  if (result.runs > result.tasks_run) line += fmt::format(" ({} runs)", result.runs);
+  if (!result.spent_usd) return line;
+  line += ", " + dollars(*result.spent_usd);
+  if (result.full_cost_usd) line += " of about " + dollars(*result.full_cost_usd);
+  if (result.runs_without_cost > 0) {
+    line += fmt::format(" ({} of unknown cost)", counted(result.runs_without_cost, "run"));
+  }
+  return line;
+}
+
+std::string outlook_line(const Outlook& outlook) {
+  return fmt::format("{} would narrow this to about ±{}{}",
+                     counted(outlook.more_tasks, "more task"), points(outlook.half_width),
+                     outlook.cost_usd ? ", for about " + dollars(*outlook.cost_usd) : "");
+}
+
+}  // namespace
+
+Json outlook_json(const Outlook& outlook) {
+  return {{"more_tasks", outlook.more_tasks},
+          {"half_width", outlook.half_width},
+          {"cost_usd", or_null(outlook.cost_usd)}};
+}
+
+Json estimate_json(const EstimateResult& result) {
+  Json json{{"benchmark", result.benchmark},
+            {"method", result.method},
+            {"score", result.estimate.score},
+            {"low", result.estimate.low},
+            {"high", result.estimate.high},
+            {"level", result.estimate.level},
+            {"rank", result.rank},
+            {"rank_best", result.rank_best},
+            {"rank_worst", result.rank_worst},
+            {"rank_of", result.rank_of},
+            {"nearest", Json::array()},
+            {"tasks_run", result.tasks_run},
+            {"tasks_total", result.tasks_total},
+            {"runs", result.runs},
+            {"spent_usd", or_null(result.spent_usd)},
+            {"runs_without_cost", result.runs_without_cost},
+            {"full_cost_usd", or_null(result.full_cost_usd)},
+            {"outlook", Json::array()},
+            {"rerun", result.rerun},
+            {"unclear_failures", result.unclear_failures},
+            {"without_unclear_failures", nullptr},
+            {"warnings", result.estimate.warnings}};
+  for (const ReferenceSummary& other : result.nearest) {
+    json["nearest"].push_back({{"system", other.system.name}, {"score", other.score}});
+  }
+  for (const Outlook& outlook : result.outlook) json["outlook"].push_back(outlook_json(outlook));
+  if (const auto& clear = result.without_unclear_failures) {
+    json["without_unclear_failures"] = {
+        {"score", clear->score}, {"low", clear->low}, {"high", clear->high}};
+  }
+  return json;
+}
+
+std::string estimate_text(const EstimateResult& result) {
+  TextRows rows{{"Estimated score", score_with_interval(result.estimate)}};
+  if (result.unclear_failures > 0) {
+    rows.push_back(
+        {"Unclear errors", counted(result.unclear_failures, "run") + " counted as failed"});
+    if (result.without_unclear_failures) {
+      rows.push_back({"Without them", score_with_interval(*result.without_unclear_failures)});
+    }
+  }
+  if (!result.nearest.empty()) {
+    rows.push_back(
+        {"Rank", fmt::format("about {} of {} ({} to {})", ordinal(result.rank), result.rank_of,
+                             ordinal(result.rank_best), ordinal(result.rank_worst))});
+  }
+  for (const ReferenceSummary& other : result.nearest) {
+    rows.push_back({&other == result.nearest.data() ? "Nearest" : "",
+                    fmt::format("{}   {}", percent(other.score), other.system.name)});
+  }
+  rows.push_back({"Based on", evidence_line(result)});
+  std::string label = "Next";
+  for (const Outlook& outlook : result.outlook) {
+    if (outlook.half_width >= result.estimate.half_width()) continue;
+    rows.push_back({std::exchange(label, ""), outlook_line(outlook)});
+  }
+  return columns(rows);
+}
+
+}  // namespace fewrun::report

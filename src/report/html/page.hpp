@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fewrun/terminal.hpp"
+#include "report/html/chart.hpp"
+
+namespace fewrun::report {
+
+struct Tile {
+  std::string label;
+  std::string value;
+  std::string note;
+};
+
+struct PageColumn {
+  std::string title;
+  /// "place", "name" (users' text, broken anywhere), "text", "number" or "share" (a percentage with
+  /// a bar).
+  std::string kind = "number";
+  bool on_phone = true;
+};
+
+struct PageTable {
+  std::vector<PageColumn> columns;
+  TextRows rows;
+  /// Highlighted rows. A long table shows those around them, or else its first, and folds the rest.
+  std::vector<int> marked;
+  int shown = 10;
+};
+
+/// One self-contained HTML page, written from top to bottom. Every string given to it is text, and
+/// is escaped here; no other file writes markup.
+class Page {
+ public:
+  /// `topic` stands above the `answer`, which is the headline; `detail` follows it.
+  Page(std::string_view topic, std::string_view answer, std::string_view detail);
+
+  void tiles(const std::vector<Tile>& tiles);
+  void warnings(const std::vector<std::string>& warnings);
+  void chapter(std::string_view title);
+  void section(std::string_view title, std::string_view explanation);
+  void note(std::string_view text);
+  /// Side by side where there is room.
+  void charts(const std::vector<Chart>& charts);
+  void table(const PageTable& table);
+
+  /// `sources` go in the footer.
+  [[nodiscard]] std::string html(const std::vector<std::string>& sources = {}) const;
+
+ private:
+  std::string title_;
+  std::string body_;
+};
+
+}  // namespace fewrun::report

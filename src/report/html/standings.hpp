@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "estimation/system_map.hpp"
+#include "fewrun/session.hpp"
+#include "report/html/page.hpp"
+
+// The parts of a page that set systems beside each other.
+
+namespace fewrun::report {
+
+/// A target to be shown among the references.
+struct Entrant {
+  std::string name;
+  std::string label;  ///< Short enough for a chart.
+  Estimate estimate;
+  std::optional<MapPoint> position;
+};
+
+/// The name in the session's runs, else its model; empty where there is neither.
+std::string target_name(const Session& session);
+
+/// "swe-bench-verified", "terminal-bench 2.0", or "the benchmark" where none was named.
+std::string benchmark_title(const std::string& name, const std::string& version = {});
+
+/// "58.9 to 67.0%"
+std::string percent_range(const Estimate& estimate);
+
+/// "90% interval"
+std::string interval_title(double level);
+
+/// Adds nothing without references.
+void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references,
+                     const std::vector<Entrant>& entrants);
+
+/// Adds nothing for an empty map.
+void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>& entrants);
+
+/// What the figures rest on, for the footer.
+std::vector<std::string> calibration_sources(const Calibration& calibration);
+
+}  // namespace fewrun::report

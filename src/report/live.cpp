@@ -1,0 +1,112 @@
+#include "report/live.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "core/names.hpp"
+#include "fewrun/estimate.hpp"
+#include "fewrun/terminal.hpp"
+
+namespace fewrun::report {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1b[K";
+
+/// Unlike fmt::print it cannot throw: a log that has filled its disk must not end the run.
+void put_on_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Json loop_json(live::StopReason reason, const live::LoopStatus& status) {
+  return {{"stopped", live::stop_reason_name(reason)},
+          {"charged_usd", status.charged_usd},
+          {"broken_runs", status.broken},
+          {"reused_runs", status.reused}};
+}
+
+Json run_json(const RunResult& result) {
+  Json json = estimate_json(result.estimate);
+  json.update(loop_json(result.reason, result.status));
+  json["out"] = result.folder.string();
+  json["history"] = Json::array();
+  for (const RunStep& step : result.history) {
+    json["history"].push_back({{"task", step.task},
+                               {"task_score", step.task_score},
+                               {"score", step.estimate.score},
+                               {"low", step.estimate.low},
+                               {"high", step.estimate.high},
+                               {"spent_usd", or_null(step.spent_usd)}});
+  }
+  return json;
+}
+
+std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
+                      std::string_view goal) {
+  std::string text;
+  switch (reason) {
+    case live::StopReason::goal:
+      text = goal;
+      break;
+    case live::StopReason::budget:
+      text = fmt::format("the budget covers no more ({} charged)", dollars(status.charged_usd));
+      break;
+    case live::StopReason::max_tasks:
+      text = "--max-tasks was reached";
+      break;
+    case live::StopReason::no_tasks_left:
+      text = "no task is left";
+      break;
+    case live::StopReason::interrupted:
+      text = "interrupted; the same command resumes";
+      break;
+  }
+  if (status.reused > 0) text += fmt::format("; {} reused", counted(status.reused, "earlier run"));
+  if (status.broken > 0) text += "; " + counted(status.broken, "infrastructure error");
+  return text;
+}
+
+std::string run_text(const RunResult& result) {
+  // The first cell is as wide as the estimate's widest label, so that the rows line up.
+  return estimate_text(result.estimate) +
+         columns({{"Stopped        ",
+                   stop_text(result.reason, result.status, "the interval is narrow enough")},
+                  {"Results", (result.folder / "results.csv").string()}});
+}
+
+std::string activity_text(const live::LoopStatus& status) {
+  std::string text;
+  if (status.charged_usd > 0) text += "   " + dollars(status.charged_usd);
+  if (status.running > 0) text += fmt::format("   {} running", status.running);
+  if (status.broken > 0) text += "   " + counted(status.broken, "error");
+  return text;
+}
+
+std::string run_line(const RunStep* latest, const live::LoopStatus& status) {
+  if (latest == nullptr) return "no result yet" + activity_text(status);
+  return fmt::format("{} ({} to {})   {}{}", percent(latest->estimate.score),
+                     points(latest->estimate.low), points(latest->estimate.high),
+                     counted(latest->tasks_run, "task"), activity_text(status));
+}
+
+LiveLine::LiveLine() : on_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+LiveLine::~LiveLine() {
+  if (on_terminal_) put_on_stderr(std::string(erase_line));
+}
+
+void LiveLine::show(const std::string& line, int results) {
+  if (on_terminal_) {
+    put_on_stderr(std::string(erase_line) + line);
+  } else if (results != results_) {
+    put_on_stderr(line + "\n");
+  }
+  results_ = results;
+}
+
+void LiveLine::note(std::string_view message) {
+  put_on_stderr(fmt::format("{}{}\n", on_terminal_ ? erase_line : "", printable(message)));
+}
+
+}  // namespace fewrun::report

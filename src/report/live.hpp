@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "fewrun/json.hpp"
+#include "fewrun/live.hpp"
+
+namespace fewrun::report {
+
+/// A line on stderr that is redrawn in place. Where that is no terminal, as in a CI log, it is
+/// printed once for each new result.
+class LiveLine {
+ public:
+  LiveLine();
+  LiveLine(const LiveLine&) = delete;
+  LiveLine& operator=(const LiveLine&) = delete;
+  ~LiveLine();
+
+  void show(const std::string& line, int results);
+  /// A message that stays, above the line.
+  void note(std::string_view message);
+
+ private:
+  bool on_terminal_;
+  int results_ = 0;
+};
+
+}  // namespace fewrun::report

@@ -1,0 +1,111 @@
+#include "text/chat/chat_client.hpp"
+
+#include "text/http.hpp"
+#include "text/secrets.hpp"
+
+namespace fewrun::text {
+namespace {
+
+constexpr std::int64_t bytes_per_token = 4;
+
+Json reply_schema(const Prompt& prompt) {
+  Json properties = Json::object();
+  for (const std::string& field : prompt.fields) {
+    // The limits keep a small model from rambling until its JSON is cut off.
+    properties[field] = {{"type", "string"}, {"minLength", 1}, {"maxLength", prompt.field_chars}};
+  }
+  return {{"type", "object"},
+          {"properties", properties},
+          {"required", prompt.fields},
+          {"additionalProperties", false}};
+}
+
+/// The optional part of `request` that an error names; empty if none.
+std::string refused_parameter(const HttpResponse& response, const Json& request) {
+  if (response.status != 400 && response.status != 422) return {};
+  const std::string& error = response.body;
+  // An overlong prompt's error may name both; only advice to use the new name counts.
+  if (request.contains("max_tokens") && error.contains("max_completion_tokens") &&
+      !error.contains("context length")) {
+    return "max_tokens";
+  }
+  if (request.contains("temperature") && error.contains("temperature")) return "temperature";
+  if (request.contains("response_format") &&
+      (error.contains("response_format") || error.contains("schema") ||
+       error.contains("json_object"))) {
+    return request["response_format"]["type"];
+  }
+  return {};
+}
+
+Completion read_completion(HttpResponse response, const Prompt& prompt, int max_tokens) {
+  if (!response.ok()) return {.response = std::move(response)};
+  const Json body = Json::parse(response.body, nullptr, false);
+  const auto member = [&](const char* path) {
+    const Json::json_pointer pointer(path);
+    return body.contains(pointer) ? body[pointer] : Json();
+  };
+  const auto count = [&](const char* path, std::int64_t otherwise) {
+    const Json value = member(path);
+    return value.is_number_unsigned() ? value.get<std::int64_t>() : otherwise;
+  };
+
+  Completion completion{.response = std::move(response)};
+  if (const Json content = member("/choices/0/message/content"); content.is_string()) {
+    completion.content = content;
+  }
+  completion.cut_off = member("/choices/0/finish_reason") == "length";
+  const std::int64_t written = std::ssize(completion.content) / bytes_per_token;
+  completion.tokens = {
+      .input = count("/usage/prompt_tokens", expected_tokens(prompt).input),
+      .output = count("/usage/completion_tokens", completion.cut_off ? max_tokens : written)};
+  return completion;
+}
+
+}  // namespace
+
+TokenCount expected_tokens(const Prompt& prompt) {
+  const std::int64_t reply_bytes = std::ssize(prompt.fields) * prompt.field_chars * 2 / 3;
+  return {.input = static_cast<std::int64_t>(prompt.bytes()) / bytes_per_token,
+          .output = reply_bytes / bytes_per_token};
+}
+
+ChatClient::ChatClient(const Endpoint& endpoint)
+    : url_(endpoint.route("chat/completions")),
+      model_(endpoint.model),
+
+      http_(endpoint.http_options()) {}
+
+Completion ChatClient::complete(const Prompt& prompt, const Sampling& sampling) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const Json request = request_body(prompt, sampling, refused_);
+    lock.unlock();
+    HttpResponse response = http_.post(url_, request);
+    const std::string refused = refused_parameter(response, request);
+    if (refused.empty()) return read_completion(std::move(response), prompt, sampling.max_tokens);
+    lock.lock();
+    refused_.insert(refused);
+  }
+}
+
+Json ChatClient::request_body(const Prompt& prompt, const Sampling& sampling,
+                              const Refused& refused) const {
+  Json body = {{"model", model_},
+               {"messages",
+                {{{"role", "system"}, {"content", prompt.system}},
+                 {{"role", "user"}, {"content", mask_copies(prompt.user, http_.bearer_token())}}}}};
+  body[refused.contains("max_tokens") ? "max_completion_tokens" : "max_tokens"] =
+      sampling.max_tokens;
+  if (!refused.contains("temperature")) body["temperature"] = sampling.temperature;
+  if (!refused.contains("json_schema")) {
+    body["response_format"] = {
+        {"type", "json_schema"},
+        {"json_schema", {{"name", "fields"}, {"strict", true}, {"schema", reply_schema(prompt)}}}};
+  } else if (!refused.contains("json_object")) {
+    body["response_format"] = {{"type", "json_object"}};
+  }
+  return body;
+}
+
+}  // namespace fewrun::text

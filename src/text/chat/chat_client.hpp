@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include "fewrun/summaries.hpp"
+#include "text/chat/prompts.hpp"
+#include "text/http.hpp"
+
+namespace fewrun::text {
+
+/// Without the model's tokenizer: four bytes a token, and fields of the length asked for.
+TokenCount expected_tokens(const Prompt& prompt);
+
+struct Sampling {
+  int max_tokens = 0;
+  double temperature = 0;
+};
+
+struct Completion {
+  HttpResponse response;
+  std::string content;   ///< Empty where the body is not a chat completion.
+  bool cut_off = false;  ///< The model ran into `max_tokens`.
+  TokenCount tokens;     ///< As the server counts them; estimated where it does not say.
+};
+
+/// Chat completions from an OpenAI-compatible server, constrained to the prompt's JSON schema.
+/// Where the server refuses a parameter by name, that and later requests do without it.
+class ChatClient {
+ public:
+  explicit ChatClient(const Endpoint& endpoint);
+
+  /// Any thread may call it.
+  Completion complete(const Prompt& prompt, const Sampling& sampling);
+  void cancel() { http_.cancel(); }
+
+ private:
+  using Refused = std::set<std::string>;
+
+  [[nodiscard]] Json request_body(const Prompt& prompt, const Sampling& sampling,
+                                  const Refused& refused) const;
+
+  std::string url_;
+  std::string model_;
+  HttpClient http_;
+  std::mutex mutex_;
+  Refused refused_;
+};
+
+}  // namespace fewrun::text

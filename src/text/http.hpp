@@ -1,0 +1,68 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "fewrun/json.hpp"
+
+namespace fewrun::text {
+
+struct HttpOptions {
+  std::string bearer_token;     ///< Sent as `Authorization`, and kept out of every message.
+  double timeout_seconds = 60;  ///< For one attempt; 0 for downloads, which end when they stall.
+  int attempts = 5;             ///< Use 1 for a request that must not take effect twice.
+  double first_backoff_seconds = 0.5;  ///< Doubles with each attempt.
+  double longest_wait_seconds = 600;   ///< A longer Retry-After is a refusal, not a pause.
+};
+
+struct HttpResponse {
+  int status = 0;            ///< 0 where no whole answer came.
+  bool unreachable = false;  ///< No connection was made, as opposed to one that hung or broke.
+  std::string body;
+  std::string problem;  ///< Empty on success; otherwise URL and cause, fit to show to a user.
+
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  /// Throws `problem` unless the request succeeded.
+  void require_ok() const;
+};
+
+/// Retries broken connections, time-outs, 408, 429 and 5xx with back-off, and returns the last
+/// answer. Safe to share between threads: a Retry-After that one receives holds back all.
+class HttpClient {
+ public:
+  explicit HttpClient(HttpOptions options = {});
+
+  /// Follows redirects, without taking the token to another host.
+  HttpResponse get(const std::string& url);
+  /// Follows no redirect: the body goes to this URL or nowhere.
+  HttpResponse post(const std::string& url, const Json& body);
+
+  /// As it is sent, without trailing space.
+  [[nodiscard]] const std::string& bearer_token() const { return options_.bearer_token; }
+
+  /// Ends every wait and starts no further attempt. Requests under way finish.
+  void cancel();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  HttpResponse send(const std::string& url, const std::string* body);
+  bool wait_until(Clock::time_point time);  ///< False once cancelled.
+
+  HttpOptions options_;
+  std::mutex mutex_;
+  std::condition_variable cancellation_;
+  bool cancelled_ = false;
+  Clock::time_point paused_until_;
+};
+
+/// Without user, password and query, any of which may hold a key.
+std::string displayed_url(std::string_view url);
+
+/// The value of an environment variable; empty where it is unset.
+std::string environment_variable(const std::string& name);
+
+}  // namespace fewrun::text

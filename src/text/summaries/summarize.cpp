@@ -1,0 +1,267 @@
+#include "fewrun/summaries.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "bank/bank.hpp"
+#include "core/names.hpp"
+#include "fewrun/error.hpp"
+#include "text/chat/cached_chat.hpp"
+#include "text/chat/prompts.hpp"
+#include "text/summaries/task_briefs.hpp"
+#include "text/summaries/trace_selection.hpp"
+
+namespace fewrun {
+namespace {
+
+void check_summarize_options(const SummarizeOptions& options) {
+  const text::ChatOptions& chat = options.chat;
+  if (!options.dry_run && (chat.endpoint.url.empty() || chat.endpoint.model.empty())) {
+    fail("give --endpoint and --model to say which model summarises, or --dry-run to count tokens");
+  }
+  if (chat.input_price.has_value() != chat.output_price.has_value()) {
+    fail("give both --input-price and --output-price, or neither");
+  }
+  if (chat.budget_usd && !chat.input_price) {
+    fail("--budget needs --input-price and --output-price, in dollars for a million tokens");
+  }
+  const std::set<std::string> distinct(options.fields.begin(), options.fields.end());
+  if (distinct.empty() || distinct.contains("") || distinct.size() < options.fields.size()) {
+    fail("--fields is '{}', but must be distinct names", fmt::join(options.fields, ","));
+  }
+  if (options.jobs < 1 || options.jobs > 256)
+    fail("--jobs is {}, but must be 1 to 256", options.jobs);
+  if (!options.solutions_file.empty() && !std::ranges::contains(options.kinds, "pta")) {
+    fail("--solutions is used only by --kind pta");
+  }
+}
+
+/// Names all that makes two summaries comparable.
+bank::SummaryKind summary_kind(const std::string& kind, const SummarizeOptions& options) {
+  std::string detail = fmt::format("; {}", fmt::join(options.fields, ","));
+  if (kind == "pta") {
+    detail = options.solutions_file.empty() ? "" : "; with solutions";
+  } else if (kind != "rubric" && kind != "generic-rubric") {
+    fail("--kind is '{}', but must be rubric, generic-rubric or pta", kind);
+  }
+  return {kind, fmt::format("{} (prompt {}{})", options.chat.endpoint.model, text::prompt_version,
+                            detail)};
+}
+
+struct SummaryJob {
+  const TaskBrief* brief;
+  const bank::TracedRun* run;
+  const bank::SummaryKind* kind;
+  bool cached = false;
+};
+
+class Summarizer {
+ public:
+  Summarizer(bank::Bank& bank, const SummarizeOptions& options)
+      : bank_(bank), options_(options), runs_(select_traces(bank, options.traces)) {
+    if (runs_.empty()) fail("the bank has no traces to summarise: import them beside the runs");
+    for (const std::string& kind : std::set(options.kinds.begin(), options.kinds.end())) {
+      result_.kinds.push_back(summary_kind(kind, options));
+    }
+    briefs_ = task_briefs(bank, runs_, options);
+    for (const TaskBrief& brief : briefs_) {
+      for (const bank::SummaryKind& kind : result_.kinds) {
+        for (const bank::TracedRun& run : brief.runs) jobs_.push_back({&brief, &run, &kind});
+      }
+    }
+  }
+
+  SummarizeResult run() && {
+    plan();
+    if (std::ranges::contains(options_.kinds, "rubric")) {
+      options_.rubrics_from.empty() ? warn_of_lone_system() : check_borrowed_rubrics();
+    }
+    result_.dry_run = options_.dry_run;
+    if (!options_.dry_run) {
+      text::CachedChat chat(bank_, options_.chat);
+      if (options_.on_plan) options_.on_plan(result_.plan);
+      work_through_jobs(chat);
+      result_.chat = chat.tally();
+    }
+    return conclude();
+  }
+
+ private:
+  void warn_of_lone_system() {
+    const auto is_other = [&](const bank::TracedRun& run) { return run.system != runs_[0].system; };
+    if (result_.plan.requests == 0 || std::ranges::any_of(bank_.traced_runs(), is_other)) return;
+    result_.warnings.emplace_back(
+        "this bank holds one system and gets rubrics of its own; if it is a target, give "
+        "--rubrics-from the references' bank, so that both are judged alike");
+  }
+
+  void check_borrowed_rubrics() {
+    const auto unmatched =
+        std::ranges::count_if(briefs_, &text::Fields::empty, &TaskBrief::borrowed_rubric);
+    if (unmatched == 0) return;
+    const std::string lender = options_.rubrics_from.string();
+    if (unmatched == std::ssize(briefs_)) {
+      fail("{}: has no rubrics for these tasks from this --model and these --fields", lender);
+    }
+    result_.warnings.push_back(fmt::format("{} has no rubric for {}, so new ones are written",
+                                           lender, counted(unmatched, "task")));
+  }
+
+  /// The job's rubric, where it needs no model.
+  [[nodiscard]] std::optional<text::Fields> fixed_rubric(const SummaryJob& job) const {
+    const TaskBrief& brief = *job.brief;
+    if (job.kind->kind != "rubric" || brief.description.empty()) {
+      return text::generic_rubric(options_.fields);
+    }
+    return brief.borrowed_rubric.empty() ? std::nullopt : std::optional(brief.borrowed_rubric);
+  }
+
+  [[nodiscard]] text::Prompt summary_prompt(const SummaryJob& job,
+                                            const text::Fields& rubric) const {
+    const TaskBrief& brief = *job.brief;
+    const Trace trace = bank_.trace(job.run->trace);
+    return job.kind->kind == "pta"
+               ? text::pta_prompt(brief.description, brief.solution, trace, options_.max_chars)
+               : text::rubric_summary_prompt(brief.description, rubric, trace, options_.max_chars);
+  }
+
+  void plan() {
+    std::set<std::string> missing;
+    const auto look_up = [&](const text::Prompt& prompt, std::string_view stand_in = "") {
+      const std::string key =
+          text::reply_key(options_.chat.endpoint.model, prompt).append(stand_in);
+      std::optional<text::Answer> answer = text::cached_answer(bank_, key);
+      if (!answer && missing.insert(key).second)
+        result_.plan.tokens += text::expected_tokens(prompt);
+      return answer;
+    };
+    for (std::size_t at = 0; at < jobs_.size(); ++at) {
+      SummaryJob& job = jobs_[at];
+      std::optional<text::Fields> rubric = fixed_rubric(job);
+      if (!rubric) {
+        const auto answer = look_up(text::rubric_prompt(job.brief->description, options_.fields));
+        if (answer) rubric = answer->fields;
+      }
+      // A rubric that is yet to be written is about as long as the generic one.
+      const text::Prompt prompt =
+          summary_prompt(job, rubric.value_or(text::generic_rubric(options_.fields)));
+      job.cached = look_up(prompt, rubric ? "" : "stand-in").has_value();
+      if (options_.progress) options_.progress("Counting tokens", at + 1, jobs_.size());
+    }
+    result_.plan.traces = static_cast<int>(runs_.size());
+    result_.plan.requests = static_cast<int>(missing.size());
+    result_.plan.cost_usd = options_.chat.cost_usd(result_.plan.tokens);
+    result_.cached = static_cast<int>(std::ranges::count(jobs_, true, &SummaryJob::cached));
+  }
+
+  /// On threads of its own, as they mostly wait and their number is not that of the cores.
+  void work_through_jobs(text::CachedChat& chat) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+      try {
+        for (std::size_t at = next++; at < jobs_.size(); at = next++) {
+          if (jobs_[at].cached || !chat.tally().stopped()) do_job(jobs_[at], chat);
+        }
+      } catch (const std::exception& error) {
+        chat.stop(error.what());
+      }
+    };
+    std::vector<std::jthread> workers(options_.jobs);
+    for (std::jthread& worker : workers) worker = std::jthread(work);
+  }
+
+  void do_job(const SummaryJob& job, text::CachedChat& chat) {
+    const std::optional<text::Fields> fixed = fixed_rubric(job);
+    const text::Answer rubric =
+        fixed ? text::Answer{.fields = *fixed}
+              : chat.ask(text::rubric_prompt(job.brief->description, options_.fields));
+    const text::Answer answer =
+        rubric.fields.empty() ? rubric : chat.ask(summary_prompt(job, rubric.fields));
+    if (!answer.fields.empty()) store(job, answer, rubric.cost_usd);
+
+    const std::scoped_lock lock(mutex_);
+    if (job.cached) return;
+    result_.written += answer.fields.empty() ? 0 : 1;
+    if (!answer.problem.empty()) {
+      ++result_.failed;
+      failures_[answer.problem].insert(fmt::format("{} on {}", job.run->system, job.run->task));
+    }
+    if (options_.progress) {
+      options_.progress("Summarising", result_.written + result_.failed,
+                        jobs_.size() - result_.cached);
+    }
+  }
+
+  /// The bank's traces of a task share the cost of its rubric.
+  void store(const SummaryJob& job, const text::Answer& answer, double rubric_cost_usd) {
+    const std::string summary = text::stored_form(answer.fields);
+    const std::optional<bank::Summary> stored = bank_.summary(job.run->trace, *job.kind);
+    if (stored && stored->text == summary) return;
+    const double share = rubric_cost_usd / job.brief->traces_in_bank;
+    bank_.store_summary(job.run->trace, *job.kind, {summary, answer.cost_usd + share});
+  }
+
+  SummarizeResult conclude() {
+    result_.remaining =
+        static_cast<int>(jobs_.size()) - result_.written - result_.cached - result_.failed;
+    result_.spent_usd = options_.chat.cost_usd(result_.chat.tokens);
+    std::string problem = result_.chat.fatal_problem;
+    if (problem.empty() && result_.failed == std::ssize(jobs_)) problem = failures_.begin()->first;
+    if (!problem.empty()) {
+      fail("{}\nThe bank keeps {} of {} summaries{}; the same command resumes.", problem,
+           result_.written + result_.cached, jobs_.size(),
+           result_.spent_usd ? fmt::format(" (${:.4f} spent)", *result_.spent_usd) : "");
+    }
+    add_warnings();
+    return std::move(result_);
+  }
+
+  void add_warnings() {
+    std::vector<std::string>& warnings = result_.warnings;
+    constexpr int most_causes = 10;
+    for (int shown = 0; const auto& [problem, runs] : failures_) {
+      if (++shown > most_causes) break;
+      warnings.push_back(fmt::format(
+          "no summary of {}{}: {}", *runs.begin(),
+          runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : "", problem));
+    }
+    if (result_.chat.out_of_budget) {
+      warnings.push_back(
+          fmt::format("the budget ran out with {} left to summarise; the same "
+                      "command resumes, with a fresh budget",
+                      result_.remaining));
+    }
+    const auto undescribed =
+        std::ranges::count_if(briefs_, &std::string::empty, &TaskBrief::description);
+    if (undescribed > 0 && std::ranges::contains(options_.kinds, "rubric")) {
+      warnings.push_back(
+          fmt::format("the generic rubric stands in on {} with no text; import texts with --tasks",
+                      counted(undescribed, "task")));
+    }
+  }
+
+  bank::Bank& bank_;
+  const SummarizeOptions& options_;
+  std::vector<bank::TracedRun> runs_;
+  std::vector<TaskBrief> briefs_;
+  std::vector<SummaryJob> jobs_;
+
+  std::mutex mutex_;  ///< Guards what follows while jobs run.
+  SummarizeResult result_;
+  std::map<std::string, std::set<std::string>> failures_;  ///< Runs by cause.
+};
+
+}  // namespace
+
+SummarizeResult summarize(bank::Bank& bank, const SummarizeOptions& options) {
+  check_summarize_options(options);
+  return Summarizer(bank, options).run();
+}
+
+}  // namespace fewrun

@@ -1,0 +1,145 @@
+#include "text/trace_features.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "text/hashed_words.hpp"
+
+namespace fewrun::text {
+namespace {
+
+/// So that one pasted file does not drown the rest of a trace.
+std::string_view opening(std::string_view text, std::size_t bytes = 4000) {
+  return text.substr(0, bytes);
+}
+
+/// "src/app.py" or "notes.txt", but not "3.14" or "e.g".
+bool looks_like_file(std::string_view word) {
+  const std::size_t dot = word.rfind('.');
+  if (dot == std::string_view::npos || dot < 2) return false;
+  const std::string_view extension = word.substr(dot + 1);
+  return !extension.empty() && extension.size() <= 5 && extension[0] >= 'a' && extension[0] <= 'z';
+}
+
+/// By base name, since harnesses mount the same repository in different places.
+void add_file_names(std::string_view text, HashedWords& files) {
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n\"'`,;:=()[]{}<>|/\\"));
+    if (looks_like_file(word)) files.add_term(word);
+    text.remove_prefix(std::min(word.size() + 1, text.size()));
+  }
+}
+
+/// Returns the number of changed lines.
+int add_patch(std::string_view patch, HashedWords& changes, HashedWords& files) {
+  int changed = 0;
+  for (const auto part : std::views::split(patch, '\n')) {
+    const std::string_view line(part);
+    if (line.starts_with("+++ ") || line.starts_with("--- ")) {
+      add_file_names(line, files);
+    } else if (line.starts_with('+') || line.starts_with('-')) {
+      if (++changed <= 500) changes.add(opening(line));
+    }
+  }
+  return changed;
+}
+
+/// Logarithms and shares, scaled so that each varies about as much between systems.
+std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
+  double calls = 0;
+  double failures = 0;
+  double empty_results = 0;
+  double spoken_bytes = 0;
+  double argument_bytes = 0;
+  double result_bytes = 0;
+  double context_bytes = 0;  // Each step reads all that came before it.
+  bool ended_in_failure = false;
+  std::unordered_set<std::string> actions;
+  std::unordered_set<std::string_view> tools;
+  std::unordered_set<std::string_view> results;
+  for (const Step& step : trace.steps) {
+    context_bytes += trace.instruction.size() + spoken_bytes + argument_bytes + result_bytes;
+    spoken_bytes += step.reasoning.size();
+    if (step.tool.empty()) continue;
+    ++calls;
+    failures += step.failed ? 1 : 0;
+    ended_in_failure = step.failed;
+    empty_results += step.result.size() < 3 ? 1 : 0;
+    argument_bytes += step.arguments.size();
+    result_bytes += step.result.size();
+    actions.insert(step.tool + ' ' + step.arguments);
+    tools.insert(step.tool);
+    results.insert(step.result);
+  }
+
+  const auto per_call = [&](double count) { return count / std::max(calls, 1.0); };
+  const auto log_of = [](double count) { return std::log1p(std::max(count, 0.0)); };
+  const auto tokens = [](const std::optional<std::int64_t>& stated, double bytes) {
+    return stated ? static_cast<double>(*stated) : bytes / 4;
+  };
+  const double repeats = calls - actions.size();
+  const std::vector<double> counts{
+      log_of(calls),
+      calls == 0 ? 1.0 : 0.0,
+      log_of(tools.size()),
+      log_of(failures),
+      per_call(failures),
+      ended_in_failure ? 1.0 : 0.0,
+      log_of(repeats),
+      per_call(repeats),
+      per_call(calls - results.size()),
+      per_call(empty_results),
+      log_of(spoken_bytes) / 4,
+      log_of(per_call(argument_bytes)) / 2,
+      log_of(result_bytes) / 4,
+      log_of(changed_lines) / 4,
+      log_of(tokens(trace.input_tokens, context_bytes)) / 8,
+      log_of(tokens(trace.output_tokens, spoken_bytes + argument_bytes)) / 8,
+      log_of(trace.cost_usd.value_or(0)) / 2,
+  };
+  return {counts.begin(), counts.end()};
+}
+
+}  // namespace
+
+VectorSpace feature_space() { return {.kind = "features", .encoder = "fewrun-features-1"}; }
+
+TraceVector trace_features(const Trace& trace) {
+  HashedWords actions;
+  HashedWords speech(Tokens::prose);
+  HashedWords layout(Tokens::structure);
+  HashedWords files;
+  std::string_view last_result;
+  for (const Step& step : trace.steps) {
+    speech.add(opening(step.reasoning));
+    layout.add(opening(step.reasoning));
+    if (step.tool.empty()) continue;
+    actions.add(step.tool + ' ' + std::string(opening(step.arguments)));
+    add_file_names(opening(step.arguments), files);
+    last_result = step.result;
+  }
+  HashedWords ending;
+  ending.add(opening(last_result, 2000));
+  HashedWords changes;
+  const int changed_lines = add_patch(trace.patch, changes, files);
+
+  TraceVector features{.space = feature_space()};
+  const auto append = [&](const std::vector<float>& block, float weight) {
+    for (const float value : block) features.values.push_back(weight * value);
+  };
+  append(actions.vector(224), 1);
+  append(speech.vector(256), 1);
+  append(layout.vector(128), 1);
+  append(ending.vector(63), 0.5F);
+  append(files.vector(32), 0.5F);
+  append(changes.vector(80), 1);
+  append(behaviour_counts(trace, changed_lines), 0.7F);
+  return features;
+}
+
+}  // namespace fewrun::text

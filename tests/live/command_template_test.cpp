@@ -1,0 +1,50 @@
+#include "live/command_template.hpp"
+
+#include "core/random.hpp"
+#include "fewrun/task_flags.hpp"
+#include "support/scratch.hpp"
+
+namespace fewrun::live {
+namespace {
+
+using test::fails_with;
+using testing::ElementsAre;
+
+TEST(CommandTemplate, SplitsAsAShellDoesAndExpandsNothing) {
+  EXPECT_THAT(split_command(R"( a 'b c'"d\"\n" \  '' $HOME * )"
+                            "\\\n e"),
+              ElementsAre("a", R"(b cd"\n)", " ", "", "$HOME", "*", "e"));
+  EXPECT_THAT(split_command("a\\\nb \"c\\\nd\" 'e\\\nf'"), ElementsAre("ab", "cd", "e\\\nf"));
+  EXPECT_THAT([] { split_command("a 'b"); }, fails_with("never closed"));
+  EXPECT_THAT([] { split_command("a > log"); }, fails_with("unquoted '>'"));
+}
+
+TEST(CommandTemplate, AnyQuotedWordComesBackWhole) {
+  constexpr std::string_view letters = "a '\"\\$`{}|;\n";
+  Random random(1);
+  for (int repeat = 0; repeat < 500; ++repeat) {
+    std::string word;
+    while (random.chance(0.85)) word += letters[random.below(letters.size())];
+    EXPECT_THAT(split_command("x " + shell_quoted(word)), ElementsAre("x", word));
+  }
+}
+
+TEST(CommandTemplate, ValuesAreNeverFilledInThemselves) {
+  const Placeholders values{.task = "{out} x", .out = "/o/{task}", .name = "n"};
+  EXPECT_THAT(fill_template({"run", "--id={task}", "{out}/{name}", R"({"a":{}})"}, values),
+              ElementsAre("run", "--id={out} x", "/o/{task}/n", R"({"a":{}})"));
+  EXPECT_THAT(fill_template({"MODE=fast", "run"}, values), ElementsAre("env", "MODE=fast", "run"));
+}
+
+TEST(CommandTemplate, AShellScriptMayHoldTheTaskOnlyWhereAllIdsArePlain) {
+  const TaskCommand pasted{.run = split_command("/bin/sh -ec 'run {task}'")};
+  const TaskCommand passed{.run = split_command("sh -c 'run \"$1\"' sh {task}")};
+  const std::vector<std::string> plain{"django-1"};
+  const std::vector<std::string> awkward{"django-1", "$(x)"};
+  EXPECT_NO_THROW(check_command(pasted, plain));
+  EXPECT_NO_THROW(check_command(passed, awkward));
+  EXPECT_THAT([&] { check_command(pasted, awkward); }, fails_with("'$(x)'"));
+}
+
+}  // namespace
+}  // namespace fewrun::live
