@@ -78,6 +78,9 @@ struct Cell {
   int trials = 0;
 };
 
+/// The share of a benchmark's tasks above which a system counts as having run it in full.
+inline constexpr double nearly_all_tasks = 0.9;
+
 /// The sparse systems-by-tasks matrix of scored trials. A task that a system did not run is absent,
 /// never zero.
 class OutcomeMatrix {
@@ -97,6 +100,10 @@ class OutcomeMatrix {
   [[nodiscard]] std::vector<Cell> cells(int system) const;
   [[nodiscard]] int tasks_run(int system) const { return tasks_run_[system]; }
 
+  /// Whether its mean score can stand for its true score.
+  [[nodiscard]] bool ran_nearly_all(int system) const {
+    return tasks_run(system) > nearly_all_tasks * tasks_;
+  }
   /// The mean, over the tasks that the system ran, of its mean score on each.
   [[nodiscard]] std::optional<double> mean_score(int system) const;
 

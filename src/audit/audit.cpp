@@ -58,13 +58,12 @@ References on_calibrated_tasks(const Calibration& calibration, const References&
 
 AuditedSystem replay_audited(Session session, const References& runs, int system,
                              const Audit& audit, const Random& random) {
-  const RecordedSystem recorded(runs, system, {});
-  for (const int task : recorded.tasks_not_run()) session.release(task, true);
   const bool batch = !session.calibration().model->chooses_nested_sets();
-  const Estimate estimate =
-      replay(std::move(session), recorded, std::array{audit.budget}, batch, audit.level, random)
-          .front()
-          .estimate;
+  Estimate estimate;
+  replay(std::move(session), RecordedSystem(runs, system, {}, random_trials(random)),
+         {std::array{audit.budget}, batch}, [&](const Session& told, const Shown& /*shown*/) {
+           estimate = told.estimate(audit.level);
+         });
   return {runs.systems[system], *runs.outcomes.mean_score(system), estimate.score, estimate.low,
           estimate.high};
 }

@@ -73,7 +73,7 @@ std::vector<int> systems_to_audit(const References& benchmark, int tasks,
     const std::string& name = benchmark.systems[system].name;
     if (std::ranges::contains(references, name, &SystemInfo::name)) {
       ++audit.references_left_out;
-    } else if (benchmark.outcomes.tasks_run(system) > 0.9 * tasks) {
+    } else if (benchmark.outcomes.tasks_run(system) > nearly_all_tasks * tasks) {
       kept.push_back(system);
     } else {
       partial.push_back(name);

@@ -26,6 +26,11 @@ struct Arm {
   [[nodiscard]] std::string fitted_method() const { return guarantee() ? "auto" : method; }
 };
 
+struct ReplayPoint {
+  Shown shown;
+  std::vector<Estimate> estimates;  ///< At the stated level, then at each of the other levels.
+};
+
 /// What one arm said of one system: for each draw, a point for each budget.
 using Replays = std::vector<std::vector<ReplayPoint>>;
 
@@ -53,7 +58,9 @@ class Backtester {
     const std::vector<Fold> folds =
         make_folds(references_.systems, options_.holdout, options_.seed);
     for (const Fold& fold : folds) steps_ += 1 + fold.held_out.size();
-    parallel_for(std::ssize(folds), [&](int fold) { run_fold(folds[fold]); });
+    for_each_training_set(references_, folds, [&](int fold, const References& training) {
+      run_fold(folds[fold], training);
+    });
 
     BacktestResult result{.benchmark = references_.benchmark,
                           .holdout = options_.holdout,
@@ -94,7 +101,7 @@ class Backtester {
   void choose_targets() {
     const OutcomeMatrix& outcomes = references_.outcomes;
     for (int system = 0; system < outcomes.systems(); ++system) {
-      is_target_.push_back(outcomes.tasks_run(system) > 0.9 * outcomes.tasks());
+      is_target_.push_back(outcomes.ran_nearly_all(system));
       truths_.push_back(outcomes.mean_score(system).value_or(0));
     }
     const long partial = std::ranges::count(is_target_, false);
@@ -110,10 +117,9 @@ class Backtester {
     }
   }
 
-  void run_fold(const Fold& fold) {
+  void run_fold(const Fold& fold, const References& training) {
     std::map<std::string, std::shared_ptr<const Calibration>> fitted;
     if (std::ranges::any_of(fold.held_out, [&](int system) { return is_target_[system]; })) {
-      const References training = references_.select(fold.training);
       for (const Arm& arm : arms_) {
         auto& calibration = fitted[arm.fitted_method()];
         if (calibration) continue;
@@ -146,8 +152,6 @@ class Backtester {
     const Model& model = *calibration->model;
     const bool adaptive = !arm.guarantee() && model.chooses(arm.selection);
     if (arm.selection == Selection::fisher && !adaptive) return {};
-    const RecordedSystem recorded(references_, system, model.spaces());
-    const std::vector<int> not_run = recorded.tasks_not_run();
     SessionOptions session_options{.target = target_info(system),
                                    .selection = arm.selection,
                                    .per_dollar = options_.per_dollar,
@@ -159,14 +163,21 @@ class Backtester {
       // Keyed by name, so that every method meets the same tasks and trials.
       const Random random = Random(options_.seed).fork(references_.systems[system].name).fork(draw);
       session_options.seed = random.fork("tasks").bits();
-      Session session(calibration, session_options);
-      for (const int task : not_run) session.release(task, true);
+      const RecordedSystem recorded(references_, system, model.spaces(), random_trials(random));
+      std::vector<ReplayPoint> points;
+      const auto record = [&](const Session& session, const Shown& shown) {
+        ReplayPoint& point =
+            points.emplace_back(shown, std::vector{session.estimate(options_.level)});
+        for (const double level : options_.other_levels) {
+          point.estimates.push_back(session.estimate(level));
+        }
+      };
       try {
-        replays.push_back(replay(std::move(session), recorded, budgets_, batch, options_.level,
-                                 random, options_.other_levels));
+        replay(Session(calibration, session_options), recorded, {budgets_, batch}, record);
+        replays.push_back(std::move(points));
       } catch (const Error&) {
         // A guarantee refuses a draw that mostly hit tasks of which there is no record.
-        if (!arm.guarantee() || not_run.empty()) throw;
+        if (!arm.guarantee() || recorded.tasks_not_run().empty()) throw;
       }
     }
     return replays;
@@ -182,13 +193,13 @@ class Backtester {
       for (int draw = 0; draw < std::ssize(replays); ++draw) {
         const ReplayPoint& point = replays[draw][budget];
         for (std::size_t level = 0; level < by_level.size(); ++level) {
-          const Estimate& said = level == 0 ? point.estimate : point.at_other_levels[level - 1];
+          const Estimate& said = point.estimates[level];
           by_level[level].push_back(
               {system, draw, truths_[system], said.score, said.low, said.high});
         }
-        row.tasks.push_back(point.tasks);
-        spent += point.cost_usd.value_or(0);
-        priced += point.cost_usd ? 1 : 0;
+        row.tasks.push_back(point.shown.tasks);
+        spent += point.shown.cost_usd.value_or(0);
+        priced += point.shown.cost_usd ? 1 : 0;
       }
     }
     row.predictions = std::move(by_level.front());

@@ -1,52 +1,112 @@
 #include "methods/replay.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <memory>
+
+#include "fewrun/parallel.hpp"
 
 namespace fewrun {
 namespace {
 
-void replay_until(Session& session, const RecordedSystem& system, int budget, int batch,
-                  const Random& random, ReplayPoint& point) {
-  while (session.tasks_run() < budget) {
-    const std::vector<int> tasks = session.ask(batch);
-    if (tasks.empty()) return;
-    for (const int task : tasks) {
-      Run run = system.run(task, random);
-      point.tasks.push_back(task);
-      const std::optional<double> cost =
-          run.cost_usd ? run.cost_usd : session.calibration().tasks[task].cost_usd;
-      if (cost) point.cost_usd = point.cost_usd.value_or(0) + *cost;
-      session.tell(std::move(run));
+struct SessionPlayer {
+  Session session;
+
+  [[nodiscard]] const Session& state() const { return session; }
+  std::vector<int> ask(int count) { return session.ask(count); }
+
+  /// Returns the run's cost, or the task's typical cost where the run has none.
+  std::optional<double> tell(RecordedRun run) {
+    const TaskSummary& task = session.calibration().tasks[run.observation.task];
+    session.tell({.task = task.id,
+                  .score = run.observation.score,
+                  .cost_usd = run.cost_usd,
+                  .vectors = std::move(run.observation.vectors)});
+    return run.cost_usd ? run.cost_usd : task.cost_usd;
+  }
+};
+
+struct EstimatorPlayer {
+  std::unique_ptr<Estimator> estimator;
+  std::vector<int> candidates;
+
+  [[nodiscard]] const Estimator& state() const { return *estimator; }
+
+  std::vector<int> ask(int count) {
+    count = std::min<int>(count, std::ssize(candidates));
+    if (count == 0) return {};
+    std::vector<int> tasks = estimator->choose({.count = count, .candidates = candidates});
+    for (const int task : tasks) std::erase(candidates, task);
+    return tasks;
+  }
+
+  std::optional<double> tell(const RecordedRun& run) {
+    estimator->observe(run.observation);
+    return run.cost_usd;
+  }
+};
+
+/// `start` makes a player that has seen nothing. It is called once, or once a budget for a batch.
+void drive(const auto& start, const RecordedSystem& system, const ReplaySchedule& schedule,
+           const auto& at_budget) {
+  std::optional<decltype(start())> player;
+  Shown shown;
+  for (const int budget : schedule.budgets) {
+    if (!player || schedule.batch) {
+      player = start();
+      shown = {};
     }
+    while (std::ssize(shown.tasks) < budget) {
+      const int done = std::ssize(shown.tasks);
+      const std::vector<int> tasks = schedule.order.empty()
+                                         ? player->ask(schedule.batch ? budget - done : 1)
+                                         : std::vector{schedule.order[done]};
+      if (tasks.empty()) break;
+      for (const int task : tasks) {
+        shown.tasks.push_back(task);
+        if (const std::optional<double> cost = player->tell(system.run(task))) {
+          shown.cost_usd = shown.cost_usd.value_or(0) + *cost;
+        }
+      }
+    }
+    at_budget(player->state(), shown);
   }
 }
 
 }  // namespace
 
+void for_each_training_set(const References& references, std::span<const Fold> folds,
+                           const std::function<void(int, const References&)>& work) {
+  parallel_for(std::ssize(folds),
+               [&](int fold) { work(fold, references.select(folds[fold].training)); });
+}
+
+TrialChoice random_trials(Random random) {
+  return [random](int task, int trials) { return random.fork(task).below(trials); };
+}
+
 RecordedSystem::RecordedSystem(const References& references, int system,
-                               std::span<const VectorSpace> spaces)
-    : references_(&references), system_(system) {
+                               std::span<const VectorSpace> spaces, TrialChoice choose_trial)
+    : references_(&references), system_(system), choose_trial_(std::move(choose_trial)) {
   for (const TraceView& view : references.views) {
     if (std::ranges::contains(spaces, view.space)) views_.push_back(&view);
   }
 }
 
-Run RecordedSystem::run(int task, const Random& random) const {
-  const std::span<const Outcome> trials = references_->outcomes.trials(system_, task);
-  Run run{.task = references_->tasks[task].id};
+RecordedRun RecordedSystem::run(int task) const {
+  RecordedRun run{.observation = {.task = task}};
   double summary_cost = 0;
   for (const TraceView* view : views_) {
     const auto found = view->systems[system_]->find(task);
     if (found == view->systems[system_]->end()) continue;
-    run.vectors.push_back({view->space, found->second});
+    run.observation.vectors.push_back({view->space, found->second});
     summary_cost += view->cost_usd_per_trace;
   }
-  // The stored vectors describe the first trial.
-  const Outcome& trial =
-      trials[run.vectors.empty() ? random.fork(task).below(std::ssize(trials)) : 0];
-  run.score = trial.score;
-  if (trial.cost_usd > 0) run.cost_usd = trial.cost_usd;
+  if (const auto trials = references_->outcomes.trials(system_, task); !trials.empty()) {
+    const bool may_choose = choose_trial_ && run.observation.vectors.empty();
+    const Outcome& trial = trials[may_choose ? choose_trial_(task, std::ssize(trials)) : 0];
+    run.observation.score = trial.score;
+    if (trial.cost_usd > 0) run.cost_usd = trial.cost_usd;
+  }
   if (summary_cost > 0) run.cost_usd = run.cost_usd.value_or(0) + summary_cost;
   return run;
 }
@@ -61,25 +121,22 @@ std::vector<int> RecordedSystem::tasks_not_run() const {
   return tasks;
 }
 
-std::vector<ReplayPoint> replay(Session session, const RecordedSystem& system,
-                                std::span<const int> budgets, bool batch, double level,
-                                const Random& random, std::span<const double> other_levels) {
-  const std::optional<Session> fresh = batch ? std::optional(session) : std::nullopt;
-  std::vector<ReplayPoint> points;
-  points.reserve(budgets.size());
-  ReplayPoint point;
-  for (const int budget : budgets) {
-    if (fresh) {
-      session = *fresh;
-      point = {};
-    }
-    replay_until(session, system, budget, batch ? budget : 1, random, point);
-    ReplayPoint& reached = points.emplace_back(point);
-    reached.estimate = session.estimate(level);
-    for (const double other : other_levels)
-      reached.at_other_levels.push_back(session.estimate(other));
-  }
-  return points;
+void replay(Session session, const RecordedSystem& system, const ReplaySchedule& schedule,
+            const std::function<void(const Session&, const Shown&)>& at_budget) {
+  for (const int task : system.tasks_not_run()) session.release(task, true);
+  const auto start = [&] {
+    return schedule.batch ? SessionPlayer{session} : SessionPlayer{std::move(session)};
+  };
+  drive(start, system, schedule, at_budget);
+}
+
+void replay(const Estimator& fresh, std::span<const int> candidates, const RecordedSystem& system,
+            const ReplaySchedule& schedule,
+            const std::function<void(const Estimator&, const Shown&)>& at_budget) {
+  const auto start = [&] {
+    return EstimatorPlayer{fresh.clone(), {candidates.begin(), candidates.end()}};
+  };
+  drive(start, system, schedule, at_budget);
 }
 
 }  // namespace fewrun

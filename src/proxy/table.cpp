@@ -79,7 +79,7 @@ void add_proxy_references(const References& target, std::span<const References* 
       no_sources.push_back(name);
     } else {
       table.systems.push_back(target.systems[system]);
-      if (target.outcomes.tasks_run(system) < 0.9 * target.outcomes.tasks())
+      if (target.outcomes.tasks_run(system) < nearly_all_tasks * target.outcomes.tasks())
         partial.push_back(name);
     }
   }

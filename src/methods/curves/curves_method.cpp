@@ -1,79 +1,13 @@
 #include "methods/curves/curves_method.hpp"
 
-#include <fmt/format.h>
-
 #include "math/irt.hpp"
 #include "methods/baselines.hpp"
 #include "methods/curves/curve_storage.hpp"
-#include "methods/curves/interval_scale.hpp"
+#include "methods/curves/curves_estimator.hpp"
 #include "methods/curves/target_prior.hpp"
-#include "methods/curves/task_choice.hpp"
-#include "methods/ranking.hpp"
 
 namespace fewrun {
 namespace {
-
-std::vector<std::string> assessment_warnings(const Assessment& assessment) {
-  std::vector<std::string> warnings;
-  if (assessment.unlike_references) {
-    warnings.emplace_back(
-        "the target passes and fails unlike any reference, so the interval was widened; "
-        "--guarantee gives one that does not rest on them");
-  }
-  if (assessment.above_references || assessment.below_references) {
-    warnings.push_back(fmt::format(
-        "the target looks {} than every reference, so the estimate is an extrapolation and the "
-        "interval was widened",
-        assessment.above_references ? "stronger" : "weaker"));
-  }
-  return warnings;
-}
-
-class CurvesEstimator final : public Estimator {
- public:
-  CurvesEstimator(const CurveModel& model, const IntervalScale& scale,
-                  std::shared_ptr<const ScoreGrid> grid, const Eigen::ArrayXd& prior)
-      : model_(&model), scale_(&scale), grid_(std::move(grid)), posterior_(*grid_, prior) {}
-
-  [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
-    return std::make_unique<CurvesEstimator>(*this);
-  }
-
-  [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
-    if (request.rule == Selection::fisher) {
-      return highest_gains(posterior_.fisher_information(), request);
-    }
-    return choose_tasks(posterior_, request.candidates, request.count, request.pending,
-                        request.costs);
-  }
-
-  void observe(const Observation& observation) override {
-    if (observation.score) posterior_.observe(observation.task, *observation.score);
-  }
-
-  [[nodiscard]] Estimate estimate(double level) const override {
-    const Assessment assessment = assess(posterior_, *model_);
-    const auto [low, high] = scale_->interval(assessment, std::ssize(posterior_.seen()), level);
-    return {assessment.score, low, high, level, assessment_warnings(assessment)};
-  }
-
-  [[nodiscard]] std::vector<double> expected_scores() const override {
-    const Eigen::ArrayXf expected = posterior_.expected_scores();
-    return {expected.begin(), expected.end()};
-  }
-
-  [[nodiscard]] std::optional<MapPoint> map_position() const override {
-    if (model_->factors.coordinates.cols() < 2) return std::nullopt;
-    const Eigen::VectorXd coordinates = posterior_.mean_coordinates();
-    return MapPoint{coordinates[0], coordinates[1]};
-  }
-
- private:
-  const CurveModel* model_;
-  const IntervalScale* scale_;
-  std::shared_ptr<const ScoreGrid> grid_;
-  ScorePosterior posterior_;
-};
 
 class CurvesModel final : public Model {
  public:

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -20,20 +21,21 @@ struct BlendFit {
   BySize geometry_share;
 };
 
-BySize best_geometry_shares(const RehearsedGeometry& geometry, const std::vector<Estimate>& irt) {
-  const Rehearsal& rehearsal = geometry.rehearsal;
+/// `irt` holds the IRT model's estimates on the same samples as the geometry's.
+BySize best_geometry_shares(const ValidatedGeometry& geometry, std::span<const HeldOutSample> irt) {
   BySize shares;
-  for (const int size : rehearsal.sizes()) {
+  for (const int size : geometry.validation.sizes()) {
     if (size == 0) continue;
-    const std::vector<int> takes = rehearsal.takes_of_size(size);
-    Eigen::ArrayXd steps(takes.size());
-    Eigen::ArrayXd errors(takes.size());
-    for (int row = 0; const int take : takes) {
-      steps[row] = geometry.estimates[take].score - irt[take].score;
-      errors[row++] = rehearsal.truth(rehearsal.takes()[take].system) - irt[take].score;
+    std::vector<double> steps;
+    std::vector<double> errors;
+    for (const auto& [by_geometry, by_irt] : std::views::zip(geometry.samples, irt)) {
+      if (by_irt.tasks.size() != size) continue;
+      steps.push_back(by_geometry.estimate.score - by_irt.estimate.score);
+      errors.push_back(by_irt.truth - by_irt.estimate.score);
     }
     shares.sizes.push_back(size);
-    shares.values.push_back(best_share(steps, errors));
+    shares.values.push_back(best_share(Eigen::ArrayXd::Map(steps.data(), std::ssize(steps)),
+                                       Eigen::ArrayXd::Map(errors.data(), std::ssize(errors))));
   }
   return shares;
 }
@@ -117,11 +119,11 @@ class BlendModel final : public Model {
 }  // namespace
 
 std::unique_ptr<Model> fit_blend(const References& references, const FitOptions& options) {
-  RehearsedGeometry geometry =
-      fit_rehearsed_geometry(references, best_geometry_view(references), options.seed);
+  ValidatedGeometry geometry =
+      fit_validated_geometry(references, best_geometry_view(references), options.seed);
   const auto fit_irt = [&](const References& training) { return fit_irt_model(training, options); };
-  const std::vector<Estimate> irt =
-      geometry.rehearsal.perform(fit_folds(references, geometry.rehearsal.folds(), fit_irt));
+  const std::vector<HeldOutSample> irt = geometry.validation.on_random_tasks(
+      fit_folds(references, geometry.validation.folds(), fit_irt));
   return std::make_unique<BlendModel>(
       BlendFit{.irt = fit_irt(references),
                .geometry = std::move(geometry.model),

@@ -71,28 +71,26 @@ std::optional<Reading> mean_reading(const ScoreReader& reader, const VectorsByTa
 
 using EvidenceBySize = std::map<int, std::vector<Evidence>>;
 
-EvidenceBySize gather_evidence(const Rehearsal& rehearsal, const TraceView& view,
-                               const FoldModels& base_models,
+EvidenceBySize gather_evidence(std::span<const HeldOutSample> samples, const TraceView& view,
                                const std::vector<FoldReader>& readers) {
-  const std::vector<Estimate> estimates = rehearsal.perform(base_models);
   EvidenceBySize by_size;
-  for (const auto& [take, estimate] : std::views::zip(rehearsal.takes(), estimates)) {
-    const auto& [reader, mean_score] = readers[take.fold];
-    if (const auto reading = mean_reading(reader, *view.systems[take.system], take.tasks)) {
-      by_size[std::ssize(take.tasks)].push_back(
-          {.group = rehearsal.group(take.system),
-           .error = rehearsal.truth(take.system) - estimate.score,
-           .news = news_in(reading->lead, estimate.score - mean_score),
-           .variance = square(estimate.half_width()),
+  for (const HeldOutSample& sample : samples) {
+    const auto& [reader, mean_score] = readers[sample.fold];
+    if (const auto reading = mean_reading(reader, *view.systems[sample.system], sample.tasks)) {
+      by_size[std::ssize(sample.tasks)].push_back(
+          {.group = sample.group,
+           .error = sample.truth - sample.estimate.score,
+           .news = news_in(reading->lead, sample.estimate.score - mean_score),
+           .variance = square(sample.estimate.half_width()),
            .novelty = reading->novelty});
     }
   }
   return by_size;
 }
 
-Eigen::ArrayXd column_of(const std::vector<Evidence>& takes, double Evidence::* field) {
-  Eigen::ArrayXd values(takes.size());
-  std::ranges::transform(takes, values.begin(), field);
+Eigen::ArrayXd column_of(const std::vector<Evidence>& samples, double Evidence::* field) {
+  Eigen::ArrayXd values(samples.size());
+  std::ranges::transform(samples, values.begin(), field);
   return values;
 }
 
@@ -114,20 +112,21 @@ struct Gain {
 
 /// The gain with the least absolute error, times 1 - (bar / t)^2. Here t is the least-squares gain
 /// over its standard error, and the bar is the t that chance stays below with the proof's
-/// confidence. The standard error is by group, since a system's takes all share its quirks.
-Gain fit_gain(const std::vector<Evidence>& takes, double usual_variance, const Proof& proof) {
-  const Eigen::ArrayXd errors = column_of(takes, &Evidence::error);
-  Eigen::ArrayXd steps = column_of(takes, &Evidence::news);
-  for (int take = 0; take < takes.size(); ++take) {
-    steps[take] *= doubt(takes[take].variance, usual_variance);
+/// confidence. The standard error is by group, since a system's samples all share its quirks.
+Gain fit_gain(const std::vector<Evidence>& samples, double usual_variance, const Proof& proof) {
+  const Eigen::ArrayXd errors = column_of(samples, &Evidence::error);
+  Eigen::ArrayXd steps = column_of(samples, &Evidence::news);
+  for (int sample = 0; sample < samples.size(); ++sample) {
+    steps[sample] *= doubt(samples[sample].variance, usual_variance);
   }
   const double agreement = (steps * errors).sum();
   if (agreement <= 0) return {};
 
   const double least_squares = agreement / steps.square().sum();
   std::map<int, double> pulls;
-  for (int take = 0; take < takes.size(); ++take) {
-    pulls[takes[take].group] += steps[take] * (errors[take] - (least_squares * steps[take]));
+  for (int sample = 0; sample < samples.size(); ++sample) {
+    pulls[samples[sample].group] +=
+        steps[sample] * (errors[sample] - (least_squares * steps[sample]));
   }
   const auto groups = static_cast<double>(pulls.size());
   if (groups < proof.groups) return {};
@@ -219,21 +218,22 @@ std::optional<TraceCorrection> fit_correction(const References& references, cons
   const int size = std::min(correction.input.length, longest_read_vector);
   // A panel of tasks bounds the work. Readers learn less from it, which errs towards caution.
   const std::vector<int> panel = sample_traced_tasks(view, tasks, 3000, 60, seed);
-  const Rehearsal rehearsal(references, view,
-                            {.folds = folds,
-                             .sizes = {1, 2, 5, 12, 30},
-                             .takes_per_size = 600,
-                             .tasks = panel,
-                             .seed = seed});
+  const TraceValidation validation(references, view,
+                                   {.folds = folds,
+                                    .sizes = {1, 2, 5, 12, 30},
+                                    .samples_per_size = 600,
+                                    .tasks = panel,
+                                    .seed = seed});
   const std::vector<FoldReader> readers = fit_fold_readers(references, view, folds, panel, size);
 
-  const EvidenceBySize random = gather_evidence(rehearsal, view, base_models, readers);
+  const EvidenceBySize random =
+      gather_evidence(validation.on_random_tasks(base_models), view, readers);
   if (random.empty()) return std::nullopt;
   EvidenceBySize chosen;
   if (base_models.front()->chooses(Selection::best)) {
-    chosen = gather_evidence(rehearsal.with_chosen_tasks(base_models), view, base_models, readers);
+    chosen = gather_evidence(validation.on_chosen_tasks(base_models), view, readers);
   }
-  for (const auto& [count, takes] : random) learn_size(correction, count, takes, chosen[count]);
+  for (const auto& [count, samples] : random) learn_size(correction, count, samples, chosen[count]);
   if (std::ranges::min(correction.error_ratio.values) > 0.98) return std::nullopt;
 
   FoldReader whole = fit_reader(references.outcomes, make_trace_table(view, tasks, size));

@@ -140,7 +140,7 @@ std::unique_ptr<Model> as_stored(GeometryFit fit) {
 std::unique_ptr<Model> fit_geometry_to(const References& references, const TraceView& view,
                                        const FitOptions& options) {
   if (options.calibrate_intervals) {
-    return fit_rehearsed_geometry(references, view, options.seed).model;
+    return fit_validated_geometry(references, view, options.seed).model;
   }
   return as_stored(place_references(references, view, view_shape(view)));
 }
@@ -152,23 +152,23 @@ const TraceView& best_geometry_view(const References& references) {
                                         {"rubric", "generic-rubric", "features", "pta", "raw"}));
 }
 
-RehearsedGeometry fit_rehearsed_geometry(const References& references, const TraceView& view,
+ValidatedGeometry fit_validated_geometry(const References& references, const TraceView& view,
                                          std::uint64_t seed) {
   const ViewShape shape = view_shape(view);
   const auto view_index = &view - references.views.data();
-  Rehearsal rehearsal(references, view,
-                      {.folds = inner_folds(references.systems, 5),
-                       .sizes = {0, 1, 4, 16},
-                       .takes_per_size = 100,
-                       .seed = seed});
-  std::vector<Estimate> estimates =
-      rehearsal.perform(fit_folds(references, rehearsal.folds(), [&](const References& training) {
+  TraceValidation validation(references, view,
+                             {.folds = inner_folds(references.systems, 5),
+                              .sizes = {0, 1, 4, 16},
+                              .samples_per_size = 100,
+                              .seed = seed});
+  std::vector<HeldOutSample> samples = validation.on_random_tasks(
+      fit_folds(references, validation.folds(), [&](const References& training) {
         return std::make_unique<GeometryModel>(
             place_references(training, training.views[view_index], shape));
       }));
   GeometryFit fit = place_references(references, view, shape);
-  fit.spread = rehearsal.spread(estimates);
-  return {as_stored(std::move(fit)), std::move(rehearsal), std::move(estimates)};
+  fit.spread = validation.spread(samples);
+  return {as_stored(std::move(fit)), std::move(validation), std::move(samples)};
 }
 
 std::unique_ptr<Model> fit_geometry_on(std::string_view kind, const References& references,

@@ -11,13 +11,13 @@ namespace fewrun {
 
 const TraceView& best_geometry_view(const References& references);
 
-struct RehearsedGeometry {
+struct ValidatedGeometry {
   std::unique_ptr<Model> model;
-  Rehearsal rehearsal;
-  std::vector<Estimate> estimates;  ///< For each take.
+  TraceValidation validation;
+  std::vector<HeldOutSample> samples;  ///< On random tasks.
 };
 
-RehearsedGeometry fit_rehearsed_geometry(const References& references, const TraceView& view,
+ValidatedGeometry fit_validated_geometry(const References& references, const TraceView& view,
                                          std::uint64_t seed);
 
 }  // namespace fewrun

@@ -14,6 +14,7 @@
 #include "fewrun/parallel.hpp"
 #include "math/distributions.hpp"
 #include "math/irt.hpp"
+#include "methods/replay.hpp"
 
 namespace fewrun {
 
@@ -61,40 +62,27 @@ double best_share(const Eigen::ArrayXd& steps, const Eigen::ArrayXd& errors) {
 FoldModels fit_folds(const References& references, std::span<const Fold> folds,
                      const std::function<std::unique_ptr<Model>(const References&)>& fit) {
   FoldModels models(folds.size());
-  parallel_for(std::ssize(folds),
-               [&](int fold) { models[fold] = fit(references.select(folds[fold].training)); });
+  for_each_training_set(references, folds, [&](int fold, const References& training) {
+    models[fold] = fit(training);
+  });
   return models;
 }
 
-Rehearsal::Rehearsal(const References& references, const TraceView& view, RehearsalPlan plan)
-    : references_(&references),
-      view_(&view),
-      plan_(std::move(plan)),
-      truths_(completed_scores(references.outcomes)) {
+TraceValidation::TraceValidation(const References& references, const TraceView& view,
+                                 SamplingPlan plan)
+    : references_(&references), view_(&view), plan_(std::move(plan)) {
   std::map<std::string, int> models;
+  std::vector<int> groups;
   for (const auto& [system, traces] : std::views::zip(references.systems, view.systems)) {
     const std::string key = system.model.empty() ? system.name : model_key(system.model);
-    groups_.push_back(models.emplace(key, models.size()).first->second);
+    groups.push_back(models.emplace(key, models.size()).first->second);
     std::vector<int>& tasks = traced_tasks_.emplace_back();
     for (const int task : std::views::keys(*traces)) {
       if (plan_.tasks.empty() || std::ranges::binary_search(plan_.tasks, task))
         tasks.push_back(task);
     }
   }
-  draw_takes();
-}
 
-std::vector<Take> Rehearsal::empty_takes() const {
-  std::vector<Take> takes;
-  for (int fold = 0; fold < plan_.folds.size(); ++fold) {
-    for (const int system : plan_.folds[fold].held_out) {
-      if (!traced_tasks_[system].empty()) takes.push_back({fold, system});
-    }
-  }
-  return takes;
-}
-
-void Rehearsal::draw_takes() {
   const auto reaching = [&](int size) {
     return std::ranges::count_if(traced_tasks_, [&](const std::vector<int>& tasks) {
       return std::ssize(tasks) >= std::max(size, 1);
@@ -102,93 +90,73 @@ void Rehearsal::draw_takes() {
   };
   std::erase_if(plan_.sizes, [&](int size) { return 2 * reaching(size) < reaching(1); });
 
-  const std::vector<Take> parts = empty_takes();
-  for (const Take& part : parts) {
-    Random random = Random(plan_.seed).fork(references_->systems[part.system].name).fork(part.fold);
-    std::vector<int> tasks = traced_tasks_[part.system];
-    for (int draw = 0; draw * std::ssize(parts) < plan_.takes_per_size; ++draw) {
+  const std::vector<double> truths = completed_scores(references.outcomes);
+  for (int fold = 0; fold < plan_.folds.size(); ++fold) {
+    for (const int system : plan_.folds[fold].held_out) {
+      if (traced_tasks_[system].empty()) continue;
+      targets_.push_back(
+          {.fold = fold, .system = system, .truth = truths[system], .group = groups[system]});
+    }
+  }
+}
+
+std::vector<HeldOutSample> TraceValidation::replay_all(const FoldModels& models,
+                                                       bool chosen) const {
+  std::vector<std::vector<HeldOutSample>> samples(targets_.size());
+  parallel_for(std::ssize(targets_), [&](int index) {
+    const HeldOutSample& target = targets_[index];
+    const Model& model = *models[target.fold];
+    const std::unique_ptr<Estimator> fresh = model.start({});
+    const RecordedSystem recorded(*references_, target.system, {&view_->space, 1});
+    std::vector<int> tasks = traced_tasks_[target.system];
+    const std::span<const int> budgets(plan_.sizes.begin(),
+                                       std::ranges::upper_bound(plan_.sizes, std::ssize(tasks)));
+    const auto record = [&](const Estimator& told, const Shown& shown) {
+      HeldOutSample& sample = samples[index].emplace_back(target);
+      sample.tasks = shown.tasks;
+      sample.estimate = told.estimate(0.9);
+    };
+    if (chosen) {
+      replay(*fresh, tasks, recorded, {budgets, !model.chooses_nested_sets()}, record);
+      return;
+    }
+    Random random =
+        Random(plan_.seed).fork(references_->systems[target.system].name).fork(target.fold);
+    for (int draw = 0; draw * std::ssize(targets_) < plan_.samples_per_size; ++draw) {
       random.shuffle(tasks);
-      for (const int size : plan_.sizes) {
-        if (size > std::ssize(tasks)) break;
-        takes_.push_back({part.fold, part.system, {tasks.begin(), tasks.begin() + size}});
-      }
+      replay(*fresh, {}, recorded, {.budgets = budgets, .order = tasks}, record);
     }
-  }
-}
-
-Observation Rehearsal::observation(int system, int task) const {
-  Observation made{.task = task, .vectors = {{view_->space, view_->systems[system]->at(task)}}};
-  const std::span<const Outcome> trials = references_->outcomes.trials(system, task);
-  if (!trials.empty()) made.score = trials.front().score;
-  return made;
-}
-
-std::vector<Take> Rehearsal::chosen_takes(const Model& model, Take take) const {
-  std::vector<int> candidates = traced_tasks_[take.system];
-  const std::unique_ptr<Estimator> estimator = model.start({});
-  std::vector<Take> takes;
-  for (const int size : plan_.sizes) {
-    if (size > std::ssize(traced_tasks_[take.system])) break;
-    if (!model.chooses_nested_sets()) {
-      take.tasks = estimator->choose({.count = size, .candidates = candidates});
-    }
-    while (std::ssize(take.tasks) < size) {
-      const int task = take.tasks.emplace_back(estimator->choose({.candidates = candidates}).at(0));
-      estimator->observe(observation(take.system, task));
-      std::erase(candidates, task);
-    }
-    takes.push_back(take);
-  }
-  return takes;
-}
-
-Rehearsal Rehearsal::with_chosen_tasks(const FoldModels& models) const {
-  const std::vector<Take> parts = empty_takes();
-  std::vector<std::vector<Take>> chosen(parts.size());
-  parallel_for(std::ssize(parts), [&](int part) {
-    chosen[part] = chosen_takes(*models[parts[part].fold], parts[part]);
   });
-  Rehearsal copy = *this;
-  copy.takes_ = std::views::join(chosen) | std::ranges::to<std::vector>();
-  return copy;
+  return std::views::join(samples) | std::ranges::to<std::vector>();
 }
 
-std::vector<Estimate> Rehearsal::perform(const FoldModels& models) const {
-  std::vector<Estimate> estimates(takes_.size());
-  parallel_for(std::ssize(takes_), [&](int index) {
-    const Take& take = takes_[index];
-    const std::unique_ptr<Estimator> estimator = models[take.fold]->start({});
-    for (const int task : take.tasks) estimator->observe(observation(take.system, task));
-    estimates[index] = estimator->estimate(0.9);
-  });
-  return estimates;
+std::vector<HeldOutSample> TraceValidation::on_random_tasks(const FoldModels& models) const {
+  return replay_all(models, false);
 }
 
-std::vector<int> Rehearsal::takes_of_size(int size) const {
-  std::vector<int> indices;
-  for (int index = 0; index < takes_.size(); ++index) {
-    if (takes_[index].tasks.size() == size) indices.push_back(index);
-  }
-  return indices;
+std::vector<HeldOutSample> TraceValidation::on_chosen_tasks(const FoldModels& models) const {
+  return replay_all(models, true);
 }
 
-HeldOutSpread Rehearsal::spread(std::span<const Estimate> estimates) const {
-  if (takes_.empty()) return {};
+HeldOutSpread TraceValidation::spread(std::span<const HeldOutSample> samples) const {
+  if (samples.empty()) return {};
   std::set<int> groups;
-  for (const Take& take : takes_) groups.insert(group(take.system));
-  HeldOutSpread made{.error = {.sizes = sizes()},
-                     .degrees_of_freedom = static_cast<int>(groups.size())};
-  // A few like references can agree by luck, so one imagined group errs by five points.
-  const double floor = square(0.05) / made.degrees_of_freedom;
+  for (const HeldOutSample& sample : samples) groups.insert(sample.group);
+  HeldOutSpread spread{.error = {.sizes = sizes()},
+                       .degrees_of_freedom = static_cast<int>(groups.size())};
+  // A few similar references can agree by luck, so add one imaginary group that errs by 5 points.
+  const double floor = square(0.05) / spread.degrees_of_freedom;
   for (const int size : sizes()) {
-    const std::vector<int> indices = takes_of_size(size);
     double sum = 0;
-    for (const int index : indices) {
-      sum += square(estimates[index].score - truth(takes_[index].system));
+    int count = 0;
+    for (const HeldOutSample& sample : samples) {
+      if (sample.tasks.size() != size) continue;
+      sum += square(sample.estimate.score - sample.truth);
+      ++count;
     }
-    made.error.values.push_back(std::sqrt((sum / std::ssize(indices)) + floor));
+    spread.error.values.push_back(std::sqrt((sum / count) + floor));
   }
-  return made;
+  return spread;
 }
 
 }  // namespace fewrun

@@ -10,8 +10,8 @@
 #include "math/folds.hpp"
 #include "methods/method.hpp"
 
-// Weights and interval widths come from rehearsals: references play the target, for models fitted
-// without them and their relatives.
+// The trace methods take their weights and interval widths from cross-validation: each reference is
+// replayed, on samples of its traced tasks, against a model fitted without it and its relatives.
 
 namespace fewrun {
 
@@ -42,64 +42,56 @@ struct HeldOutSpread {
 /// sum.
 double best_share(const Eigen::ArrayXd& steps, const Eigen::ArrayXd& errors);
 
-/// One held-out reference on a few of its tasks.
-struct Take {
+/// The estimate of one held-out reference from a sample of its tasks.
+struct HeldOutSample {
   int fold = 0;
   int system = 0;
   std::vector<int> tasks;
+  Estimate estimate;  ///< At the level 0.9.
+  double truth = 0;
+  /// Systems that share a model are one group, since their errors are not independent.
+  int group = 0;
 };
 
-struct RehearsalPlan {
+struct SamplingPlan {
   std::vector<Fold> folds;
-  std::vector<int> sizes;  ///< Ascending; those that few references reach are dropped.
-  int takes_per_size = 0;  ///< Roughly; every held-out reference has at least one.
-  std::vector<int> tasks;  ///< To draw from, ascending; empty for all.
+  std::vector<int>
+      sizes;  ///< Ascending numbers of tasks. Those that few systems reach are dropped.
+  int samples_per_size = 0;  ///< Roughly; every held-out reference gives at least one.
+  std::vector<int> tasks;    ///< The tasks to draw from, ascending; empty for all.
   std::uint64_t seed = 0;
 };
 
+/// One model for each fold, fitted to that fold's training systems.
 using FoldModels = std::vector<std::unique_ptr<Model>>;
 
 FoldModels fit_folds(const References& references, std::span<const Fold> folds,
                      const std::function<std::unique_ptr<Model>(const References&)>& fit);
 
-/// Random draws from the tasks that each reference has a trace of. The references and the view must
-/// outlive it.
-class Rehearsal {
+/// Replays references on the tasks that they have a trace of in `view`. The references and the view
+/// must outlive it.
+class TraceValidation {
  public:
-  Rehearsal(const References& references, const TraceView& view, RehearsalPlan plan);
+  TraceValidation(const References& references, const TraceView& view, SamplingPlan plan);
 
   [[nodiscard]] const std::vector<Fold>& folds() const { return plan_.folds; }
-  [[nodiscard]] const std::vector<Take>& takes() const { return takes_; }
-  [[nodiscard]] double truth(int system) const { return truths_[system]; }
-  /// Systems that share a model are one group: their errors are not independent.
-  [[nodiscard]] int group(int system) const { return groups_[system]; }
-
-  /// The same, but with one take of each size for each held-out reference, on the tasks that its
-  /// fold's model chooses as `Selection::best`.
-  [[nodiscard]] Rehearsal with_chosen_tasks(const FoldModels& models) const;
-
-  /// The estimate for each take, at the level 0.9.
-  [[nodiscard]] std::vector<Estimate> perform(const FoldModels& models) const;
-
-  /// The indices of the takes of each size, for `sizes()`.
-  [[nodiscard]] std::vector<int> takes_of_size(int size) const;
   [[nodiscard]] const std::vector<int>& sizes() const { return plan_.sizes; }
 
-  [[nodiscard]] HeldOutSpread spread(std::span<const Estimate> estimates) const;
+  /// Every call draws the same samples in the same order, so two methods' results pair up.
+  [[nodiscard]] std::vector<HeldOutSample> on_random_tasks(const FoldModels& models) const;
+  /// One sample of each size for each reference, of the tasks that its fold's model finds best.
+  [[nodiscard]] std::vector<HeldOutSample> on_chosen_tasks(const FoldModels& models) const;
+
+  [[nodiscard]] HeldOutSpread spread(std::span<const HeldOutSample> samples) const;
 
  private:
-  [[nodiscard]] std::vector<Take> empty_takes() const;
-  void draw_takes();
-  [[nodiscard]] std::vector<Take> chosen_takes(const Model& model, Take take) const;
-  [[nodiscard]] Observation observation(int system, int task) const;
+  [[nodiscard]] std::vector<HeldOutSample> replay_all(const FoldModels& models, bool chosen) const;
 
   const References* references_;
   const TraceView* view_;
-  RehearsalPlan plan_;
-  std::vector<double> truths_;
-  std::vector<int> groups_;
+  SamplingPlan plan_;
   std::vector<std::vector<int>> traced_tasks_;  ///< By system.
-  std::vector<Take> takes_;
+  std::vector<HeldOutSample> targets_;  ///< A blank sample for each traced system of each fold.
 };
 
 }  // namespace fewrun

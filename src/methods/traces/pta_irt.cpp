@@ -46,7 +46,7 @@ pta::TrainingData training_data(const References& references, const TraceView& v
   return data;
 }
 
-/// Its merits are the estimation network's, which is close enough for a rehearsal.
+/// Its merits are the estimation network's, which is close enough for cross-validation.
 PtaFit fit_estimation(const pta::TrainingData& data, PtaFit fit, const Random& random) {
   const pta::Networks networks = pta::train(data, estimation_weights, random.fork("estimation"));
   fit.items = pta::items(networks);
@@ -164,23 +164,22 @@ class PtaModel final : public Model {
 
 /// The wider of the spreads on random tasks and on the method's own subsets, since a results file
 /// does not say how its tasks were chosen.
-HeldOutSpread rehearse_pta(const References& references, const TraceView& view, const PtaFit& blank,
-                           std::uint64_t seed) {
-  const Rehearsal rehearsal(references, view,
-                            {.folds = inner_folds(references.systems, 3),
-                             .sizes = {0, 1, 2, 5, 10, 20, 50, 150},
-                             .takes_per_size = 100,
-                             .seed = seed});
+HeldOutSpread held_out_pta_spread(const References& references, const TraceView& view,
+                                  const PtaFit& blank, std::uint64_t seed) {
+  const TraceValidation validation(references, view,
+                                   {.folds = inner_folds(references.systems, 3),
+                                    .sizes = {0, 1, 2, 5, 10, 20, 50, 150},
+                                    .samples_per_size = 100,
+                                    .seed = seed});
   const auto view_index = &view - references.views.data();
   const FoldModels models =
-      fit_folds(references, rehearsal.folds(), [&](const References& training) {
+      fit_folds(references, validation.folds(), [&](const References& training) {
         return std::make_unique<PtaModel>(
             fit_estimation(training_data(training, training.views[view_index], blank.input.length),
                            blank, Random(seed)));
       });
-  HeldOutSpread spread = rehearsal.spread(rehearsal.perform(models));
-  const Rehearsal on_subsets = rehearsal.with_chosen_tasks(models);
-  const HeldOutSpread own = on_subsets.spread(on_subsets.perform(models));
+  HeldOutSpread spread = validation.spread(validation.on_random_tasks(models));
+  const HeldOutSpread own = validation.spread(validation.on_chosen_tasks(models));
   for (auto [error, own_error] : std::views::zip(spread.error.values, own.error.values)) {
     error = std::max(error, own_error);
   }
@@ -198,7 +197,8 @@ std::unique_ptr<Model> fit_pta_model(const References& references, const FitOpti
   PtaFit fit = fit_estimation(data, blank, random);
   fit.merits =
       pta::task_merits(data, pta::train(data, selection_weights, random.fork("selection")));
-  if (options.calibrate_intervals) fit.spread = rehearse_pta(references, view, blank, options.seed);
+  if (options.calibrate_intervals)
+    fit.spread = held_out_pta_spread(references, view, blank, options.seed);
   return std::make_unique<PtaModel>(std::move(fit));
 }
 
