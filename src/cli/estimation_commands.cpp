@@ -9,7 +9,7 @@
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/plan.hpp"
-#include "files/walker.hpp"
+#include "harnesses/inputs.hpp"
 
 namespace fewrun::cli {
 namespace {

@@ -9,6 +9,7 @@
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
+#include "files/json_text.hpp"
 
 namespace fewrun {
 
@@ -55,53 +56,6 @@ void append_sorted_json(std::string& out, JsonValue value) {
   } else {
     out += simdjson::minify(JsonAccess::unwrap(value).value_unsafe());
   }
-}
-
-/// 0xD800 for an escaped first half of a surrogate pair, 0xDC00 for a second half.
-unsigned escaped_surrogate_half(std::string_view text) {
-  unsigned unit = 0;
-  if (text.size() >= 6 && text.starts_with("\\u"))
-    std::from_chars(&text[2], &text[5] + 1, unit, 16);
-  return unit & 0xFC00U;
-}
-
-void append_without_lone_surrogates(std::string& out, std::string_view string) {
-  while (!string.empty()) {
-    const unsigned half = escaped_surrogate_half(string);
-    std::size_t length = string.front() == '\\' ? 2 : 1;
-    if (half == 0xD800 && escaped_surrogate_half(string.substr(6)) == 0xDC00) {
-      length = 12;
-    } else if (half == 0xD800 || half == 0xDC00) {
-      out += "\\ufffd";
-      string.remove_prefix(6);
-      continue;
-    }
-    length = std::min(length, string.size());
-    out += string.substr(0, length);
-    string.remove_prefix(length);
-  }
-}
-
-std::string without_python_extensions(std::string_view text) {
-  constexpr std::array<std::string_view, 3> constants{"NaN", "Infinity", "-Infinity"};
-  std::string out;
-  out.reserve(text.size());
-  while (!text.empty()) {
-    std::size_t length = 1;
-    const auto constant =
-        std::ranges::find_if(constants, [&](auto name) { return text.starts_with(name); });
-    if (text.front() == '"') {
-      length = std::min(json_string_end(text, 0), text.size());
-      append_without_lone_surrogates(out, text.substr(0, length));
-    } else if (constant != constants.end()) {
-      length = constant->size();
-      out += "null";
-    } else {
-      out += text.front();
-    }
-    text.remove_prefix(length);
-  }
-  return out;
 }
 
 std::string json_fault(simdjson::error_code error) {
@@ -208,7 +162,7 @@ JsonValue JsonDocument::try_parse(std::string_view text) {
   error = parser.parse(text.data(), text.size()).get(root);
   if (error == simdjson::TAPE_ERROR || error == simdjson::NUMBER_ERROR ||
       error == simdjson::STRING_ERROR) {
-    error = parser.parse(without_python_extensions(text)).get(root);
+    error = parser.parse(strict_json(text)).get(root);
   }
   return error ? JsonValue() : JsonAccess::wrap(root);
 }
@@ -217,14 +171,6 @@ JsonValue JsonDocument::parse(std::string_view text, std::string_view place) {
   const JsonValue root = try_parse(text);
   if (parser_->error) fail("{}: {}", place, json_fault(parser_->error));
   return root;
-}
-
-std::size_t json_string_end(std::string_view text, std::size_t quote) {
-  while ((quote = text.find('"', quote + 1)) != std::string_view::npos) {
-    const std::size_t backslashes = quote - 1 - text.find_last_not_of('\\', quote - 1);
-    if (backslashes % 2 == 0) return quote + 1;
-  }
-  return quote;
 }
 
 }  // namespace fewrun

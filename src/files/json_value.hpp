@@ -31,6 +31,7 @@ class JsonValue {
   [[nodiscard]] bool is_string() const;
   [[nodiscard]] bool is_array() const;
   [[nodiscard]] bool is_object() const;
+  [[nodiscard]] bool is_container() const { return is_array() || is_object(); }
   [[nodiscard]] bool is_true() const { return number().value_or(0) != 0; }
   [[nodiscard]] bool is_false() const { return number() == 0; }
 
@@ -71,8 +72,5 @@ class JsonDocument {
   struct Parser;
   std::unique_ptr<Parser> parser_;
 };
-
-/// One past the closing quote of the string that opens at `quote`; npos if it is cut off.
-std::size_t json_string_end(std::string_view text, std::size_t quote);
 
 }  // namespace fewrun

@@ -204,18 +204,6 @@ class PackedWalk {
   std::uintmax_t unpacked_bytes_ = 0;
 };
 
-/// A data folder's untouched sources, and a leaderboard submission's grading logs, only repeat the
-/// results beside them.
-bool is_superseded(const fs::path& entry) {
-  const fs::path folder = entry.parent_path();
-  if (entry.filename() == "logs" && fs::exists(folder / "metadata.yaml")) {
-    return fs::exists(folder / "results/results.json") ||
-           fs::exists(folder / "per_instance_details.json");
-  }
-  return entry.filename() == "original" &&
-         (fs::exists(folder / "runs.csv") || fs::exists(folder / "runs.csv.gz"));
-}
-
 /// Files before folders, and links last, so that a folder is read under its own name.
 std::vector<fs::directory_entry> folder_entries(const fs::path& folder) {
   std::error_code problem;
@@ -228,23 +216,15 @@ std::vector<fs::directory_entry> folder_entries(const fs::path& folder) {
   return entries;
 }
 
-void walk_folder(const fs::path& folder, std::set<fs::path>& seen, const FileVisitor& visit) {
+void walk_folder(const fs::path& folder, std::set<fs::path>& seen, const FileVisitor& visit,
+                 const EntryFilter& filter) {
   if (!seen.insert(fs::canonical(folder)).second) return;
-  // The output folder of `fewrun run` also holds each task's own files.
-  if (fs::exists(folder / run_journal_name)) {
-    if (fs::exists(folder / "results-a.csv") && fs::exists(folder / "results-b.csv")) {
-      fail("{}: holds a comparison of two commands; give its results-a.csv or results-b.csv",
-           folder.string());
-    }
-    for (const char* name : {"results.csv", "results-a.csv", "results-b.csv"}) {
-      if (fs::exists(folder / name)) PackedWalk(folder / name, visit).run(false);
-    }
-    return;
-  }
-  for (const fs::directory_entry& entry : folder_entries(folder)) {
+  std::vector<fs::directory_entry> entries = folder_entries(folder);
+  if (filter) filter(folder, entries);
+  for (const fs::directory_entry& entry : entries) {
     std::error_code dangling;
-    if (is_clutter(entry.path().filename()) || is_superseded(entry)) continue;
-    if (entry.is_directory(dangling)) walk_folder(entry, seen, visit);
+    if (is_clutter(entry.path().filename())) continue;
+    if (entry.is_directory(dangling)) walk_folder(entry, seen, visit, filter);
     if (entry.is_regular_file(dangling)) PackedWalk(entry.path(), visit).run(false);
   }
 }
@@ -257,7 +237,7 @@ fs::path logical_path(const fs::path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
-void walk(const fs::path& path, const FileVisitor& visit) {
+void walk(const fs::path& path, const FileVisitor& visit, const EntryFilter& filter) {
   std::error_code unreadable;
   if (!fs::is_directory(path, unreadable)) {
     PackedWalk(path, visit).run(true);
@@ -268,7 +248,7 @@ void walk(const fs::path& path, const FileVisitor& visit) {
   for (fs::path above = fs::canonical(path); above.has_relative_path();) {
     seen.insert(above = above.parent_path());
   }
-  walk_folder(path, seen, visit);
+  walk_folder(path, seen, visit, filter);
 }
 
 }  // namespace fewrun

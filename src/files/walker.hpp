@@ -2,22 +2,25 @@
 
 #include <filesystem>
 #include <functional>
+#include <vector>
 
 #include "files/reader.hpp"
 
 namespace fewrun {
 
-/// Marks the output folder of `fewrun run`.
-inline constexpr const char* run_journal_name = "fewrun-journal.jsonl";
-
 /// `named` is true for the very file that the user gave, compressed or not, and false for one that
 /// was found in a folder or an archive.
 using FileVisitor = std::function<void(InputFile& file, bool named)>;
 
+/// Removes, from the entries of a folder on disk, those that are not to be visited.
+using EntryFilter = std::function<void(const std::filesystem::path& folder,
+                                       std::vector<std::filesystem::directory_entry>& entries)>;
+
 /// Visits each file at or under `path`, through folders (by name), archives (in their own order)
 /// and compression. Nothing is unpacked to disk. Throws Error for a damaged archive, for more than
 /// 8 layers of archives and compression, and for a file that grows over 2,000-fold.
-void walk(const std::filesystem::path& path, const FileVisitor& visit);
+void walk(const std::filesystem::path& path, const FileVisitor& visit,
+          const EntryFilter& filter = {});
 
 /// What `InputFile::path` is for a file on disk: absolute, and without a compression suffix.
 std::filesystem::path logical_path(const std::filesystem::path& path);

@@ -8,8 +8,8 @@ namespace fewrun::harnesses {
 namespace {
 
 bool is_agentdojo_run(const InputFile& file) {
-  return keys_of(file).has_any({"user_task_id", "pipeline_name"}) &&
-         keys_of(file).has_any({"messages", "suite_name"});
+  return json_head(file).has_any({"user_task_id", "pipeline_name"}) &&
+         json_head(file).has_any({"messages", "suite_name"});
 }
 
 void read_agentdojo_run(InputFile& file, Records& records) {

@@ -49,7 +49,7 @@ void add_atif_totals(TraceBuilder& trace, JsonValue trajectory) {
 }
 
 bool is_atif_trajectory(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has_all({"steps.step_id", "steps.source"}) ||
          (file.path().filename() == "trajectory.json" && folder_above(file.path()) == "agent" &&
           !keys.has_any({"role", "messages", "action", "info"}));

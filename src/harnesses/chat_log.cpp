@@ -60,7 +60,7 @@ void read_logged_request(JsonValue request, const std::string& place, const Inpu
 }
 
 bool is_chat_log(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   // Rows with a task and a score are a plain table, whatever else they hold.
   if (keys.has_all({"task", "score"}) ||
       (keys.has_any({"task", "task_id", "instance_id"}) && keys.has_all({"system", "score"})))
@@ -70,12 +70,12 @@ bool is_chat_log(const InputFile& file) {
 }
 
 void read_chat_log(InputFile& file, Records& records) {
-  if (keys_of(file).has("role") && keys_of(file).is_array()) {
+  if (json_head(file).has("role") && json_head(file).is_array()) {
     return read_trace_document(file, records, [](JsonValue messages, TraceBuilder& trace, Run&) {
       add_conversation(trace, messages);
     });
   }
-  if (keys_of(file).has("role")) {
+  if (json_head(file).has("role")) {
     return read_trace_file(file, records, [&](TraceBuilder& trace, Run&) {
       for_each_record(file, [&](JsonValue line, const std::string&) { add_message(trace, line); });
     });

@@ -41,7 +41,7 @@ class ClaudeCodeSession {
 };
 
 bool is_claude_code_session(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has("type") && keys.has_any({"sessionId", "session_id"}) &&
          keys.has_any({"message.role", "parentUuid", "operation"});
 }

@@ -27,7 +27,7 @@ void add_codex_output(TraceBuilder& trace, JsonValue item) {
 }
 
 bool is_codex_rollout(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has("type") &&
          keys.has_any({"payload.cli_version", "payload.call_id", "payload.role"});
 }

@@ -142,7 +142,7 @@ bool is_harbor_by_product(const InputFile& file) {
 }
 
 bool is_harbor_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   constexpr std::size_t usual_result_bytes = 100'000;
   const bool is_cut_off_trial = file.path().filename() == "result.json" &&
                                 folder_above(file.path()).contains("__") && keys.is_cut_off() &&

@@ -64,6 +64,32 @@ void set_file_origin(Records& records, const InputFile& file, const std::filesys
                                same_folder ? records.origin()->data_set : data_set_of(file, root)));
 }
 
+/// A data folder's untouched sources, and a leaderboard submission's grading logs, only repeat the
+/// results beside them.
+bool is_superseded(const std::filesystem::path& entry) {
+  const std::filesystem::path folder = entry.parent_path();
+  if (entry.filename() == "logs" && exists(folder / "metadata.yaml")) {
+    return exists(folder / "results/results.json") || exists(folder / "per_instance_details.json");
+  }
+  return entry.filename() == "original" &&
+         (exists(folder / "runs.csv") || exists(folder / "runs.csv.gz"));
+}
+
+void drop_repeated_results(const std::filesystem::path& folder,
+                           std::vector<std::filesystem::directory_entry>& entries) {
+  std::erase_if(entries, is_superseded);
+  if (!exists(folder / run_journal_name)) return;
+  // The output folder of `fewrun run` holds each task's own files beside the table of them all.
+  if (exists(folder / "results-a.csv") && exists(folder / "results-b.csv")) {
+    fail("{}: holds a comparison of two commands; give its results-a.csv or results-b.csv",
+         folder.string());
+  }
+  std::erase_if(entries, [](const std::filesystem::path& entry) {
+    const std::filesystem::path name = entry.filename();
+    return name != "results.csv" && name != "results-a.csv" && name != "results-b.csv";
+  });
+}
+
 bool is_older(const InputFile& file, std::filesystem::file_time_type time) {
   std::error_code in_archive;
   return std::filesystem::last_write_time(file.name(), in_archive) < time && !in_archive;
@@ -74,7 +100,7 @@ void read_results_path(const std::filesystem::path& path, const Inputs& inputs, 
   const std::filesystem::path root = logical_path(path);
   const FileCounts before = counts;
   std::string example;
-  walk(path, [&](InputFile& file, bool named) {
+  const auto read_found = [&](InputFile& file, bool named) {
     if (named) require_text_file(file);
     if (!named && inputs.written_since && is_older(file, *inputs.written_since)) return;
     const Reader* reader = reader_for(file);
@@ -86,7 +112,8 @@ void read_results_path(const std::filesystem::path& path, const Inputs& inputs, 
     reader == nullptr ? read_named_table(file, records) : reader->read(file, records);
     ++counts.read;
     if (inputs.progress && !named) inputs.progress("Reading files", counts.read, 0);
-  });
+  };
+  walk(path, read_found, drop_repeated_results);
   if (counts.read > before.read) return;
   if (example.empty()) fail("{}: holds no files", path.string());
   fail(

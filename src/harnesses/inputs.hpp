@@ -12,6 +12,9 @@
 
 namespace fewrun {
 
+/// Marks the output folder of `fewrun run`.
+inline constexpr const char* run_journal_name = "fewrun-journal.jsonl";
+
 struct Inputs {
   std::vector<std::filesystem::path> paths;  ///< Result files, folders or archives.
   std::filesystem::path systems_file;

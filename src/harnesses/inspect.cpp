@@ -135,7 +135,7 @@ bool is_inspect_digest(const std::filesystem::path& file) {
 }
 
 bool is_inspect_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   const bool is_member =
       file.path().extension() == ".json" && file.path().string().contains(".eval/samples/");
   return is_member || keys.has_all({"eval.task", "eval.model"}) ||

@@ -54,11 +54,11 @@ void add_intercode_episode(JsonValue episode, TraceBuilder& trace, Run& attempt)
 }
 
 bool is_intercode_log(const InputFile& file) {
-  return keys_of(file).has_any({"turn_history", "*.turn_history"});
+  return json_head(file).has_any({"turn_history", "*.turn_history"});
 }
 
 void read_intercode_log(InputFile& file, Records& records) {
-  if (keys_of(file).has("turn_history")) {
+  if (json_head(file).has("turn_history")) {
     return read_trace_document(file, records, add_intercode_episode);
   }
   // InterCode itself writes one file for a whole run, keyed by task number.

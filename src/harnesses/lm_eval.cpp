@@ -126,19 +126,19 @@ class LmEvalSamples {
   bool skipped_filters_ = false;
 };
 
-bool is_lm_eval_totals(const JsonKeys& keys) {
+bool is_lm_eval_totals(const JsonHead& keys) {
   return keys.has("results") && keys.has_any({"n-shot", "group_subtasks", "lm_eval_version"});
 }
 
 bool is_lm_eval_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return is_lm_eval_totals(keys) ||
          (keys.has("doc_id") && keys.has_any({"doc", "filtered_resps", "resps", "metrics"}));
 }
 
 void read_lm_eval_file(InputFile& file, Records& records) {
   auto& totals = records.pending<LmEvalTotals>();
-  if (is_lm_eval_totals(keys_of(file))) {
+  if (is_lm_eval_totals(json_head(file))) {
     if (totals.first_totals_file.empty()) totals.first_totals_file = file.name();
     return;
   }

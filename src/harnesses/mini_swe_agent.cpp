@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view mini_trajectory_suffix = ".traj.json";
 
 bool is_mini_swe_agent_trajectory(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   if (keys.has_any({"trajectory_format", "info.mini_version"})) return true;
   if (keys.has_any({"role", "trajectory"})) return false;
   return keys.has("messages.extra.response") || keys.has_all({"messages", "info.model_stats"}) ||

@@ -95,21 +95,21 @@ void add_openhands_row(const InputFile& file, Records& records, JsonValue row,
   records.add_attempt(std::move(attempt), row["history"].front() ? &trace : nullptr);
 }
 
-bool is_openhands_output(const JsonKeys& keys) {
+bool is_openhands_output(const JsonHead& keys) {
   return keys.has_any({"history.action", "history.kind", "history.observation"}) ||
          keys.has_all({"instance_id", "test_result", "history"}) ||
          keys.has_all({"instance_id", "test_result", "instruction"});
 }
 
 bool is_openhands_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   if (is_openhands_output(keys)) return !keys.has("history.role");
   return keys.is_array() && (keys.has_all({"action", "args", "source"}) ||
                              keys.has_all({"kind", "source", "llm_message"}));
 }
 
 void read_openhands_file(InputFile& file, Records& records) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   if (!is_openhands_output(keys)) {
     return read_trace_document(file, records, [](JsonValue events, TraceBuilder& trace, Run&) {
       add_openhands_events(trace, events);

@@ -93,10 +93,10 @@ bool is_index_results(const InputFile& file) {
 bool recognises_index_file(const InputFile& file) {
   if (is_index_results(file)) return true;
   if (file.path().filename() == "metadata.json") {
-    return keys_of(file).has_all({"agent_name", "model"});
+    return json_head(file).has_all({"agent_name", "model"});
   }
   return file.path().filename() == "scores.json" &&
-         keys_of(file).has_all({"benchmark", "score", "metric"});
+         json_head(file).has_all({"benchmark", "score", "metric"});
 }
 
 void read_index_file(InputFile& file, Records& records) {

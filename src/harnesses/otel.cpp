@@ -154,7 +154,7 @@ void add_tool_span(TraceBuilder& trace, const GenAiSpan& span) {
 }
 
 bool is_otel_export(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has_any({"resourceSpans", "data.spans", "batches.scopeSpans",
                        "batches.instrumentationLibrarySpans", "spans.attributes", "spans.tags"}) ||
          keys.has_all({"context.span_id", "attributes"});

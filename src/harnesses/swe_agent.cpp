@@ -25,7 +25,7 @@ void add_swe_agent_instruction(TraceBuilder& trace, JsonValue history) {
 }
 
 bool is_swe_agent_trajectory(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return file.path().extension() == ".traj" ||
          keys.has_all({"trajectory.action", "trajectory.observation"}) ||
          keys.has_all({"history.role", "history.agent"});

@@ -104,24 +104,24 @@ void read_swe_bench_predictions(InputFile& file, Records& records) {
   records.pending<Gradings>().add_predictions(std::move(predictions));
 }
 
-bool is_swe_bench_summary(const JsonKeys& keys) {
+bool is_swe_bench_summary(const JsonHead& keys) {
   return keys.has_any({"unresolved_ids", "submitted_ids", "completed_ids", "resolved_ids"});
 }
 
-bool is_swe_bench_predictions(const JsonKeys& keys) {
+bool is_swe_bench_predictions(const JsonHead& keys) {
   return keys.has_any({"model_patch", "*.model_patch"}) &&
          !keys.has_any({"resolved", "*.resolved", "score"});
 }
 
 bool is_swe_bench_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return is_swe_bench_summary(keys) || is_swe_bench_predictions(keys) ||
          keys.has_any({"patch_exists", "*.patch_exists", "tests_status", "*.tests_status"}) ||
          (file.path().filename() == "report.json" && keys.has_any({"resolved", "*.resolved"}));
 }
 
 void read_swe_bench_file(InputFile& file, Records& records) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   if (is_swe_bench_predictions(keys)) {
     return read_swe_bench_predictions(file, records);
   }

@@ -181,7 +181,7 @@ void read_submission_metadata(const YAML::Node& metadata, SystemInfo& system) {
 
 bool is_result_lists(const InputFile& file) {
   return file.path().filename() == "results.json" &&
-         keys_of(file).has_any({"no_generation", "no_logs"});
+         json_head(file).has_any({"no_generation", "no_logs"});
 }
 
 bool recognises_submission(const InputFile& file) {

@@ -58,7 +58,7 @@ void read_tau2_simulation(JsonValue simulation, Run run, const InputFile& file, 
 }
 
 bool is_tau2_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has_any({"info.user_info", "tasks.user_scenario", "simulations.task_id",
                        "simulations.messages"}) ||
          keys.has_all({"task_id", "termination_reason", "reward_info"});

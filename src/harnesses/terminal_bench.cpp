@@ -48,7 +48,7 @@ Run read_terminal_bench_trial(JsonValue trial, const std::string& place) {
 }
 
 bool is_terminal_bench_file(const InputFile& file) {
-  const JsonKeys& keys = keys_of(file);
+  const JsonHead& keys = json_head(file);
   return keys.has_all({"task_id", "is_resolved", "trial_name"}) ||
          keys.has_all({"task_id", "is_resolved", "failure_mode"}) ||
          keys.has_all({"results.task_id", "results.is_resolved"}) ||

@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "files/walker.hpp"
+#include "harnesses/inputs.hpp"
 
 namespace fewrun::live {
 namespace {

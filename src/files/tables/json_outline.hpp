@@ -38,14 +38,4 @@ struct JsonOutline {
 /// Judges by the start of a file, which may end anywhere.
 JsonOutline outline_json(std::string_view head);
 
-/// The line, from 1, at which a text stops being JSON.
-long json_fault_line(std::string_view text);
-
-/// A comment or a code fence.
-bool is_json_remark(std::string_view line);
-
-/// The text from its first brace or bracket, past blank lines and remarks; empty if it does
-/// not start with one.
-std::string_view json_start(std::string_view text);
-
 }  // namespace fewrun

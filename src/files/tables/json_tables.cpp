@@ -4,6 +4,7 @@
 #include <map>
 
 #include "fewrun/error.hpp"
+#include "files/json_text.hpp"
 #include "files/json_value.hpp"
 #include "files/tables/cells.hpp"
 #include "files/tables/rows.hpp"
@@ -143,7 +144,7 @@ class JsonRows {
       const std::optional<ColumnName> name = field_of(key);
       if (!name || (rank[name->field] && rank[name->field] <= name->rank)) continue;
       if (outcome_only && (name->field == Field::task || name->field == Field::system)) continue;
-      if (name->field != Field::score && (value.is_object() || value.is_array())) continue;
+      if (name->field != Field::score && value.is_container()) continue;
       rank[name->field] = name->rank;
       set(row, name->field, value);
     }
@@ -195,7 +196,7 @@ long read_json_table(InputFile& file, const JsonOutline& outline, TableKind kind
       if (!line.empty() && !is_json_remark(line)) rows.add_text(line, number);
     });
   } else {
-    rows.add_text(json_start(file.read_all()), 0);
+    rows.add_text(without_json_remarks(file.read_all()), 0);
   }
   return rows.finish();
 }

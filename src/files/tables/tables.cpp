@@ -5,6 +5,7 @@
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
+#include "files/json_text.hpp"
 #include "files/tables/cells.hpp"
 #include "files/tables/delimited.hpp"
 #include "files/tables/json_tables.hpp"
@@ -84,7 +85,7 @@ long read_any_json(InputFile& file, TableKind wanted, Records& records) {
 }
 
 long read_any_table(InputFile& file, TableKind wanted, Records& records) {
-  if (!json_start(file.head()).empty()) return read_any_json(file, wanted, records);
+  if (starts_like_json(file.head())) return read_any_json(file, wanted, records);
   const Layout layout = find_layout(file.head(), wanted);
   const bool is_list = wanted == TableKind::tasks
                            ? layout.headings.size() < 2 || layout.headings[0].starts_with('#')
