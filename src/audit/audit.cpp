@@ -22,7 +22,7 @@ const References& audited_benchmark(const Calibration& calibration,
     const auto known = std::ranges::count_if(benchmark.tasks, [&](const TaskInfo& task) {
       return calibration.match_task(task.id).has_value();
     });
-    const bool named = folded_name(benchmark.benchmark) == folded_name(calibration.benchmark);
+    const bool named = names_match(benchmark.benchmark, calibration.benchmark);
     return std::pair(named && known > 0, known);
   });
 }

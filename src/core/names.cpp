@@ -1,10 +1,14 @@
 #include "core/names.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -45,6 +49,46 @@ std::string folded_name(std::string_view name) {
     if (letter >= 0x80 || std::isalnum(letter)) folded += static_cast<char>(std::tolower(letter));
   }
   return folded;
+}
+
+std::string normalized_name(std::string_view name) {
+  while (name.ends_with('.')) name.remove_suffix(1);
+  std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> folded(nullptr, std::free);
+  if (std::ranges::any_of(name, [](unsigned char byte) { return byte >= 0x80; })) {
+    folded.reset(utf8proc_NFKC_Casefold(
+        reinterpret_cast<const utf8proc_uint8_t*>(std::string(name).c_str())));
+    if (folded) name = reinterpret_cast<const char*>(folded.get());
+  }
+  std::string form;
+  for (const unsigned char letter : name) {
+    form += letter == '_' || letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
+  }
+  return form;
+}
+
+NameMatch match_names(std::string_view first, std::string_view second) {
+  if (first == second) return NameMatch::exact;
+  if (normalized_name(first) == normalized_name(second)) return NameMatch::normalized;
+  return folded_name(first) == folded_name(second) ? NameMatch::folded : NameMatch::none;
+}
+
+VersionedName split_version(std::string_view name, std::string_view version) {
+  name.remove_prefix(name.rfind('/') + 1);
+  const std::size_t cut = name.find_last_not_of("0123456789.");
+  if (cut != std::string_view::npos && cut + 1 < name.size() &&
+      std::string_view("-_@").contains(name[cut])) {
+    if (version.empty()) version = name.substr(cut + 1);
+    name = name.substr(0, cut);
+  }
+  if (version.starts_with('v')) version.remove_prefix(1);
+  while (version.ends_with(".0")) version.remove_suffix(2);
+  return {folded_name(name), std::string(version)};
+}
+
+std::string some_of(const std::set<std::string>& names) {
+  constexpr std::size_t shown = 12;
+  const std::string list = fmt::to_string(fmt::join(names | std::views::take(shown), ", "));
+  return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
 }
 
 std::string agent_system_name(std::string_view agent, std::string_view model) {

@@ -1,19 +1,73 @@
 #pragma once
 
+#include <functional>
+#include <ranges>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 
+// How the names of benchmarks, systems, formats and headings are compared, and listed in messages.
+
 namespace fewrun {
+
+/// How closely two names agree, loosest first.
+enum class NameMatch {
+  none,
+  /// The same letters and digits: "swebench" and "SWE-bench". Enough to look up a name that the
+  /// user typed, but not to merge runs, since "gpt-4.1" and "gpt-41" match too.
+  folded,
+  /// The same but for case, Unicode form, a final dot, and `_` or a space in place of `-`.
+  normalized,
+  exact,
+};
+
+NameMatch match_names(std::string_view first, std::string_view second);
+
+/// The keys under which names match as `folded` and as `normalized`, for maps and word lists.
+std::string folded_name(std::string_view name);
+std::string normalized_name(std::string_view name);
+
+inline bool names_match(std::string_view first, std::string_view second) {
+  return match_names(first, second) != NameMatch::none;
+}
+
+/// The first of the items whose name matches `wanted` best, or null if none reaches `least`.
+template <std::ranges::forward_range Items, typename NameOf = std::identity>
+const std::ranges::range_value_t<Items>* find_named(const Items& items, std::string_view wanted,
+                                                    NameOf name_of = {},
+                                                    NameMatch least = NameMatch::folded) {
+  // An exact match is by far the most usual, and needs no key.
+  for (const auto& item : items) {
+    if (std::invoke(name_of, item) == wanted) return &item;
+  }
+  const std::ranges::range_value_t<Items>* found = nullptr;
+  NameMatch best = NameMatch::none;
+  for (const auto& item : items) {
+    const NameMatch match = match_names(std::invoke(name_of, item), wanted);
+    if (match < least || match <= best) continue;
+    found = &item;
+    best = match;
+  }
+  return found;
+}
 
 /// The name within the fewest edits of `wanted`, for "did you mean"; empty if there are none.
 std::string closest_name(std::string_view wanted, std::span<const std::string> names);
 
-/// Lower-case letters and digits alone, so that "SWE-bench_Verified" meets "swe bench verified".
-std::string folded_name(std::string_view name);
+struct VersionedName {
+  std::string name;  ///< Folded.
+  std::string version;
+};
+
+/// Reads "org/terminal-bench-2", "terminal-bench@2.0" and "terminal-bench" at "v2" alike.
+VersionedName split_version(std::string_view name, std::string_view version);
 
 /// "agent__model", or whichever of the two is known.
 std::string agent_system_name(std::string_view agent, std::string_view model);
+
+/// "a, b, c and 12 more".
+std::string some_of(const std::set<std::string>& names);
 
 /// "1 task", "2 tasks".
 std::string counted(long long count, std::string_view noun);

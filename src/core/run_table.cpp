@@ -1,8 +1,5 @@
 #include "core/run_table.hpp"
 
-#include <fmt/ranges.h>
-#include <utf8proc.h>
-
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cctype>
@@ -78,34 +75,6 @@ void RunTable::describe(const std::string& benchmark, const TaskInfo& task) {
 
 bool trial_before(std::string_view first, std::string_view second) {
   return std::pair(first.size(), first) < std::pair(second.size(), second);
-}
-
-std::string typed_form(std::string_view name) {
-  while (name.ends_with('.')) name.remove_suffix(1);
-  std::unique_ptr<utf8proc_uint8_t, void (*)(void*)> folded(nullptr, std::free);
-  if (std::ranges::any_of(name, [](unsigned char byte) { return byte >= 0x80; })) {
-    folded.reset(utf8proc_NFKC_Casefold(
-        reinterpret_cast<const utf8proc_uint8_t*>(std::string(name).c_str())));
-    if (folded) name = reinterpret_cast<const char*>(folded.get());
-  }
-  std::string form;
-  for (const unsigned char letter : name) {
-    form += letter == '_' || letter == ' ' ? '-' : static_cast<char>(std::tolower(letter));
-  }
-  return form;
-}
-
-std::optional<std::string> find_typed(const std::set<std::string>& names,
-                                      const std::string& wanted) {
-  if (names.contains(wanted)) return wanted;
-  const auto found = std::ranges::find(names, typed_form(wanted), typed_form);
-  return found == names.end() ? std::nullopt : std::optional(*found);
-}
-
-std::string some_of(const std::set<std::string>& names) {
-  constexpr std::size_t shown = 12;
-  const std::string list = fmt::to_string(fmt::join(names | std::views::take(shown), ", "));
-  return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
 }
 
 }  // namespace fewrun

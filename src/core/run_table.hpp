@@ -119,14 +119,4 @@ struct RunTable {
 /// Trial 2 comes before trial 10.
 bool trial_before(std::string_view first, std::string_view second);
 
-/// As a name is compared with what a user typed: "SWE-bench_Verified" is "swe-bench-verified".
-std::string typed_form(std::string_view name);
-
-/// The member of `names` that is `wanted`, or failing that has its typed form.
-std::optional<std::string> find_typed(const std::set<std::string>& names,
-                                      const std::string& wanted);
-
-/// "a, b, c and 12 more".
-std::string some_of(const std::set<std::string>& names);
-
 }  // namespace fewrun

@@ -70,9 +70,8 @@ Json read_proxy_forecast(const std::string& path) {
 ScorePrior forecast_prior(const Json& forecast, const std::string& path,
                           const Calibration& calibration, const PriorOptions& options) {
   const std::string target = forecast.at("target");
-  if (is_named_benchmark(calibration.benchmark) &&
-      folded_name(target) != folded_name(calibration.benchmark) &&
-      folded_name(target) != folded_name(options.benchmark)) {
+  if (is_named_benchmark(calibration.benchmark) && !names_match(target, calibration.benchmark) &&
+      !names_match(target, options.benchmark)) {
     fail(
         "{0}: forecasts {1}, but the calibration is for {2}; if they are one benchmark, add "
         "--prior-benchmark {1}",
@@ -121,9 +120,8 @@ std::vector<Leaderboard> other_leaderboards(const std::string& source, const std
   names.reserve(boards.size());
   for (const Leaderboard& board : boards) names.push_back("'" + board.benchmark + "'");
   std::erase_if(boards, [&](const Leaderboard& board) {
-    const std::string name = folded_name(board.benchmark);
-    return (is_named_benchmark(own) && name == folded_name(own)) ||
-           (!wanted.empty() && name != folded_name(wanted));
+    return (is_named_benchmark(own) && names_match(board.benchmark, own)) ||
+           (!wanted.empty() && !names_match(board.benchmark, wanted));
   });
   if (boards.empty()) {
     fail("--prior {}: needs {} besides '{}', but has {}", source,

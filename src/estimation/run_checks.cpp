@@ -15,25 +15,6 @@
 namespace fewrun {
 namespace {
 
-struct Edition {
-  std::string name;
-  std::string version;
-};
-
-/// "org/terminal-bench-2", "terminal-bench@2.0" and "terminal-bench" at "v2" are one edition.
-Edition edition_of(std::string_view name, std::string_view version) {
-  name.remove_prefix(name.rfind('/') + 1);
-  const std::size_t cut = name.find_last_not_of("0123456789.");
-  if (cut != std::string_view::npos && cut + 1 < name.size() &&
-      std::string_view("-_@").contains(name[cut])) {
-    if (version.empty()) version = name.substr(cut + 1);
-    name = name.substr(0, cut);
-  }
-  if (version.starts_with('v')) version.remove_prefix(1);
-  while (version.ends_with(".0")) version.remove_suffix(2);
-  return {folded_name(name), std::string(version)};
-}
-
 /// What comes before a task's own number or name: "django__django" of "django__django-11099".
 std::string_view task_group(std::string_view id) {
   const std::size_t end = id.find_last_of("-/:");
@@ -44,16 +25,16 @@ std::string_view task_group(std::string_view id) {
 
 std::optional<std::string> version_mismatch(std::string_view benchmark, std::string_view version,
                                             const Calibration& calibration) {
-  const std::string own = edition_of(benchmark, version).version;
+  const std::string own = split_version(benchmark, version).version;
   const std::string fitted =
-      edition_of(calibration.benchmark, calibration.benchmark_version).version;
+      split_version(calibration.benchmark, calibration.benchmark_version).version;
   if (own.empty() || fitted.empty() || own == fitted) return std::nullopt;
   return fmt::format("the runs are of version {}, and the calibration of {}", own, fitted);
 }
 
 NameFit benchmark_name_fit(const Run& run, const Calibration& calibration) {
-  const std::string own = edition_of(run.benchmark, "").name;
-  const std::string fitted = edition_of(calibration.benchmark, "").name;
+  const std::string own = split_version(run.benchmark, "").name;
+  const std::string fitted = split_version(calibration.benchmark, "").name;
   if (own == fitted && !version_mismatch(run.benchmark, "", calibration)) return NameFit::same;
   return own.contains(fitted) || fitted.contains(own) ? NameFit::partial : NameFit::none;
 }

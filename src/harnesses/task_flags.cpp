@@ -183,7 +183,7 @@ const FlagWriter& flag_writer(std::string_view spelling) {
   const std::string folded = folded_name(spelling);
   for (const FlagWriter& writer : flag_writers) {
     const bool is_alias = !folded.empty() && std::ranges::contains(writer.aliases, folded);
-    if (is_alias || folded == folded_name(writer.name)) return writer;
+    if (is_alias || names_match(spelling, writer.name)) return writer;
   }
   fail("unknown format '{}'; choose one of {}", spelling, fmt::join(task_flag_formats(), ", "));
 }

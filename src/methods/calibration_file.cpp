@@ -113,7 +113,7 @@ std::vector<Resource> shipped_files() {
 
 std::optional<std::string_view> shipped_content(std::string_view name) {
   for (const Resource& file : shipped_files()) {
-    if (folded_name(file.name) == folded_name(name)) return file.content;
+    if (names_match(file.name, name)) return file.content;
   }
   return std::nullopt;
 }

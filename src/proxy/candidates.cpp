@@ -27,7 +27,7 @@ class CandidateTally {
     }
     const std::optional<int> source = table_.find_source(benchmark);
     if (!source && !benchmark.empty() && benchmark != default_benchmark) {
-      if (folded_name(benchmark) != folded_name(table_.target)) other_benchmarks_.insert(benchmark);
+      if (!names_match(benchmark, table_.target)) other_benchmarks_.insert(benchmark);
       return;
     }
     const std::optional<int> instance = source ? table_.find_instance(*source, id) : only_match(id);

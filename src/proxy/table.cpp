@@ -17,10 +17,7 @@ namespace {
 constexpr int fewest_proxy_references = 5;
 
 const BenchmarkNote* note_on(const ProxyTableOptions& options, std::string_view benchmark) {
-  const auto found = std::ranges::find(options.notes, folded_name(benchmark), [](const auto& note) {
-    return folded_name(note.benchmark);
-  });
-  return found == options.notes.end() ? nullptr : &*found;
+  return find_named(options.notes, benchmark, &BenchmarkNote::benchmark);
 }
 
 std::vector<const References*> source_benchmarks(std::span<const References> benchmarks,
@@ -106,13 +103,9 @@ void add_proxy_references(const References& target, std::span<const References* 
 }  // namespace
 
 std::optional<int> ProxyTable::find_source(std::string_view benchmark) const {
-  auto found = std::ranges::find(sources, benchmark, &ProxySource::benchmark);
-  if (found == sources.end()) {
-    found = std::ranges::find(sources, folded_name(benchmark),
-                              [](const auto& source) { return folded_name(source.benchmark); });
-  }
-  if (found == sources.end()) return std::nullopt;
-  return found - sources.begin();
+  const ProxySource* found = find_named(sources, benchmark, &ProxySource::benchmark);
+  if (found == nullptr) return std::nullopt;
+  return found - sources.data();
 }
 
 std::optional<int> ProxyTable::find_instance(int source, std::string_view id) const {
@@ -161,13 +154,9 @@ ProxyTable make_proxy_table(std::span<const References> benchmarks,
 }
 
 const References& benchmark_named(std::span<const References> benchmarks, std::string_view name) {
-  const auto exact = std::ranges::find(benchmarks, name, &References::benchmark);
-  if (exact != benchmarks.end()) return *exact;
+  if (const References* found = find_named(benchmarks, name, &References::benchmark)) return *found;
   std::vector<std::string> names;
-  for (const References& benchmark : benchmarks) {
-    if (folded_name(benchmark.benchmark) == folded_name(name)) return benchmark;
-    names.push_back("'" + benchmark.benchmark + "'");
-  }
+  for (const References& benchmark : benchmarks) names.push_back("'" + benchmark.benchmark + "'");
   fail("there is no benchmark '{}' in the source, which has {}", name, fmt::join(names, ", "));
 }
 

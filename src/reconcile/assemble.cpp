@@ -161,7 +161,7 @@ void warn_of_lookalikes(const Items& items, Name name, std::string_view what,
                         std::vector<std::string>& warnings) {
   std::unordered_map<std::string, std::string_view> seen;
   for (const auto& item : items) {
-    const auto [first, is_new] = seen.try_emplace(typed_form(item.*name), item.*name);
+    const auto [first, is_new] = seen.try_emplace(normalized_name(item.*name), item.*name);
     if (is_new) continue;
     warnings.push_back(
         fmt::format("the {} \"{}\" and \"{}\" are spelled almost alike, and count "

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "reconcile/naming.hpp"
 
@@ -65,10 +66,14 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
   std::set<std::string> known = table_.benchmarks();
   std::set<std::string> stated;
   std::map<std::string, std::string> spelling;
+  const auto known_spelling = [&](const std::string& name) {
+    const std::string* found = find_named(known, name, {}, NameMatch::normalized);
+    return found == nullptr ? name : *found;
+  };
   for_each_stated_benchmark(parsed, [&](std::string& name) {
     if (name.empty()) return;
     const auto [place, is_new] = spelling.try_emplace(name);
-    if (is_new) known.insert(place->second = find_typed(known, name).value_or(name));
+    if (is_new) known.insert(place->second = known_spelling(name));
     stated.insert(name = place->second);
   });
   std::string& given = naming_.benchmark;
@@ -78,7 +83,7 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
       known.insert(*stated.insert(batch.origin->data_set).first);
     }
   }
-  given = find_typed(known, given).value_or(given);
+  given = known_spelling(given);
 
   if (stated.contains(given)) {
     const auto is_other = [&](const std::string& name, const Origin& origin) {

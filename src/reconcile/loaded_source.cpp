@@ -159,7 +159,8 @@ BankCounts count_runs(const RunTable& table, const std::string& benchmark) {
 
 std::string picked_name(const Source& source, const std::set<std::string>& names,
                         const std::string& wanted, std::string_view what) {
-  if (const auto found = find_typed(names, wanted)) return *found;
+  if (const std::string* found = find_named(names, wanted, {}, NameMatch::normalized))
+    return *found;
   const std::vector<std::string> choices(names.begin(), names.end());
   fail("{}: holds no {} {}; the closest is {}, of {}", source_name(source), what, wanted,
        closest_name(wanted, choices), some_of(names));

@@ -36,7 +36,7 @@ std::set<std::string> stated_systems(const ParsedRecords& parsed) {
 void merge_spellings(ParsedRecords& parsed) {
   std::map<std::string, std::map<std::string, std::vector<const ParsedBatch*>>> spellings;
   for (const ParsedBatch& batch : parsed.batches) {
-    spellings[typed_form(batch.key.system)][batch.key.system].push_back(&batch);
+    spellings[normalized_name(batch.key.system)][batch.key.system].push_back(&batch);
   }
   for (const auto& [form, names] : spellings) {
     if (names.size() < 2 || form.empty()) continue;
@@ -171,9 +171,10 @@ bool pick_among_unnamed_files(ParsedRecords& parsed, const RunTable& table,
                               const std::string& system) {
   const auto is_picked = [&](const ParsedBatch& batch) {
     const Origin& origin = *batch.origin;
-    return std::ranges::any_of(
-        origin.path.lexically_relative(origin.root.parent_path()),
-        [&](const auto& part) { return typed_form(bare_name(part)) == typed_form(system); });
+    return std::ranges::any_of(origin.path.lexically_relative(origin.root.parent_path()),
+                               [&](const auto& part) {
+                                 return normalized_name(bare_name(part)) == normalized_name(system);
+                               });
   };
   std::vector<ParsedBatch*> picked;
   std::vector<ParsedBatch*> others;

@@ -153,8 +153,7 @@ std::optional<Fields> parse_reply(std::string_view reply, std::span<const std::s
   for (const std::string& field : fields) {
     std::string text;
     for (const auto& [key, value] : object.items()) {
-      if (key == field ||
-          (text.empty() && !object.contains(field) && folded_name(key) == folded_name(field))) {
+      if (key == field || (text.empty() && !object.contains(field) && names_match(key, field))) {
         text = field_text(value);
       }
     }
