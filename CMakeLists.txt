@@ -20,7 +20,7 @@ include(cmake/Resources.cmake)
 include(cmake/ReleasedHeaders.cmake)
 
 fewrun_sources(library_sources src/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|commands)/[^/]+$")
 add_library(fewrun STATIC ${library_sources})
 add_library(fewrun::fewrun ALIAS fewrun)
 fewrun_configure(fewrun)
@@ -34,21 +34,21 @@ target_include_directories(fewrun PUBLIC
 target_link_libraries(fewrun PUBLIC ${FEWRUN_PUBLIC_LIBRARIES} PRIVATE ${FEWRUN_PRIVATE_LIBRARIES})
 target_include_directories(fewrun SYSTEM PRIVATE ${FEWRUN_PRIVATE_INCLUDES})
 
-# The table of commands serves both the program and the Python module. It only handles arguments,
-# and optimising that would double its build time.
-fewrun_sources(command_sources src/cli/*.cpp)
-list(FILTER command_sources EXCLUDE REGEX "/main.cpp$")
-add_library(fewrun_command_table STATIC ${command_sources})
-fewrun_configure(fewrun_command_table)
-target_compile_options(fewrun_command_table PRIVATE -O0)
-target_link_libraries(fewrun_command_table PUBLIC fewrun)
+# The commands serve both the program and the Python module. They only handle arguments, and
+# optimising that would double its build time.
+fewrun_sources(command_sources src/commands/*.cpp)
+add_library(fewrun_commands STATIC ${command_sources})
+fewrun_configure(fewrun_commands)
+target_compile_options(fewrun_commands PRIVATE -O0)
+target_link_libraries(fewrun_commands PUBLIC fewrun)
 
-add_executable(fewrun_command src/cli/main.cpp)
+fewrun_sources(program_sources src/cli/*.cpp)
+add_executable(fewrun_command ${program_sources})
 fewrun_configure(fewrun_command)
 set_target_properties(fewrun_command PROPERTIES OUTPUT_NAME fewrun)
 target_compile_options(fewrun_command PRIVATE -O0)
 fewrun_link_library_first(fewrun_command)
-target_link_libraries(fewrun_command PRIVATE fewrun_command_table CLI11::CLI11)
+target_link_libraries(fewrun_command PRIVATE fewrun_commands CLI11::CLI11)
 
 if(FEWRUN_BUILD_PYTHON)
   add_subdirectory(python)

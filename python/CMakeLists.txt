@@ -11,7 +11,7 @@ nanobind_add_module(fewrun_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${mo
 fewrun_configure(fewrun_python)
 target_compile_options(fewrun_python PRIVATE -O0)
 fewrun_link_library_first(fewrun_python)
-target_link_libraries(fewrun_python PRIVATE fewrun_command_table)
+target_link_libraries(fewrun_python PRIVATE fewrun_commands)
 # Another extension's fmt or JSON library must not stand in for ours.
 target_link_options(fewrun_python PRIVATE LINKER:--exclude-libs,ALL)
 

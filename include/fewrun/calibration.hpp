@@ -69,6 +69,10 @@ void save_calibration(const Calibration& calibration, const std::filesystem::pat
 /// Opens a file, or else the shipped calibration of that name.
 Calibration open_calibration(const std::string& file_or_name);
 
+/// The same, to and from the text of the file. `name` is for messages.
+std::string calibration_text(const Calibration& calibration);
+Calibration parse_calibration(std::string_view text, const std::string& name);
+
 /// Whether `open_calibration` is the way to read this, as opposed to a bank or a result file.
 bool names_calibration(const std::string& file_or_name);
 

@@ -107,7 +107,8 @@ ProxyTable make_proxy_table(std::span<const References> benchmarks,
                             const ProxyTableOptions& options);
 
 /// Reads a table with a `benchmark` column, and a `capability` or a `role` (source or target).
-std::vector<BenchmarkNote> read_benchmark_notes(const std::filesystem::path& path);
+std::vector<BenchmarkNote> read_benchmark_notes(const std::filesystem::path& path,
+                                                const InMemoryInputs& in_memory = {});
 
 /// What `proxy fit` makes. It keeps the references' scores on every source instance, so that any
 /// set of instances can be planned, and given an interval of its own.
@@ -126,6 +127,10 @@ struct ProxyCalibration {
 
 void save_proxy_calibration(const ProxyCalibration& calibration, const std::filesystem::path& path);
 ProxyCalibration open_proxy_calibration(const std::filesystem::path& path);
+
+/// The same, to and from the text of the file. `name` is for messages.
+std::string proxy_calibration_text(const ProxyCalibration& calibration);
+ProxyCalibration parse_proxy_calibration(std::string_view text, const std::string& name);
 
 /// Whether `open_proxy_calibration` is the way to read this.
 bool names_proxy_calibration(const std::filesystem::path& path);

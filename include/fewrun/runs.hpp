@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <memory>
@@ -8,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace fewrun {
@@ -63,6 +65,19 @@ struct TaskInfo {
   std::string text;
   std::optional<int> position;  ///< Row in the data set, for harnesses that select by position.
 };
+
+/// A table of runs, systems or tasks in memory. Its headings and cells mean what they would in a
+/// CSV file, and an empty cell is a missing value.
+struct Table {
+  std::vector<std::string> headings;
+  std::vector<std::vector<std::string>> columns;  ///< One for each heading, all equally long.
+};
+
+/// What can be read in place of a file: a table, or the bytes of a file in any known format.
+using InMemory = std::variant<Table, std::string>;
+
+/// By the name that stands for each among the paths, and in messages, such as "<results>".
+using InMemoryInputs = std::map<std::filesystem::path, std::shared_ptr<const InMemory>>;
 
 /// One scored trial, kept small because a bank holds millions.
 struct Outcome {

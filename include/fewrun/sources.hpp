@@ -28,6 +28,7 @@ struct Source {
   std::vector<std::string> task_ids;
   /// In folders, older files are passed over.
   std::optional<std::filesystem::file_time_type> written_since;
+  InMemoryInputs in_memory;  ///< A path named here is read from memory, and not from disk.
 };
 
 struct LoadedReferences {

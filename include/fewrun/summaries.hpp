@@ -16,8 +16,6 @@ namespace fewrun {
 
 namespace bank {
 
-class Bank;
-
 /// How a summary was made: `VectorSpace::kind` and `VectorSpace::summarizer`.
 struct SummaryKind {
   std::string kind;
@@ -132,7 +130,7 @@ struct SummarizeResult {
 /// Has a language model describe each trace, and keeps replies and summaries in the bank as they
 /// arrive. A prompt that gets no good answer is skipped with a warning. Throws Error where the
 /// endpoint is not worth asking further or nothing could be summarised; calling again resumes.
-SummarizeResult summarize(bank::Bank& bank, const SummarizeOptions& options);
+SummarizeResult summarize(const std::filesystem::path& bank_path, const SummarizeOptions& options);
 
 struct EmbedOptions {
   /// Of "raw", "task", "rubric", "generic-rubric" and "pta". Empty: all that the bank has text for.
@@ -166,7 +164,7 @@ struct EmbedResult {
 ///   pta      the summary's four parts as one text
 ///
 /// Vectors are stored as they are made, so an interrupted call resumes.
-EmbedResult embed(bank::Bank& bank, const EmbedOptions& options);
+EmbedResult embed(const std::filesystem::path& bank_path, const EmbedOptions& options);
 
 namespace report {
 

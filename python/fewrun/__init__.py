@@ -4,17 +4,18 @@ Each function is the command of the same name. Its keywords are the command's fl
 has the keys of the command's JSON. Scores, differences and widths are fractions throughout.
 """
 
-from . import _native, proxy
+from . import _native, operations, options, proxy
 from ._calls import DataWarning
 from ._native import Error
 from .calibration import Calibration
-from .operations import backtest, compare, estimate, fit, import_runs, plan, show
-from .results import Backtest, Comparison, Estimate, Interval, Plan, Result
+from .operations import *  # noqa: F403
+from .results import Audit, Backtest, Comparison, Estimate, Interval, Plan, Result, Run
 from .session import Session
 
 __version__ = _native.version()
 
 __all__ = [
+    "Audit",
     "Backtest",
     "Calibration",
     "Comparison",
@@ -24,13 +25,9 @@ __all__ = [
     "Interval",
     "Plan",
     "Result",
+    "Run",
     "Session",
-    "backtest",
-    "compare",
-    "estimate",
-    "fit",
-    "import_runs",
-    "plan",
+    "options",
     "proxy",
-    "show",
 ]
+__all__ += operations.__all__

@@ -1,160 +1,122 @@
-"""Turns a Python call into a command's arguments, and the command's reply into a result."""
+"""Gives a Python call's keywords to a command's options, and makes its reply a result."""
 
 import difflib
-import errno
 import json
 import os
-import re
+import shlex
 import sys
-import tempfile
 import warnings
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-from types import TracebackType
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from . import _native, _tables
-from ._native import Error
-from .calibration import Calibration
+from ._native import Error, Input, Kind
+from .calibration import Calibration, Stored, locate
 from .results import Result
 
+AnyCall = TypeVar("AnyCall", bound=_native.Call)
 Reply = TypeVar("Reply", bound=Result)
-
-_TABLE_KEYS = {"SOURCE", "RESULTS", "PATH", "--given", "--systems", "--tasks", "--benchmarks"}
-_FILE_KEYS = {"--report", "--markdown", "--exclude"}
-_KEYS_IN_POINTS = {"--until", "--margin"}
+Value = bool | int | float | str | Input
 
 
 class DataWarning(UserWarning):
     """One of a result's `warnings`: something about the input that may make it mislead."""
 
 
-class Located(list[str]):
-    """Paths or names that a command takes as they are."""
-
-
-def keyword_of(key: str) -> str:
-    return key.removeprefix("--").replace("-", "_")
-
-
-def existing(path: _tables.FilePath) -> str:
-    name = os.path.expanduser(path)
-    if not os.path.exists(name):
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
-    return name
-
-
 def checked_width(name: str, fraction: float) -> float:
     if not 0 <= fraction < 0.5:
-        raise Error(f"{name} is {fraction}, but must be a fraction, such as 0.03 for 3 points")
+        error = Error(f"{name} is {fraction}, but must be a fraction, such as 0.03 for 3 points")
+        error.option = name
+        raise error
     return fraction
 
 
-class Call:
-    """One call's arguments, with a scratch folder for those that must become files."""
+def with_keywords(call: AnyCall, given: Mapping[str, Any]) -> AnyCall:
+    """Sets the call's options. A positional argument goes by its name in capitals."""
+    options = call.options()
+    keywords = [option.keyword for option in options]
+    for keyword in given.keys() - keywords:
+        close = difflib.get_close_matches(keyword, keywords, n=1)
+        hint = f"; did you mean '{close[0]}'?" if close else ""
+        raise TypeError(f"unexpected keyword argument '{keyword}'{hint}")
+    for index, option in enumerate(options):
+        if (value := given.get(option.keyword)) is None:
+            continue
+        values = _values(option, value)
+        if option.is_single and len(values) != 1:
+            raise TypeError(f"{option.keyword.lower()} takes one value, not {len(values)}")
+        call.set(index, values)
+    return call
 
-    def __init__(self) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="fewrun-")
 
-    def __enter__(self) -> "Call":
-        return self
+def call(kind: type[Reply], command: str, /, **given: Any) -> Reply:
+    return result(kind, with_keywords(_native.CommandCall(command), given).run())
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self._folder.cleanup()
-        if isinstance(error, Error):
-            message = self._without_scratch_paths(str(error))
-            flag = r"(?<!\S)--[a-z][a-z-]*"
-            error.args = (re.sub(flag, lambda found: keyword_of(found[0]) + "=", message),)
 
-    def scratch(self, name: str) -> Path:
-        return Path(self._folder.name, name)
+def call_interruptibly(kind: type[Reply], command: str, /, **given: Any) -> Reply:
+    """For paid work: Ctrl-C stops it in good order, and is raised once it has.
 
-    def paths(self, data: Any, name: str) -> list[str]:
-        """The files that hold this data."""
-        if _tables.is_path(data):
-            return [existing(data)]
-        if not _tables.is_collection(data) or _tables.is_array(data):
-            raise TypeError(f"{name} must be a path or a table, not {type(data).__name__}")
-        if not hasattr(data, "items"):
-            data = list(data)
-            if data and all(_tables.is_path(part) or hasattr(part, "columns") for part in data):
-                parts = (self.paths(part, f"{name}_{at}") for at, part in enumerate(data))
-                return [path for paths in parts for path in paths]
-        path = self.scratch(f"{name}.csv")
-        _tables.write_table(data, path)
-        return [str(path)]
+    Python notices signals only in its main thread, so the work is done in another.
+    """
+    work = with_keywords(_native.CommandCall(command), given)
+    with ThreadPoolExecutor(max_workers=1) as worker:
+        try:
+            reply = worker.submit(work.run).result()
+        finally:
+            work.interrupt()
+    return result(kind, reply)
 
-    def values(
-        self, options: Iterable[_native.Option], given: Mapping[str, Any]
-    ) -> dict[str, list[str]]:
-        """Each option's words, from `given` by keyword or by a positional's name in capitals."""
-        by_keyword = {keyword_of(option.key): option for option in options}
-        for keyword in given.keys() - by_keyword.keys():
-            close = difflib.get_close_matches(keyword, by_keyword, n=1)
-            hint = f"; did you mean '{close[0]}'?" if close else ""
-            raise TypeError(f"unexpected keyword argument '{keyword}'{hint}")
-        return {
-            option.key: self._words(option, given.get(keyword))
-            for keyword, option in by_keyword.items()
-        }
 
-    def run(self, kind: type[Reply], command: str, **given: Any) -> Reply:
-        values = self.values(_native.options(command), {**given, "json": True})
-        return self.result(kind, _native.run(command, values))
+def call_to_fit(command: str, /, **given: Any) -> Input:
+    work = with_keywords(_native.CommandCall(command), given)
+    result(Result, work.run())
+    return work.fitted()
 
-    def result(self, kind: type[Reply], reply: str) -> Reply:
-        result = kind._from_reply(self._without_scratch_paths(reply))
-        for message in result.get("warnings", []):
-            _warn_caller(message)
-        return result
 
-    def _without_scratch_paths(self, text: str) -> str:
-        return re.sub(re.escape(self._folder.name) + r"/(\w+)\.\w+", r"<\1>", text)
+def result(kind: type[Reply], reply: str) -> Reply:
+    typed = kind._from_reply(reply)
+    for message in typed.get("warnings", []):
+        _warn_caller(message)
+    return typed
 
-    def _words(self, option: _native.Option, value: Any) -> list[str]:
-        keyword = keyword_of(option.key)
-        if option.is_flag:
-            return ["true"] if value else []
-        if value is None:
-            if not option.default:
-                return []
-            return option.default.split(",") if option.is_list else [option.default]
 
-        words = self._given_words(option, value)
-        if option.is_single and len(words) != 1:
-            raise TypeError(f"{keyword.lower()} takes one value, not {len(words)}")
-        if option.choices and not set(words) <= set(option.choices):
-            raise Error(f"{keyword} is {value!r}, but must be one of {', '.join(option.choices)}")
-        return words
+def _values(option: _native.Option, value: Any) -> list[Value]:
+    match option.kind:
+        case Kind.FLAG:
+            return [bool(value)]
+        case Kind.POINTS:
+            return [float(checked_width(option.keyword, value))]
+        case Kind.WORDS:
+            words = value if _tables.is_collection(value) else None
+            return [os.fspath(value) if words is None else shlex.join(map(str, words))]
+        case Kind.JSON:
+            return [value if isinstance(value, str) else json.dumps(value)]
+        case Kind.CALIBRATION:
+            return [value._opened if isinstance(value, Stored) else locate(value)]
+        case Kind.DATA:
+            return [*_tables.inputs(value, option.keyword.lower())]
+        case Kind.PRIOR:
+            return [_prior(value)]
+    items = value if _tables.is_collection(value) else [value]
+    if option.kind in (Kind.INTEGER, Kind.NUMBER, Kind.LEVEL):
+        return [item if type(item) in (int, float) else str(item) for item in items]
+    texts = [os.fspath(item) if _tables.is_path(item) else str(item) for item in items]
+    return [os.path.expanduser(text) if option.kind is Kind.PATH else text for text in texts]
 
-    def _given_words(self, option: _native.Option, value: Any) -> list[str]:
-        if option.key in _KEYS_IN_POINTS:
-            return [f"{100 * checked_width(keyword_of(option.key), value):.12g}"]
-        if option.key == "--prior":
-            return [self._prior(value)]
-        if option.key in _TABLE_KEYS and not isinstance(value, Located):
-            return self.paths(value, keyword_of(option.key).lower())
-        items = value if _tables.is_collection(value) else [value]
-        words = [os.fspath(item) if _tables.is_path(item) else str(item) for item in items]
-        return list(map(os.path.expanduser, words)) if option.key in _FILE_KEYS else words
 
-    def _prior(self, prior: Any) -> str:
-        if isinstance(prior, Mapping) and "target" not in prior and {"score", "sd"} <= set(prior):
-            prior = prior["score"], prior["sd"]  # One of the candidates of `proxy.screen`.
-        if isinstance(prior, Mapping):
-            path = self.scratch("prior.json")
-            path.write_text(json.dumps(prior))
-            return str(path)
-        if isinstance(prior, tuple | list):
-            return ":".join(map(str, prior))
-        if isinstance(prior, Calibration):
-            prior.save(path := self.scratch("prior.json"))
-            return str(path)
-        if hasattr(prior, "columns"):
-            return self.paths(prior, "prior")[0]
-        return os.path.expanduser(prior) if _tables.is_path(prior) else str(prior)
+def _prior(prior: Any) -> str | Input:
+    if isinstance(prior, Mapping) and "target" not in prior and {"score", "sd"} <= set(prior):
+        prior = prior["score"], prior["sd"]  # One of the candidates of `proxy.screen`.
+    if isinstance(prior, Mapping):
+        return Input.document("<prior>", json.dumps(prior))
+    if isinstance(prior, tuple | list):
+        return ":".join(map(str, prior))
+    if isinstance(prior, Calibration):
+        return prior._opened
+    if hasattr(prior, "columns"):
+        return _tables.inputs(prior, "prior")[0]
+    return os.path.expanduser(prior) if _tables.is_path(prior) else str(prior)
 
 
 def _warn_caller(message: str) -> None:

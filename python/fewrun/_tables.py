@@ -1,16 +1,15 @@
-"""Writes data held in memory as a plain table, for the readers that the command line uses.
+"""Turns data held in memory into columns of text, for the readers that the command line uses.
 
 NumPy and pandas are recognised by their methods, so that neither has to be installed.
 """
 
-import csv
+import errno
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 from . import _native
-from ._native import Error
+from ._native import Error, Input
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -70,16 +69,44 @@ def matrix_runs(
     )
 
 
-def write_table(data: Any, path: Path) -> None:
+def existing(path: FilePath) -> str:
+    name = os.path.expanduser(path)
+    if not os.path.exists(name):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
+    return name
+
+
+def inputs(data: Any, name: str) -> list[str | Input]:
+    """A path or a table for each part of the data. Messages call a table `<name>`."""
+    if isinstance(data, Input):
+        return [data]
+    if is_path(data):
+        return [existing(data)]
+    if not is_collection(data) or is_array(data):
+        raise TypeError(f"{name} must be a path or a table, not {type(data).__name__}")
+    if not hasattr(data, "items"):
+        data = list(data)
+        if data and all(map(_is_whole_input, data)):
+            return [each for at, part in enumerate(data) for each in inputs(part, f"{name}_{at}")]
+    return [Input.table(f"<{name}>", *_columns(data))]
+
+
+def _is_whole_input(part: object) -> bool:
+    return is_path(part) or isinstance(part, Input) or hasattr(part, "columns")
+
+
+def _columns(data: Any) -> tuple[list[str], list[list[str]]]:
     if hasattr(data, "to_csv"):
         data = data.explode() if data.ndim == 1 else data  # A list of scores is repeated trials.
-        _labelled_frame(data).to_csv(path, index=False)
-        return
+        frame = _labelled_frame(data)
+        cells = [column.astype(str).where(column.notna(), "") for _, column in frame.items()]
+        return list(map(str, frame.columns)), [column.tolist() for column in cells]
     headings, rows = _of_mapping(data) if isinstance(data, Mapping) else _of_rows(list(data))
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(headings)
-        writer.writerows(rows)
+    columns: list[list[str]] = [[] for _ in headings]
+    for row in rows:
+        for column, cell in zip(columns, row, strict=True):
+            column.append("" if cell is None else str(cell))
+    return list(map(str, headings)), columns
 
 
 def _roles(headings: Iterable[object]) -> set[str]:

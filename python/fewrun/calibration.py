@@ -1,11 +1,11 @@
 """Calibrations held in memory."""
 
+from __future__ import annotations
+
 import errno
 import json
 import os
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from . import _native
 from ._tables import FilePath
@@ -19,17 +19,30 @@ def locate(file_or_name: FilePath) -> str:
     return name
 
 
-class Calibration:
+class Stored:
+    """A calibration of either kind, open in memory."""
+
+    _opened: _native.Input
+
+    def save(self, path: FilePath) -> None:
+        self._opened.save(os.path.expanduser(path))
+
+
+class Calibration(Stored):
     """What `fit` makes of earlier systems' runs: all that planning and estimating need."""
 
     def __init__(self, file_or_name: FilePath) -> None:
-        self._opened = _native.Calibration(locate(file_or_name))
+        self._adopt(_native.Input.open_calibration(locate(file_or_name)))
+
+    def _adopt(self, opened: _native.Input) -> Calibration:
+        self._opened = opened
         summary = json.loads(self._opened.summary())
         self._ids: tuple[str, ...] = tuple(summary["tasks"])
         self.benchmark: str = summary["benchmark"]
         self.method: str = summary["method"]
         self.references: dict[str, float] = summary["references"]
         """The full score of each system that it was fitted to."""
+        return self
 
     @property
     def tasks(self) -> list[str]:
@@ -37,7 +50,7 @@ class Calibration:
         return sorted(self._ids, key=int if all(map(str.isdecimal, self._ids)) else None)
 
     @classmethod
-    def open(cls, file_or_name: FilePath) -> "Calibration":
+    def open(cls, file_or_name: FilePath) -> Calibration:
         """Opens a file, or else the shipped calibration of that name."""
         return cls(file_or_name)
 
@@ -45,18 +58,13 @@ class Calibration:
     def shipped() -> list[str]:
         return _native.shipped_calibrations()
 
-    def save(self, path: FilePath) -> None:
-        self._opened.save(os.path.expanduser(path))
-
     def find_task(self, task: object) -> str | None:
         """The calibration's own id for a harness's id, or None if it has no such task."""
         index = self._opened.find_task(str(task))
         return None if index is None else self._ids[index]
 
-    def __reduce__(self) -> tuple[Callable[[bytes], "Calibration"], tuple[bytes]]:
-        with tempfile.TemporaryDirectory(prefix="fewrun-") as folder:
-            self.save(path := Path(folder, "calibration.json"))
-            return _unpickled, (path.read_bytes(),)
+    def __reduce__(self) -> tuple[Callable[[bytes], Calibration], tuple[bytes]]:
+        return _unpickled, (self._opened.text().encode(),)
 
     def __repr__(self) -> str:
         return (
@@ -65,10 +73,12 @@ class Calibration:
         )
 
 
+def adopted(opened: _native.Input) -> Calibration:
+    return Calibration.__new__(Calibration)._adopt(opened)
+
+
 def _unpickled(content: bytes) -> Calibration:
-    with tempfile.TemporaryDirectory(prefix="fewrun-") as folder:
-        (path := Path(folder, "calibration.json")).write_bytes(content)
-        return Calibration(path)
+    return adopted(_native.Input.parse(content.decode(), False))
 
 
 def opened(calibration: Calibration | FilePath) -> Calibration:

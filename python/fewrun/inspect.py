@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from inspect_ai import SampleSource
 
-from ._calls import Call, DataWarning, checked_width
-from ._native import Error
+from ._calls import DataWarning, checked_width
+from ._native import Error, Input
 from ._tables import FilePath
 from .calibration import Calibration, opened
 from .results import Estimate
@@ -101,11 +101,9 @@ class AdaptiveSamples(SampleSource):  # type: ignore[misc]  # Inspect is absent 
                 raise Error(f"there is no scorer '{self._scorer}' among {', '.join(sample.scores)}")
             sample = sample.model_copy(update={"scores": {"only": sample.scores[self._scorer]}})
         if sample.scores or sample.error:
-            with Call() as call:
-                path = call.scratch("sample.json")
-                read = {"id", "uuid", "epoch", "target", "scores", "error", "limit", "messages"}
-                path.write_text(sample.model_dump_json(include={*read, "model_usage"}), "utf-8")
-                self.session.tell_results(path)
+            read = {"id", "uuid", "epoch", "target", "scores", "error", "limit", "messages"}
+            text = sample.model_dump_json(include={*read, "model_usage"})
+            self.session.tell_results([Input.document("<sample>", text)])
         # Inspect runs an id once, and has its own retries.
         self.session.release(sample.id, for_good=True)
 

@@ -3,20 +3,35 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _tables
-from ._calls import Call, Located
-from ._native import Error
+from ._calls import call, call_interruptibly, call_to_fit
+from ._native import Error, Input
+from ._onnx import use_installed_onnx_runtime
 from ._tables import Data, FilePath
-from .calibration import Calibration, locate, opened
-from .results import Backtest, Comparison, Estimate, Plan, Result
+from .calibration import Calibration, Stored, adopted, locate, opened
+from .results import Audit, Backtest, Comparison, Estimate, Plan, Result, Run
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
     from . import options as keywords
+
+__all__ = [
+    "audit",
+    "backtest",
+    "compare",
+    "embed",
+    "estimate",
+    "fit",
+    "import_runs",
+    "plan",
+    "run",
+    "show",
+    "summarize",
+]
 
 
 def fit(source: Data, **options: Unpack[keywords.FitOptions]) -> Calibration:
@@ -24,10 +39,7 @@ def fit(source: Data, **options: Unpack[keywords.FitOptions]) -> Calibration:
 
     For an array of systems by tasks, `systems` and `tasks` name its rows and columns.
     """
-    with Call() as call:
-        path = call.scratch("calibration.json")
-        call.run(Result, "fit", output=path, **_references(source, options))
-        return Calibration(path)
+    return adopted(call_to_fit("fit", **_references(source, options)))
 
 
 def plan(
@@ -38,11 +50,9 @@ def plan(
     **options: Unpack[keywords.PlanOptions],
 ) -> Plan:
     """Chooses the tasks to run next: `count`, or as many as `until` needs, or 20."""
-    with Call() as call:
-        # A loop's first round has no results yet.
-        runs = None if is_empty(given) else target_runs(given, calibration)
-        located = _calibration_file(call, calibration)
-        return call.run(Plan, "plan", CAL=located, count=count, given=runs, **options)
+    # A loop's first round has no results yet.
+    runs = None if is_empty(given) else target_runs(given, calibration)
+    return call(Plan, "plan", CAL=calibration, count=count, given=runs, **options)
 
 
 def estimate(
@@ -53,51 +63,82 @@ def estimate(
     **options: Unpack[keywords.EstimateOptions],
 ) -> Estimate:
     """Estimates the full score from one system's runs. `tasks` names the entries of an array."""
-    with Call() as call:
-        located = _calibration_file(call, calibration)
-        runs = target_runs(results, calibration, tasks)
-        return call.run(Estimate, "estimate", CAL=located, RESULTS=runs, **options)
+    runs = target_runs(results, calibration, tasks)
+    return call(Estimate, "estimate", CAL=calibration, RESULTS=runs, **options)
+
+
+def run(
+    calibration: Calibration | FilePath,
+    cmd: str | Sequence[object] | None = None,
+    *,
+    out: FilePath,
+    **options: Unpack[keywords.RunOptions],
+) -> Run:
+    """Chooses tasks, runs `cmd` on each, and stops at a limit. The same call resumes from `out`.
+
+    `cmd` is a command line or a list of its words, in which `{task}` stands for a task's id.
+    """
+    return call_interruptibly(Run, "run", CAL=calibration, cmd=cmd, out=out, **options)
 
 
 def compare(
     calibration: Calibration | FilePath,
-    a: Data,
-    b: Data,
+    a: Data | None = None,
+    b: Data | None = None,
     *,
     tasks: Iterable[object] | None = None,
     **options: Unpack[keywords.CompareOptions],
 ) -> Comparison:
-    """Says whether A is better than B, on the tasks that both have run."""
-    with Call() as call:
-        names = None if tasks is None else list(tasks)
-        sides = Located(call.paths(target_runs(a, calibration, names), "a"))
-        sides += call.paths(target_runs(b, calibration, names), "b")
-        if len(sides) != 2:
-            raise Error("a and b are each one table, file or folder, not a list of files")
-        located = _calibration_file(call, calibration)
-        return call.run(Comparison, "compare", CAL=located, RESULTS=sides, **options)
+    """Says whether A is better than B. Each is its results, or else `cmd_a` or `cmd_b` to run."""
+    names = None if tasks is None else list(tasks)
+    sides: list[str | Input] = []
+    for side, results in (("a", a), ("b", b)):
+        if (results is None) == (options.get(f"cmd_{side}") is None):
+            raise TypeError(f"give either {side} or cmd_{side}")
+        if results is not None:
+            parts = _tables.inputs(target_runs(results, calibration, names), side)
+            if len(parts) != 1:
+                raise Error("a and b are each one table, file or folder, not a list of files")
+            sides += parts
+    way = call if len(sides) == 2 else call_interruptibly
+    return way(Comparison, "compare", CAL=calibration, RESULTS=sides or None, **options)
 
 
 def backtest(source: Data, **options: Unpack[keywords.BacktestOptions]) -> Backtest:
     """Measures methods on systems that they were not fitted to."""
-    with Call() as call:
-        return call.run(Backtest, "backtest", **_references(source, options))
+    return call(Backtest, "backtest", **_references(source, options))
+
+
+def audit(
+    calibration: Stored | FilePath, source: Data, **options: Unpack[keywords.AuditOptions]
+) -> Audit:
+    """Checks a calibration, or a proxy's, against systems that have since run in full."""
+    return call(Audit, "audit", CAL=calibration, **_references(source, options))
 
 
 def import_runs(bank: FilePath, source: Data, **options: Unpack[keywords.ImportOptions]) -> Result:
     """Reads runs into a bank, which is made if there is none."""
-    with Call() as call:
-        given = _references(source, options, "PATH")
-        return call.run(Result, "import", BANK=os.path.expanduser(bank), **given)
+    return call(Result, "import", BANK=bank, **_references(source, options, "PATH"))
 
 
-def show(source: Calibration | Data, **options: Unpack[keywords.SourceOptions]) -> Result:
+def show(source: Stored | Data, **options: Unpack[keywords.ShowOptions]) -> Result:
     """Says what a bank, a calibration or a table holds, and what looks wrong."""
-    with Call() as call:
-        if isinstance(source, Calibration | str | os.PathLike):
-            located = Located([_calibration_file(call, source)])
-            return call.run(Result, "show", SOURCE=located, **options)
-        return call.run(Result, "show", **_references(source, options))
+    if isinstance(source, str | os.PathLike) and not os.path.exists(name := locate(source)):
+        source = Calibration(name)
+    if isinstance(source, Stored):
+        return call(Result, "show", SOURCE=source._opened, **options)
+    return call(Result, "show", **_references(source, options))
+
+
+def summarize(source: Data, **options: Unpack[keywords.SummarizeOptions]) -> Result:
+    """Has a language model describe a bank's traces. The same call resumes."""
+    return call_interruptibly(Result, "summarize", SOURCE=source, **options)
+
+
+def embed(source: Data, **options: Unpack[keywords.EmbedOptions]) -> Result:
+    """Turns a bank's traces, summaries and task texts into vectors. The same call resumes."""
+    use_installed_onnx_runtime()
+    return call_interruptibly(Result, "embed", SOURCE=source, **options)
 
 
 def target_runs(
@@ -138,11 +179,3 @@ def _references(source: Any, options: Mapping[str, Any], key: str = "SOURCE") ->
     elif _is_names(given.get("tasks")):
         given["tasks"] = {"task": given["tasks"]}
     return {key: source, **given}
-
-
-def _calibration_file(call: Call, calibration: Calibration | FilePath) -> str:
-    if not isinstance(calibration, Calibration):
-        return locate(calibration)
-    path = call.scratch("calibration.json")
-    calibration.save(path)
-    return str(path)

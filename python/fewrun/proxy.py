@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import _native
-from ._calls import Call, Located, existing
-from ._native import Error
-from ._tables import Data, FilePath
+from ._calls import call, call_to_fit
+from ._native import Input
+from ._tables import Data, FilePath, existing
+from .calibration import Stored
 from .results import ProxyBacktest, ProxyEstimate, ProxyPlan, ProxyScreen, Result
 
 if TYPE_CHECKING:
@@ -20,34 +18,33 @@ if TYPE_CHECKING:
 __all__ = ["Calibration", "backtest", "estimate", "fit", "plan", "screen"]
 
 
-class Calibration:
+class Calibration(Stored):
     """What `proxy.fit` makes."""
 
     def __init__(self, path: FilePath) -> None:
-        name = existing(path)
-        if not _native.names_proxy_calibration(name):
-            raise Error(f"{name}: is not a proxy calibration")
-        self._content = Path(name).read_bytes()
+        self._opened = Input.open_proxy(existing(path))
 
     @classmethod
     def open(cls, path: FilePath) -> Calibration:
         return cls(path)
 
-    def save(self, path: FilePath) -> None:
-        _native.write_atomically(os.path.expanduser(path), self._content)
-
     def summary(self) -> Result:
         """What `fewrun proxy fit` prints: the held-out error, and the instances' make-up."""
-        with Call() as call:
-            return call.run(Result, "show", SOURCE=Located([_file(call, self)]))
+        return call(Result, "show", SOURCE=self._opened)
+
+    # Pickles that users have stored hold the file's bytes under this key.
+    def __getstate__(self) -> dict[str, bytes]:
+        return {"_content": self._opened.text().encode()}
+
+    def __setstate__(self, state: dict[str, bytes]) -> None:
+        self._opened = Input.parse(state["_content"].decode(), True)
 
 
 def fit(source: Data, target: str, **options: Unpack[keywords.ProxyFitOptions]) -> Calibration:
     """Chooses cheap instances that predict `target`, from runs with a `benchmark` column."""
-    with Call() as call:
-        path = call.scratch("calibration.json")
-        call.run(Result, "proxy fit", SOURCE=source, target=target, output=path, **options)
-        return Calibration(path)
+    fitted = Calibration.__new__(Calibration)
+    fitted._opened = call_to_fit("proxy fit", SOURCE=source, target=target, **options)
+    return fitted
 
 
 def plan(
@@ -56,9 +53,7 @@ def plan(
     **options: Unpack[keywords.ProxyPlanOptions],
 ) -> ProxyPlan:
     """Lists the instances to run."""
-    with Call() as call:
-        located = _file(call, calibration)
-        return call.run(ProxyPlan, "proxy plan", CAL=located, count=count, **options)
+    return call(ProxyPlan, "proxy plan", CAL=calibration, count=count, **options)
 
 
 def estimate(
@@ -67,9 +62,7 @@ def estimate(
     **options: Unpack[keywords.ProxyEstimateOptions],
 ) -> ProxyEstimate:
     """Forecasts one system's score. The result also serves as a `prior` for `fewrun.estimate`."""
-    with Call() as call:
-        located = _file(call, calibration)
-        return call.run(ProxyEstimate, "proxy estimate", CAL=located, RESULTS=results, **options)
+    return call(ProxyEstimate, "proxy estimate", CAL=calibration, RESULTS=results, **options)
 
 
 def screen(
@@ -78,22 +71,11 @@ def screen(
     **options: Unpack[keywords.ProxyScreenOptions],
 ) -> ProxyScreen:
     """Ranks many candidates, and says which deserve agent runs."""
-    with Call() as call:
-        located = _file(call, calibration)
-        return call.run(ProxyScreen, "proxy screen", CAL=located, RESULTS=results, **options)
+    return call(ProxyScreen, "proxy screen", CAL=calibration, RESULTS=results, **options)
 
 
 def backtest(
     source: Data, target: str, **options: Unpack[keywords.ProxyBacktestOptions]
 ) -> ProxyBacktest:
     """Measures a proxy's error on held-out systems."""
-    with Call() as call:
-        return call.run(ProxyBacktest, "proxy backtest", SOURCE=source, target=target, **options)
-
-
-def _file(call: Call, calibration: Calibration | FilePath) -> str:
-    if not isinstance(calibration, Calibration):
-        return existing(calibration)
-    path = call.scratch("calibration.json")
-    path.write_bytes(calibration._content)
-    return str(path)
+    return call(ProxyBacktest, "proxy backtest", SOURCE=source, target=target, **options)

@@ -98,6 +98,21 @@ class Estimate(Score):
     warnings: list[str]
 
 
+class RunStep(Score):
+    task: str
+    task_score: float
+    spent_usd: float | None
+
+
+class Run(Estimate):
+    stopped: str
+    charged_usd: float
+    broken_runs: int
+    reused_runs: int
+    out: str
+    history: list[RunStep]
+
+
 class HarnessFlags(Result):
     arguments: list[str]
     line: str
@@ -135,6 +150,12 @@ class Comparison(Result):
     won: list[str]
     lost: list[str]
     next_tasks: list[str]
+    # These are None unless a command was run.
+    stopped: str | None
+    charged_usd: float | None
+    broken_runs: int | None
+    reused_runs: int | None
+    history: list[Result] | None
     warnings: list[str]
 
 
@@ -176,6 +197,48 @@ class _Backtest(Result):
 class Backtest(_Backtest):
     tasks: int
     probes: list[Result] | None
+
+
+class _Audited(Result):
+    systems: int
+    mae: float
+    bias: float
+    coverage: float
+    biased: bool
+    under_covered: bool
+
+
+class AuditGroup(_Audited):
+    by: str
+    name: str
+
+
+class DriftedTask(Result):
+    benchmark: str
+    task: str
+    expected: float
+    observed: float
+    p_value: float
+
+
+class AuditedSystem(Score):
+    system: str
+    truth: float
+
+
+class Audit(_Audited):
+    benchmark: str
+    proxy: bool
+    budget: int
+    level: float
+    references_left_out: int
+    tasks_checked: int
+    groups: list[AuditGroup]
+    drifted: list[DriftedTask]
+    predictions: list[AuditedSystem]
+    refit: bool
+    reasons: list[str]
+    warnings: list[str]
 
 
 class ProxyBacktest(_Backtest):

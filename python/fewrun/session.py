@@ -7,21 +7,17 @@ import threading
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._calls import Call, keyword_of
+from ._calls import result, with_keywords
 from ._native import Error
 from ._tables import Data, FilePath
 from .calibration import Calibration, opened
 from .operations import is_empty, target_runs
-from .options import ResultOptions, SessionOptions
 from .results import Estimate, Interval, Result
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-
-def _options_among(keywords: set[str]) -> list[_native.Option]:
-    options = _native.options("plan") + _native.options("estimate")
-    return [option for option in options if keyword_of(option.key) in keywords]
+    from .options import ResultOptions, SessionOptions
 
 
 def _known(value: float | None) -> float | None:
@@ -43,10 +39,8 @@ class Session:
         self.calibration = opened(calibration)
         self._lock = threading.Lock()
         self._retries = retries
-        with Call() as call:
-            accepted = _options_among(set(SessionOptions.__annotations__))
-            values = call.values(accepted, {"stopped_early": True, **options})
-            self._session = _native.Session(self.calibration._opened, values)
+        start = with_keywords(_native.StartCall(), {"stopped_early": True, **options})
+        self._session = start.start(self.calibration._opened)
 
     def ask(self, count: int = 1) -> list[str]:
         """The next tasks; fewer, or none, once they run out. They are pending until told."""
@@ -69,14 +63,12 @@ class Session:
         """
         if is_empty(results):
             return
-        with Call() as call:
-            accepted = _options_among({"RESULTS", *ResultOptions.__annotations__})
-            runs = target_runs(results, self.calibration)
-            values = call.values(accepted, {"RESULTS": runs, **options})
-            with self._lock:
-                reply = self._session.tell_results(values)
-                self._session.give_up_broken(self._retries)
-            call.result(Result, reply)
+        runs = target_runs(results, self.calibration)
+        telling = with_keywords(_native.TellCall(), {"RESULTS": runs, **options})
+        with self._lock:
+            reply = telling.tell(self._session)
+            self._session.give_up_broken(self._retries)
+        result(Result, reply)
 
     def release(self, task: object, *, for_good: bool = False) -> None:
         """Gives a pending task back. With `for_good` it is never asked again."""
@@ -90,10 +82,9 @@ class Session:
 
     def estimate(self, level: float = 0.9) -> Estimate:
         """All that `fewrun.estimate` says about the runs told so far."""
-        with Call() as call:
-            with self._lock:
-                reply = self._session.describe(level)
-            return call.result(Estimate, reply)
+        with self._lock:
+            reply = self._session.describe(level)
+        return result(Estimate, reply)
 
     @property
     def pending(self) -> list[str]:

@@ -6,7 +6,7 @@
 #include <array>
 #include <ranges>
 
-#include "cli/command.hpp"
+#include "cli/program.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/task_flags.hpp"
 
@@ -26,7 +26,7 @@ Words spellings(const Option& option) {
   return option.names | std::views::split(',') | std::ranges::to<Words>();
 }
 
-Candidates candidates(const Command& command, const Option& option) {
+Candidates candidates(const Usage& command, const Option& option) {
   if (!option.choices.empty()) return {.words = option.choices};
   if (option.names == "CAL" && !command.name.starts_with("proxy")) {
     return {.words = shipped_calibrations(), .files = true};
@@ -37,25 +37,25 @@ Candidates candidates(const Command& command, const Option& option) {
 }
 
 /// The words that stand before a command's arguments, each followed by a space.
-std::string leading_words(const Command& command) {
+std::string leading_words(const Usage& command) {
   return command.name.empty() ? "" : command.name + " ";
 }
 
 /// Each command before its group, and last the program itself: the first that matches is meant.
-std::vector<Command> innermost_first() {
-  std::vector<Command> all(commands().rbegin(), commands().rend());
-  all.push_back({.options = {{"--version", "Print the version", "", Arity::flag}}});
-  for (Command& command : all) {
-    command.options.push_back({"-h,--help", "Print the help", "", Arity::flag});
+std::vector<Usage> innermost_first() {
+  std::vector<Usage> all(usages().rbegin(), usages().rend());
+  all.push_back({.options = {{"--version", "Print the version", "", Kind::flag}}});
+  for (Usage& command : all) {
+    command.options.push_back({"-h,--help", "Print the help", "", Kind::flag});
   }
   return all;
 }
 
 /// The last word and the summary of each command in a group.
-std::vector<std::pair<std::string, std::string>> members(const Command& group) {
+std::vector<std::pair<std::string, std::string>> members(const Usage& group) {
   std::vector<std::pair<std::string, std::string>> found;
   const std::string prefix = leading_words(group);
-  for (const Command& command : commands()) {
+  for (const Usage& command : usages()) {
     if (command.name.starts_with(prefix) && !command.name.substr(prefix.size()).contains(' ')) {
       found.emplace_back(command.name.substr(prefix.size()), command.summary);
     }
@@ -70,7 +70,7 @@ std::string bash_offer(const Candidates& offered) {
                      offered.files ? "yes" : "''");
 }
 
-std::string bash_case(const Command& command) {
+std::string bash_case(const Usage& command) {
   Words flags;
   std::string values;
   Candidates positional;
@@ -83,7 +83,7 @@ std::string bash_case(const Command& command) {
       continue;
     }
     flags.append_range(spellings(option));
-    if (option.arity == Arity::flag) continue;
+    if (option.kind == Kind::flag) continue;
     values +=
         fmt::format("        {}) {} ;;\n", fmt::join(spellings(option), "|"), bash_offer(offered));
   }
@@ -107,13 +107,13 @@ std::string zsh_action(const Candidates& offered) {
   return fmt::format("{{compadd -- {}{}}}", spaced(offered.words), offered.files ? "; _files" : "");
 }
 
-Words zsh_specifications(const Command& command, const Option& option) {
+Words zsh_specifications(const Usage& command, const Option& option) {
   const std::string repeats = option.arity == Arity::many || option.arity == Arity::list ? "*" : "";
   const std::string action = zsh_action(candidates(command, option));
   if (is_positional(option)) return {fmt::format("{}:{}:{}", repeats, option.names, action)};
   Words specifications;
   for (const std::string& name : spellings(option)) {
-    const bool flag = option.arity == Arity::flag;
+    const bool flag = option.kind == Kind::flag;
     specifications.push_back(fmt::format(
         "{}{}{}[{}]{}", repeats, name, flag || !name.starts_with("--") ? "" : "=",
         backslashed(option.help, "[]\\"),
@@ -122,10 +122,10 @@ Words zsh_specifications(const Command& command, const Option& option) {
   return specifications;
 }
 
-std::string zsh_case(const Command& command) {
+std::string zsh_case(const Usage& command) {
   const std::string prefix = leading_words(command);
   std::string text = fmt::format("    {}*)\n", shell_quoted(prefix));
-  if (!command.run) {
+  if (command.is_group) {
     text += "      local -a members=(";
     for (const auto& [name, summary] : members(command)) {
       text += "\n        " + shell_quoted(fmt::format("{}:{}", name, summary));
@@ -144,7 +144,7 @@ std::string zsh_case(const Command& command) {
 
 std::string fish_quoted(std::string_view text) { return "'" + backslashed(text, "'\\") + "'"; }
 
-std::string fish_lines(const Command& command) {
+std::string fish_lines(const Usage& command) {
   const std::string start =
       fmt::format("complete -c fewrun -n \"__fewrun_in '{}'\"", leading_words(command));
   std::string text;
@@ -158,7 +158,7 @@ std::string fish_lines(const Command& command) {
       for (const std::string& name : spellings(option)) {
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       }
-      if (option.arity != Arity::flag) text += offered.files ? " -r" : " -x";
+      if (option.kind != Kind::flag) text += offered.files ? " -r" : " -x";
     }
     if (offered.files) text += " -F";
     if (!offered.words.empty()) text += " -a " + fish_quoted(spaced(offered.words));
@@ -175,7 +175,7 @@ std::string bash_completions() {
   [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
   case "${COMP_WORDS[*]:1:COMP_CWORD-1} " in
 )sh";
-  for (const Command& command : innermost_first()) text += bash_case(command);
+  for (const Usage& command : innermost_first()) text += bash_case(command);
   return text + R"sh(  esac
   [[ $current == -* ]] && words=$flags files=''
   mapfile -t COMPREPLY < <(compgen -W "$words" ${files:+-f} -- "$current")
@@ -186,7 +186,7 @@ complete -o filenames -F _fewrun fewrun
 
 std::string zsh_completions() {
   std::string text = "#compdef fewrun\n_fewrun() {\n  case \"${words[2,CURRENT-1]} \" in\n";
-  for (const Command& command : innermost_first()) text += zsh_case(command);
+  for (const Usage& command : innermost_first()) text += zsh_case(command);
   return text + R"sh(  esac
 }
 if [[ $funcstack[1] == _fewrun ]]; then _fewrun "$@"; else compdef _fewrun fewrun; fi
@@ -196,7 +196,7 @@ if [[ $funcstack[1] == _fewrun ]]; then _fewrun "$@"; else compdef _fewrun fewru
 std::string fish_completions() {
   Words prefixes;
   std::string lines;
-  for (const Command& command : innermost_first()) {
+  for (const Usage& command : innermost_first()) {
     prefixes.push_back(fish_quoted(leading_words(command)));
     lines += fish_lines(command);
   }

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "cli/command.hpp"
+#include "cli/program.hpp"
 
 namespace fewrun::cli {
 namespace {
 
 bool is_common(const Option& option) {
-  return std::ranges::all_of(commands(), [&](const Command& command) {
-    return !command.run || std::ranges::contains(command.options, option.names, &Option::names);
+  return std::ranges::all_of(usages(), [&](const Usage& command) {
+    return command.is_group || std::ranges::contains(command.options, option.names, &Option::names);
   });
 }
 
@@ -31,12 +31,12 @@ std::string option_row(const Option& option) {
     meaning += letter;
   }
   if (!option.choices.empty()) meaning += fmt::format(": `{}`", fmt::join(option.choices, "`, `"));
-  std::string fallback = option.required ? "required" : "";
-  if (!option.default_value.empty()) fallback = "`" + option.default_value + "`";
+  std::string fallback = option.is_required ? "required" : "";
+  if (!option.default_text.empty()) fallback = "`" + option.default_text + "`";
   return fmt::format("| `{}` | {} | {} |\n", option_usage(option), meaning, fallback);
 }
 
-std::string option_table(const Command& command, bool common) {
+std::string option_table(const Usage& command, bool common) {
   std::string rows;
   for (const Option& option : command.options) {
     if (is_common(option) == common) rows += option_row(option);
@@ -48,15 +48,15 @@ std::string option_table(const Command& command, bool common) {
 
 Json reference_json() {
   Json listed = Json::array();
-  for (const Command& command : commands()) {
+  for (const Usage& command : usages()) {
     Json options = Json::array();
     for (const Option& option : command.options) {
       options.push_back(
-          {{"name", option.key()},
+          {{"name", option.long_name()},
            {"help", option.help},
-           {"takes_value", option.arity != Arity::flag},
-           {"required", option.required},
-           {"default", option.default_value.empty() ? Json() : Json(option.default_value)},
+           {"takes_value", option.kind != Kind::flag},
+           {"required", option.is_required},
+           {"default", option.default_text.empty() ? Json() : Json(option.default_text)},
            {"choices", option.choices}});
     }
     listed.push_back({{"name", command.name},
@@ -68,9 +68,9 @@ Json reference_json() {
 }
 
 std::string reference_markdown() {
-  std::string text = "## Options of every command\n" + option_table(commands().front(), true);
-  for (const Command& command : commands()) {
-    if (!command.run) continue;
+  std::string text = "## Options of every command\n" + option_table(usages().front(), true);
+  for (const Usage& command : usages()) {
+    if (command.is_group) continue;
     text += fmt::format("\n## fewrun {}\n\n{}.\n\n```console\n{}\n```\n{}", command.name,
                         command.summary, command.example, option_table(command, false));
   }

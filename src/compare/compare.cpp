@@ -161,7 +161,7 @@ void compare_live(const std::array<const Contender*, 2>& contenders, const Compa
       if (!comparison.has_score(side, task)) comparison.bar(task);
     }
     if (comparison.looks_picked_by_outcome(side, comparison.open_tasks())) {
-      fail("the tasks that --exclude leaves {}", picked_by_outcome(side));
+      fail("the tasks that {} leaves {}", option_name("exclude"), picked_by_outcome(side));
     }
   }
   CompareExperiment experiment(comparison, sides, result, options);

@@ -10,9 +10,9 @@
 #include "core/file_io.hpp"
 #include "core/names.hpp"
 #include "core/run_table.hpp"
+#include "core/stored_format.hpp"
 #include "estimation/prior_transfer.hpp"
 #include "fewrun/error.hpp"
-#include "fewrun/proxy_calibration.hpp"
 #include "fewrun/session.hpp"
 #include "fewrun/sources.hpp"
 
@@ -33,7 +33,8 @@ std::optional<double> parse_prior_number(std::string_view text, bool in_points =
 
 double checked_prior_score(double score, const std::string& spec) {
   if (!(score >= 0 && score <= 1)) {
-    fail("--prior {}: a score is a fraction such as 0.62, or a percentage such as 62%", spec);
+    fail("{}: a score is a fraction such as 0.62, or a percentage such as 62%",
+         option_name("prior", spec));
   }
   return score;
 }
@@ -48,7 +49,8 @@ std::optional<ScorePrior> stated_prior(const std::string& spec) {
   const std::optional<double> sd =
       parse_prior_number(spec.substr(colon + 1), score_text.ends_with('%'));
   if (!sd || !(*sd > 0 && *sd <= 1)) {
-    fail("--prior {}: the standard deviation must be above 0 and at most 1, as in 0.62:0.05", spec);
+    fail("{}: the standard deviation must be above 0 and at most 1, as in 0.62:0.05",
+         option_name("prior", spec));
   }
   return ScorePrior{.mean = prior.mean, .sd = *sd};
 }
@@ -57,12 +59,16 @@ bool is_named_benchmark(std::string_view name) {
   return !name.empty() && name != default_benchmark;
 }
 
-/// Null unless the file is what `proxy estimate` or `proxy screen` wrote.
-Json read_proxy_forecast(const std::string& path) {
-  if (std::filesystem::is_directory(path) || (std::ifstream(path) >> std::ws).peek() != '{') {
-    return {};
+/// Null unless the source is what `proxy estimate` or `proxy screen` wrote.
+Json read_proxy_forecast(const std::string& source, const PriorOptions& options) {
+  std::string text;
+  if (const auto held = options.in_memory.find(source); held != options.in_memory.end()) {
+    if (const auto* bytes = std::get_if<std::string>(held->second.get())) text = *bytes;
+  } else if (!std::filesystem::is_directory(source) &&
+             (std::ifstream(source) >> std::ws).peek() == '{') {
+    text = read_file(source);
   }
-  const Json json = Json::parse(read_file(path), nullptr, false);
+  const Json json = Json::parse(text, nullptr, false);
   const bool forecast = json.contains("sd") || json.contains("candidates");
   return forecast && json.contains("target") ? json : Json();
 }
@@ -72,18 +78,14 @@ ScorePrior forecast_prior(const Json& forecast, const std::string& path,
   const std::string target = forecast.at("target");
   if (is_named_benchmark(calibration.benchmark) && !names_match(target, calibration.benchmark) &&
       !names_match(target, options.benchmark)) {
-    fail(
-        "{0}: forecasts {1}, but the calibration is for {2}; if they are one benchmark, add "
-        "--prior-benchmark {1}",
-        path, target, calibration.benchmark);
+    fail("{}: forecasts {}, but the calibration is for {}; if they are one benchmark, add {}", path,
+         target, calibration.benchmark, option_name("prior_benchmark", target));
   }
   if (!forecast.contains("candidates")) {
     const std::string system = forecast.value("system", "");
     if (!system.empty() && !options.system.empty() && system != options.system) {
-      fail(
-          "{0}: forecasts {1}, but the target is {2}; if they are one system, add --prior-system "
-          "{1}",
-          path, system, options.system);
+      fail("{}: forecasts {}, but the target is {}; if they are one system, add {}", path, system,
+           options.system, option_name("prior_system", system));
     }
     return {forecast.at("score"), forecast.at("sd")};
   }
@@ -93,27 +95,31 @@ ScorePrior forecast_prior(const Json& forecast, const std::string& path,
       return {candidate.at("score"), candidate.at("sd")};
     }
   }
-  fail("{}: say which candidate is the target with --prior-system: {}", path,
+  fail("{}: say which candidate is the target with {}: {}", path, option_name("prior_system"),
        fmt::join(names, ", "));
 }
 
 /// The source's benchmarks other than `own`, or the one that was asked for.
 std::vector<Leaderboard> other_leaderboards(const std::string& source, const std::string& own,
-                                            const std::string& wanted) {
-  if (names_proxy_calibration(source)) {
-    fail("--prior {}: is a proxy calibration; give the output of `fewrun proxy estimate --json`",
-         source);
+                                            const PriorOptions& options) {
+  const std::string& wanted = options.benchmark;
+  if (file_has_format(source, proxy_calibration_format)) {
+    fail("{}: is a proxy calibration; give the output of `fewrun proxy estimate --json`",
+         option_name("prior", source));
   }
   std::vector<Leaderboard> boards;
-  if (names_calibration(source)) {
+  if (options.calibration) {
+    boards.push_back(leaderboard_of(*options.calibration));
+  } else if (names_calibration(source)) {
     boards.push_back(leaderboard_of(open_calibration(source)));
-  } else if (std::filesystem::exists(source)) {
+  } else if (options.in_memory.contains(source) || std::filesystem::exists(source)) {
     for (const References& benchmark :
-         load_benchmarks({.paths = {source}, .with_traces = false}).benchmarks) {
+         load_benchmarks({.paths = {source}, .with_traces = false, .in_memory = options.in_memory})
+             .benchmarks) {
       boards.push_back(leaderboard_of(benchmark));
     }
   } else {
-    fail("--prior {}: is not a score, a file or a shipped calibration ({})", source,
+    fail("{}: is not a score, a file or a shipped calibration ({})", option_name("prior", source),
          fmt::join(shipped_calibrations(), ", "));
   }
   std::vector<std::string> names;
@@ -124,7 +130,7 @@ std::vector<Leaderboard> other_leaderboards(const std::string& source, const std
            (!wanted.empty() && !names_match(board.benchmark, wanted));
   });
   if (boards.empty()) {
-    fail("--prior {}: needs {} besides '{}', but has {}", source,
+    fail("{}: needs {} besides '{}', but has {}", option_name("prior", source),
          wanted.empty() ? "a benchmark" : "the benchmark '" + wanted + "'", own,
          fmt::join(names, ", "));
   }
@@ -146,7 +152,7 @@ void drop_copies_of(const Leaderboard& own, std::vector<Leaderboard>& boards,
     return shared >= fewest_shared_systems && equal >= 0.9 * shared;
   });
   if (boards.empty())
-    fail("--prior {}: holds this same benchmark's scores, and no other's", source);
+    fail("{}: holds this same benchmark's scores, and no other's", option_name("prior", source));
 }
 
 /// The surest prior that any of the benchmarks gives; `score` stands in for the system's own.
@@ -165,16 +171,16 @@ std::optional<ScorePrior> surest_transfer(std::span<const Leaderboard> boards,
 void require_system_in(std::span<const Leaderboard> boards, const std::string& system,
                        const std::string& source) {
   if (system.empty()) {
-    fail("--prior {0}: name the target in it with --prior-system, or give its score: {0}=0.41",
-         source);
+    fail("{}: name the target in it with {}, or give its score: {}=0.41",
+         option_name("prior", source), option_name("prior_system"), source);
   }
   std::vector<std::string> names;
   for (const Leaderboard& board : boards) {
     for (const ReferenceSummary& entry : board.entries) names.push_back(entry.system.name);
   }
   if (std::ranges::contains(names, system)) return;
-  fail("--prior {}: '{}' has not run half of another benchmark in it; the closest name is '{}'",
-       source, system, closest_name(system, names));
+  fail("{}: '{}' has not run half of another benchmark in it; the closest name is '{}'",
+       option_name("prior", source), system, closest_name(system, names));
 }
 
 ScorePrior transferred_prior(const std::string& spec, const Calibration& calibration,
@@ -187,17 +193,18 @@ ScorePrior transferred_prior(const std::string& spec, const Calibration& calibra
     score = checked_prior_score(parse_prior_number(spec.substr(equals + 1)).value_or(-1), spec);
   }
   Leaderboard own = leaderboard_of(calibration);
-  std::vector<Leaderboard> boards = other_leaderboards(source, own.benchmark, options.benchmark);
+  std::vector<Leaderboard> boards = other_leaderboards(source, own.benchmark, options);
   drop_copies_of(own, boards, source);
   if (!score) require_system_in(boards, options.system, source);
   if (score && boards.size() > 1) {
-    fail("--prior {}: say which benchmark the score is on with --prior-benchmark", spec);
+    fail("{}: say which benchmark the score is on with {}", option_name("prior", spec),
+         option_name("prior_benchmark"));
   }
   std::erase_if(own.entries,
                 [&](const auto& entry) { return entry.system.name == options.system; });
   if (const auto prior = surest_transfer(boards, options.system, score, own.entries)) return *prior;
-  fail("--prior {}: fewer than {} of the calibration's references are in it, by name or by model",
-       source, fewest_shared_systems);
+  fail("{}: fewer than {} of the calibration's references are in it, by name or by model",
+       option_name("prior", source), fewest_shared_systems);
 }
 
 }  // namespace
@@ -205,7 +212,7 @@ ScorePrior transferred_prior(const std::string& spec, const Calibration& calibra
 ScorePrior resolve_prior(const std::string& spec, const Calibration& calibration,
                          const PriorOptions& options) {
   if (const auto prior = stated_prior(spec)) return *prior;
-  const Json forecast = read_proxy_forecast(spec);
+  const Json forecast = read_proxy_forecast(spec, options);
   if (forecast.is_null()) return transferred_prior(spec, calibration, options);
   try {
     return forecast_prior(forecast, spec, calibration, options);
@@ -220,8 +227,7 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
                                                        std::uint64_t seed) {
   std::vector<std::optional<ScorePrior>> priors(references.systems.size(), stated_prior(spec));
   if (stated_prior(spec)) return priors;
-  std::vector<Leaderboard> boards =
-      other_leaderboards(spec, references.benchmark, options.benchmark);
+  std::vector<Leaderboard> boards = other_leaderboards(spec, references.benchmark, options);
   const Leaderboard own = leaderboard_of(references);
   drop_copies_of(own, boards, spec);
   for (const Fold& fold : make_folds(references.systems, holdout, seed)) {
@@ -236,8 +242,8 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
     }
   }
   if (std::ranges::none_of(priors, [](const auto& prior) { return prior.has_value(); })) {
-    fail("--prior {}: fewer than {} training systems are in it under the same names", spec,
-         fewest_shared_systems);
+    fail("{}: fewer than {} training systems are in it under the same names",
+         option_name("prior", spec), fewest_shared_systems);
   }
   return priors;
 }

@@ -16,6 +16,9 @@ struct PriorOptions {
   std::string system;
   /// Where the source has several other benchmarks. Empty: the one that predicts this one best.
   std::string benchmark;
+  /// Where the prior's source is not a file: a calibration, or a table or forecast under its name.
+  std::shared_ptr<const Calibration> calibration;
+  InMemoryInputs in_memory;
 };
 
 /// What `--prior` means. `spec` is one of:

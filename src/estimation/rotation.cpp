@@ -62,7 +62,8 @@ std::vector<std::vector<int>> plan_rotation(const Session& session, int tasks_pe
   if (sets == 1 || tasks_per_set == 0) return {Session(session).ask(tasks_per_set)};
   check_rotation(tasks_per_set, sets);
   if (session.options().guarantee) {
-    fail("a guarantee draws its tasks at random, so it needs no rotation: change --seed instead");
+    fail("a guarantee draws its tasks at random, so it needs no rotation: change {} instead",
+         option_name("seed"));
   }
   // A drawn or clustered set is balanced only as a whole, so those are taken a whole set at a turn.
   const Model& model = *session.calibration().model;

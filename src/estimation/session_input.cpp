@@ -36,8 +36,9 @@ std::set<std::string> names_of_benchmark(std::span<const Run> runs,
   std::set<std::string> known = names;
   std::erase_if(known, [&](const std::string& name) { return with_unknown_task.contains(name); });
   if (known.size() == 1) return known;
-  fail("the results are on {} ({}), and none is surely {}. Pick one with --benchmark",
-       counted(std::ssize(names), "benchmark"), some_of(names), calibration.benchmark);
+  fail("the results are on {} ({}), and none is surely {}. Pick one with {}",
+       counted(std::ssize(names), "benchmark"), some_of(names), calibration.benchmark,
+       option_name("benchmark"));
 }
 
 bool may_be_one_run(const Run& first, const Run& second) {

@@ -32,6 +32,8 @@ class InputFile {
   virtual void for_each_line(const std::function<void(std::string_view, long number)>& visit) = 0;
   /// Whether the line last visited was the final one and had no line end, as in a cut-off file.
   [[nodiscard]] virtual bool ends_mid_line() const { return false; }
+  /// Not null for a table in memory, which has no bytes to read.
+  [[nodiscard]] virtual const Table* table() const { return nullptr; }
 };
 
 /// Which file some records came from.

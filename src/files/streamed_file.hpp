@@ -13,7 +13,7 @@ namespace fewrun {
 using ByteSource = std::function<std::size_t(char* buffer, std::size_t size)>;
 
 /// An InputFile over bytes that can be read only once.
-class StreamedFile final : public InputFile {
+class StreamedFile : public InputFile {
  public:
   static constexpr std::size_t head_size = 256U << 10U;
   static constexpr std::size_t longest_line = 256U << 20U;

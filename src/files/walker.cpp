@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
@@ -204,6 +206,29 @@ class PackedWalk {
   std::uintmax_t unpacked_bytes_ = 0;
 };
 
+class FileInMemory final : public StreamedFile {
+ public:
+  /// Its path, which may come to name a system, is the name without angle brackets.
+  FileInMemory(const std::string& name, const InMemory& content)
+      : StreamedFile(name, boost::trim_copy_if(name, boost::is_any_of("<>")), bytes_of(content)),
+        table_(std::get_if<Table>(&content)) {}
+
+  [[nodiscard]] const Table* table() const override { return table_; }
+
+ private:
+  static ByteSource bytes_of(const InMemory& content) {
+    const auto* bytes = std::get_if<std::string>(&content);
+    return [left = bytes == nullptr ? ""sv : std::string_view(*bytes)](char* buffer,
+                                                                       std::size_t size) mutable {
+      const std::size_t count = left.copy(buffer, size);
+      left.remove_prefix(count);
+      return count;
+    };
+  }
+
+  const Table* table_;
+};
+
 /// Files before folders, and links last, so that a folder is read under its own name.
 std::vector<fs::directory_entry> folder_entries(const fs::path& folder) {
   std::error_code problem;
@@ -237,7 +262,12 @@ fs::path logical_path(const fs::path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
-void walk(const fs::path& path, const FileVisitor& visit, const EntryFilter& filter) {
+void walk(const fs::path& path, const InMemoryInputs& in_memory, const FileVisitor& visit,
+          const EntryFilter& filter) {
+  if (const auto held = in_memory.find(path); held != in_memory.end()) {
+    FileInMemory file(path, *held->second);
+    return visit(file, true);
+  }
   std::error_code unreadable;
   if (!fs::is_directory(path, unreadable)) {
     PackedWalk(path, visit).run(true);

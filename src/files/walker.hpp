@@ -19,8 +19,9 @@ using EntryFilter = std::function<void(const std::filesystem::path& folder,
 /// Visits each file at or under `path`, through folders (by name), archives (in their own order)
 /// and compression. Nothing is unpacked to disk. Throws Error for a damaged archive, for more than
 /// 8 layers of archives and compression, and for a file that grows over 2,000-fold.
-void walk(const std::filesystem::path& path, const FileVisitor& visit,
-          const EntryFilter& filter = {});
+/// A path that `in_memory` names is read from there.
+void walk(const std::filesystem::path& path, const InMemoryInputs& in_memory,
+          const FileVisitor& visit, const EntryFilter& filter = {});
 
 /// What `InputFile::path` is for a file on disk: absolute, and without a compression suffix.
 std::filesystem::path logical_path(const std::filesystem::path& path);

@@ -25,6 +25,7 @@ const Reader* reader_for(const InputFile& file) {
 }
 
 void require_text_file(const InputFile& file) {
+  if (file.table() != nullptr) return;
   const std::string_view head = file.head();
   if (head.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     fail("{}: is empty", file.name());
@@ -108,12 +109,12 @@ void read_results_path(const std::filesystem::path& path, const Inputs& inputs, 
       if (counts.ignored++ == before.ignored) example = file.name();
       return;
     }
-    set_file_origin(records, file, root);
+    set_file_origin(records, file, named ? file.path() : root);
     reader == nullptr ? read_named_table(file, records) : reader->read(file, records);
     ++counts.read;
     if (inputs.progress && !named) inputs.progress("Reading files", counts.read, 0);
   };
-  walk(path, read_found, drop_repeated_results);
+  walk(path, inputs.in_memory, read_found, drop_repeated_results);
   if (counts.read > before.read) return;
   if (example.empty()) fail("{}: holds no files", path.string());
   fail(
@@ -123,10 +124,10 @@ void read_results_path(const std::filesystem::path& path, const Inputs& inputs, 
 }
 
 void read_side_file(const std::filesystem::path& path, void (*read)(InputFile&, Records&),
-                    Records& records) {
+                    const Inputs& inputs, Records& records) {
   if (path.empty()) return;
   if (std::filesystem::is_directory(path)) fail("{}: is a folder, not a file", path.string());
-  walk(path, [&](InputFile& file, bool /*named*/) {
+  walk(path, inputs.in_memory, [&](InputFile& file, bool /*named*/) {
     require_text_file(file);
     set_file_origin(records, file, logical_path(path));
     read(file, records);
@@ -138,11 +139,11 @@ void read_side_file(const std::filesystem::path& path, void (*read)(InputFile&, 
 FileCounts read_inputs(const Inputs& inputs, Records& records) {
   FileCounts counts;
   if (inputs.tasks_file.empty()) records.pending<ListedTasks>().ids = inputs.task_ids;
-  read_side_file(inputs.tasks_file, read_tasks_file, records);
+  read_side_file(inputs.tasks_file, read_tasks_file, inputs, records);
   for (const auto& path : inputs.paths) read_results_path(path, inputs, records, counts);
   records.finish_pending();
   // Last, so that it overrides what result files say of their systems.
-  read_side_file(inputs.systems_file, read_systems_file, records);
+  read_side_file(inputs.systems_file, read_systems_file, inputs, records);
   if (inputs.progress && counts.read > inputs.paths.size()) {
     inputs.progress("Reading files", counts.read, counts.read);
   }

@@ -23,6 +23,7 @@ struct Inputs {
   std::vector<std::string> task_ids;  ///< The benchmark's, where the caller knows them.
   /// In folders, older files are passed over.
   std::optional<std::filesystem::file_time_type> written_since;
+  InMemoryInputs in_memory;
 };
 
 struct FileCounts {

@@ -94,8 +94,8 @@ class Submissions final : public Pending {
       return tasks;
     }
     if (split.submissions.size() == 1 && splits_.size() == 1) {
-      fail("{}: lists the solved tasks but not the failed ones. Give all the task ids with --tasks",
-           split.submissions.begin()->second.origin->name);
+      fail("{}: lists the solved tasks but not the failed ones. Give all the task ids with {}",
+           split.submissions.begin()->second.origin->name, option_name("tasks"));
     }
     records.warn(
         fmt::format("the submissions{} name only {}{}. Tasks that none solved are missing, so the "

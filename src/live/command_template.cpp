@@ -136,7 +136,8 @@ void check_command(const TaskCommand& command, std::span<const std::string> task
   if (command.run.empty()) fail("the command is empty");
   for (const Words* words : {&command.run, &command.grade}) {
     if (std::ranges::contains(*words, "{select}")) {
-      if (command.harness.empty()) fail("{{select}} needs --harness, to say whose flags to write");
+      if (command.harness.empty())
+        fail("{{select}} needs {}, to say whose flags to write", option_name("harness"));
       task_flag_format(command.harness);
     }
     if (!pastes_task_into_script(*words)) continue;
@@ -155,14 +156,12 @@ TaskCommand harness_command(std::string_view harness, const Words& arguments,
   const std::string name = task_flag_format(harness);
   const auto* found = std::ranges::find(harness_templates, name, &HarnessTemplate::harness);
   if (found == harness_templates.end()) {
-    fail("there is no ready template for {}: give --cmd, where {{select}} stands for its flags",
-         name);
+    fail("there is no ready template for {}: give {}, where {{select}} stands for its flags", name,
+         option_name("cmd"));
   }
   if (found->needs_grader && grade.empty()) {
-    fail(
-        "{} writes a patch but no score: give --grade-cmd, a command that grades what is in "
-        "{{out}}",
-        name);
+    fail("{} writes a patch but no score: give {}, a command that grades what is in {{out}}", name,
+         option_name("grade_cmd"));
   }
   Words words = split_command(found->before);
   words.append_range(arguments);

@@ -13,8 +13,8 @@ Journal::Journal(const std::filesystem::path& path) : file_(path, O_RDWR | O_CRE
   // go.
   for (int tries = 0; !file_.try_lock(); ++tries) {
     if (tries == 50) {
-      fail("{}: is in use by another run; wait for it, or give another --out",
-           path.parent_path().string());
+      fail("{}: is in use by another run; wait for it, or give another {}",
+           path.parent_path().string(), option_name("out"));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

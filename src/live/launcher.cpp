@@ -35,8 +35,8 @@ Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
       if (!slot.lanes[lane].is_running()) continue;
       const Attempt& attempt = slot.lanes[lane].attempts.back();
       if (attempt.executor != executor_->name()) {
-        fail("{}: has tasks under way that only --executor {} can collect", options.folder.string(),
-             attempt.executor);
+        fail("{}: has tasks under way that only {} can collect", options.folder.string(),
+             option_name("executor", attempt.executor));
       }
       flights_.push_back({slot.task, lane, job_for(slot.task, lane, attempt)});
     }

@@ -86,8 +86,8 @@ std::filesystem::path prepared_journal_path(const std::filesystem::path& folder)
   std::filesystem::path path = folder / run_journal_name;
   for (const char* name : {"attempts", "results.csv", "results-a.csv", "results-b.csv"}) {
     if (std::filesystem::exists(folder / name) && !std::filesystem::exists(path)) {
-      fail("{}: holds '{}' but no journal of a run; give an empty folder as --out", folder.string(),
-           name);
+      fail("{}: holds '{}' but no journal of a run; give an empty folder as {}", folder.string(),
+           name, option_name("out"));
     }
   }
   return path;
@@ -138,7 +138,7 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
     id_ = entries.front().at("id");
     for (line = 1; line < entries.size(); ++line) apply(entries[line]);
   } catch (const std::exception& error) {
-    fail("{}:{}: {}", journal_.path().string(), line + 1, error.what());
+    fail("{}:{}: {}", journal_.path().string(), line + 1, cause_text(error));
   }
   check_commands(identity);
 }
@@ -147,12 +147,12 @@ void Ledger::check_header(const Json& header, const RunIdentity& identity) const
   if (header.value("format", "") != journal_format) fail("is not the journal of a run");
   if (header.at("version") > journal_version) fail("was written by a later fewrun; upgrade");
   if (const std::string benchmark = header.at("benchmark"); benchmark != calibration_.benchmark) {
-    fail("the folder holds runs of '{}', not of '{}'; give another --out", benchmark,
-         calibration_.benchmark);
+    fail("the folder holds runs of '{}', not of '{}'; give another {}", benchmark,
+         calibration_.benchmark, option_name("out"));
   }
   if (header.at("systems") != Json(systems_) || header.at("design") != identity.design) {
-    fail("the folder was begun as '{}', with other commands or settings; give another --out",
-         header["design"].get<std::string>());
+    fail("the folder was begun as '{}', with other commands or settings; give another {}",
+         header["design"].get<std::string>(), option_name("out"));
   }
 }
 
@@ -164,9 +164,9 @@ void Ledger::check_commands(const RunIdentity& identity) {
     });
     if (has_results && commands_[systems_[lane]] != identity.commands.at(systems_[lane])) {
       fail(
-          "{}: holds runs of another command; give another --out, or --same-system if this "
-          "command runs the same system",
-          journal_.path().parent_path().string());
+          "{}: holds runs of another command; give another {}, or {} if this command runs the same "
+          "system",
+          journal_.path().parent_path().string(), option_name("out"), option_name("same_system"));
     }
   }
   commit({{"event", "commands"}, {"hashes", identity.commands}});

@@ -52,7 +52,7 @@ class Loop {
       return work();
     } catch (const std::exception& error) {
       if (launcher_.running() == 0) throw;
-      fail("{}; the same command resumes, and collects the {} still under way", error.what(),
+      fail("{}; the same command resumes, and collects the {} still under way", cause_text(error),
            counted(launcher_.running(), "attempt"));
     }
   }
@@ -249,9 +249,9 @@ class Loop {
     write_tables(true);
     if (lacks_a_cost()) {
       fail(
-          "a run reported no cost, so --budget cannot be kept: give --cost-per-task, or have the "
-          "command print cost_usd. What has finished is kept in {}",
-          options_.folder.string());
+          "a run reported no cost, so {} cannot be kept: give {}, or have the command print "
+          "cost_usd. What has finished is kept in {}",
+          option_name("budget"), option_name("cost_per_task"), options_.folder.string());
     }
     if (must_halt() || (told_with_score_ == 0 && launcher_.errors_in_a_row() > 0)) {
       ledger_.record_halt();
@@ -331,14 +331,17 @@ std::string_view why_nothing_ran(StopReason reason) {
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
                     std::span<const SystemCommand> systems, const std::string& design,
                     const LoopOptions& options) {
-  if (options.folder.empty()) fail("a live run needs --out, a folder for its results");
+  if (options.folder.empty())
+    fail("a live run needs {}, a folder for its results", option_name("out"));
   if (options.jobs < 1) fail("the number of jobs is {}, but must be at least 1", options.jobs);
-  if (options.timeout_seconds && *options.timeout_seconds <= 0) fail("--timeout must exceed 0");
+  if (options.timeout_seconds && *options.timeout_seconds <= 0)
+    fail("{} must exceed 0", option_name("timeout"));
   const std::vector<std::string> ids = calibration.task_ids();
   for (const SystemCommand& system : systems) check_command(system.command, ids);
   const bool can_regrade = !systems.front().command.grade.empty() &&
                            (!options.executor || options.executor->can_regrade());
-  if (options.regrade && !can_regrade) fail("--regrade needs --grade-cmd and the local executor");
+  if (options.regrade && !can_regrade)
+    fail("{} needs {} and the local executor", option_name("regrade"), option_name("grade_cmd"));
   return Loop(experiment, calibration, systems, design, options).run();
 }
 

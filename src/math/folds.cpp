@@ -37,7 +37,8 @@ Groups group_by(std::span<const SystemInfo> systems, Holdout attribute) {
 
 Groups newest_quarter(std::span<const SystemInfo> systems) {
   if (std::ranges::all_of(systems, &std::string::empty, &SystemInfo::date)) {
-    fail("no system has a date, so the newest cannot be held out; give dates with --systems");
+    fail("no system has a date, so the newest cannot be held out; give dates with {}",
+         option_name("systems"));
   }
   std::vector<int> order(systems.size());
   std::iota(order.begin(), order.end(), 0);
@@ -95,10 +96,9 @@ std::vector<Fold> make_folds(std::span<const SystemInfo> systems, Holdout holdou
                   : holdout == Holdout::folds ? random_groups(count, seed)
                                               : group_by(systems, holdout);
   if (std::ssize(groups.front()) == count) {
-    fail(
-        "all systems have the same {0}, or none; give each one's {0} with --systems, or use "
-        "--holdout system",
-        holdout_name(holdout));
+    fail("all systems have the same {}, or none; give each one's {} with {}, or use {}",
+         holdout_name(holdout), holdout_name(holdout), option_name("systems"),
+         option_name("holdout", "system"));
   }
   return hold_out_each(std::move(groups), count);
 }

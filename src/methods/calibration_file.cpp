@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 #include "core/file_io.hpp"
 #include "core/names.hpp"
 #include "core/resources.hpp"
-#include "core/versioned_json.hpp"
+#include "core/stored_format.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
 #include "methods/method.hpp"
@@ -15,7 +14,6 @@
 namespace fewrun {
 namespace {
 
-constexpr std::string_view calibration_format = "fewrun-calibration";
 constexpr int calibration_version = 1;
 
 /// Seven decimals keep the file short, and are more than the data can tell.
@@ -25,36 +23,6 @@ Json rounded(std::optional<double> value) {
 
 std::optional<double> optional_number(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<double>());
-}
-
-/// One line for each task and reference, so that a committed calibration has a readable diff.
-std::string calibration_text(const Calibration& calibration) {
-  std::vector<std::string> tasks;
-  for (const TaskSummary& task : calibration.tasks) {
-    tasks.push_back(json_text({{"id", task.id},
-                               {"pass_rate", rounded(task.pass_rate)},
-                               {"cost_usd", rounded(task.cost_usd)}}));
-  }
-  std::vector<std::string> references;
-  for (const auto& [system, score, tasks_run] : calibration.references) {
-    references.push_back(json_text({{"name", system.name},
-                                    {"model", system.model},
-                                    {"family", system.family},
-                                    {"harness", system.harness},
-                                    {"date", system.date},
-                                    {"score", rounded(score)},
-                                    {"tasks_run", tasks_run}}));
-  }
-  return fmt::format(
-      "{{\"format\":\"{}\",\"version\":{},\n\"benchmark\":{},\"benchmark_version\":{},\"date\":{},"
-      "\n"
-      "\"credits\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n\"references\":[\n{}],\n"
-      "\"method\":{},\n\"model\":{}}}\n",
-      calibration_format, calibration_version, json_text(calibration.benchmark),
-      json_text(calibration.benchmark_version), json_text(calibration.date),
-      json_text(calibration.credits), calibration.repeated_trials, fmt::join(tasks, ",\n"),
-      fmt::join(references, ",\n"), json_text(calibration.method),
-      json_text(calibration.model->save()));
 }
 
 Calibration calibration_from_json(const Json& saved) {
@@ -84,21 +52,6 @@ Calibration calibration_from_json(const Json& saved) {
   return calibration;
 }
 
-bool mentions_format(std::string_view content) {
-  return content.contains(fmt::format("\"{}\"", calibration_format));
-}
-
-Calibration parse_calibration(std::string_view content, const std::string& name) {
-  if (content.contains("\"fewrun-proxy-calibration\"")) {
-    fail("{}: is a proxy calibration, for the `fewrun proxy` commands", name);
-  }
-  if (!mentions_format(content)) {
-    fail("{}: is not a calibration; `fewrun fit SOURCE -o FILE` makes one", name);
-  }
-  return read_versioned_json(content, name, "calibration", calibration_version,
-                             calibration_from_json);
-}
-
 /// Each shipped calibration under its name.
 std::vector<Resource> shipped_files() {
   constexpr std::string_view folder = "calibrations/";
@@ -120,6 +73,46 @@ std::optional<std::string_view> shipped_content(std::string_view name) {
 
 }  // namespace
 
+// One line for each task and reference, so that a committed calibration has a readable diff.
+std::string calibration_text(const Calibration& calibration) {
+  std::vector<std::string> tasks;
+  for (const TaskSummary& task : calibration.tasks) {
+    tasks.push_back(json_text({{"id", task.id},
+                               {"pass_rate", rounded(task.pass_rate)},
+                               {"cost_usd", rounded(task.cost_usd)}}));
+  }
+  std::vector<std::string> references;
+  for (const auto& [system, score, tasks_run] : calibration.references) {
+    references.push_back(json_text({{"name", system.name},
+                                    {"model", system.model},
+                                    {"family", system.family},
+                                    {"harness", system.harness},
+                                    {"date", system.date},
+                                    {"score", rounded(score)},
+                                    {"tasks_run", tasks_run}}));
+  }
+  return fmt::format(
+      "{{\"format\":{},\"version\":{},\n\"benchmark\":{},\"benchmark_version\":{},\"date\":{},"
+      "\n"
+      "\"credits\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n\"references\":[\n{}],\n"
+      "\"method\":{},\n\"model\":{}}}\n",
+      calibration_format, calibration_version, json_text(calibration.benchmark),
+      json_text(calibration.benchmark_version), json_text(calibration.date),
+      json_text(calibration.credits), calibration.repeated_trials, fmt::join(tasks, ",\n"),
+      fmt::join(references, ",\n"), json_text(calibration.method),
+      json_text(calibration.model->save()));
+}
+
+Calibration parse_calibration(std::string_view text, const std::string& name) {
+  if (text.contains(proxy_calibration_format)) {
+    fail("{}: is a proxy calibration, for the `fewrun proxy` commands", name);
+  }
+  if (!text.contains(calibration_format)) {
+    fail("{}: is not a calibration; `fewrun fit SOURCE -o FILE` makes one", name);
+  }
+  return read_versioned_json(text, name, "calibration", calibration_version, calibration_from_json);
+}
+
 void save_calibration(const Calibration& calibration, const std::filesystem::path& path) {
   write_file_atomically(path, calibration_text(calibration));
 }
@@ -137,10 +130,7 @@ Calibration open_calibration(const std::string& file_or_name) {
 
 bool names_calibration(const std::string& file_or_name) {
   if (!std::filesystem::exists(file_or_name)) return shipped_content(file_or_name).has_value();
-  if (!std::filesystem::is_regular_file(file_or_name)) return false;
-  std::string head(4096, '\0');
-  std::ifstream(file_or_name, std::ios::binary).read(head.data(), std::ssize(head));
-  return mentions_format(head);
+  return file_has_format(file_or_name, calibration_format);
 }
 
 std::vector<std::string> shipped_calibrations() {

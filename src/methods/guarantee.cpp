@@ -45,9 +45,10 @@ void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
   const long all = std::ranges::count(tried, true);
   if (2 * fitting >= all) return;
   fail(
-      "a guarantee needs the tasks that `plan --guarantee --seed {}` draws, starting with '{}', "
-      "but only {} of these {} fit that plan; give the seed that the plan used",
-      seed_, calibration_->tasks[draws_.front().task].id, fitting, all);
+      "a guarantee needs the tasks that `plan` draws with {} and {}, starting with '{}', but only "
+      "{} of these {} fit that plan; give the seed that the plan used",
+      option_name("guarantee"), option_name("seed", fmt::to_string(seed_)),
+      calibration_->tasks[draws_.front().task].id, fitting, all);
 }
 
 std::vector<DrawTerm> GuaranteePlan::terms(const Estimator& predictor, const Evidence& evidence,

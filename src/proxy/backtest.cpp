@@ -95,8 +95,8 @@ void run_baseline_arm(const pace::Training& training, std::span<const pace::Coho
 void run_proxy_fold(const ProxyTable& table, const Fold& fold, Holdout holdout,
                     const ProxyBacktestOptions& options, std::vector<ProxyArm>& arms) {
   if (fold.training.size() < 3) {
-    fail("holding out by {} leaves only {} of {} systems to fit to; try --holdout system",
-         holdout_name(holdout), fold.training.size(), table.systems.size());
+    fail("holding out by {} leaves only {} of {} systems to fit to; try {}", holdout_name(holdout),
+         fold.training.size(), table.systems.size(), option_name("holdout", "system"));
   }
   const pace::Training training(table.data, proxy_inner_groups(table, fold.training, holdout));
   const std::vector<pace::Cohort> held_out = pace::cohorts(table.data, fold.held_out);

@@ -1,13 +1,12 @@
 #include "fewrun/proxy_calibration.hpp"
 
 #include <algorithm>
-#include <fstream>
 #include <limits>
 #include <numeric>
 
 #include "core/file_io.hpp"
 #include "core/packed.hpp"
-#include "core/versioned_json.hpp"
+#include "core/stored_format.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/json.hpp"
 #include "proxy/pace/training.hpp"
@@ -16,7 +15,6 @@
 namespace fewrun {
 namespace {
 
-constexpr std::string_view proxy_format = "\"fewrun-proxy-calibration\"";
 constexpr int proxy_format_version = 1;
 
 /// Instances by systems, with -1 for a missing score.
@@ -160,8 +158,7 @@ pace::Pool ProxyCalibration::pool() const {
   return {table.data, std::move(systems)};
 }
 
-void save_proxy_calibration(const ProxyCalibration& calibration,
-                            const std::filesystem::path& path) {
+std::string proxy_calibration_text(const ProxyCalibration& calibration) {
   Json folds = Json::array();
   for (std::size_t fold = 0; fold < calibration.inner_groups.size(); ++fold) {
     folds.push_back({{"systems", calibration.inner_groups[fold]},
@@ -178,27 +175,32 @@ void save_proxy_calibration(const ProxyCalibration& calibration,
                   {"scores", source_scores_json(calibration.table.data.sources)}};
   // The format comes first, so that the head of the file tells what it is.
   std::string text =
-      fmt::format("{{\"format\":{},\"version\":{}", proxy_format, proxy_format_version);
+      fmt::format("{{\"format\":{},\"version\":{}", proxy_calibration_format, proxy_format_version);
   for (const auto& [key, value] : body.items()) {
     text += fmt::format(",\n\"{}\":{}", key, json_text(value));
   }
-  write_file_atomically(path, text + "}\n");
+  return text + "}\n";
 }
 
-ProxyCalibration open_proxy_calibration(const std::filesystem::path& path) {
-  const std::string content = read_file(path);
-  if (!content.contains(proxy_format)) {
-    fail("{}: is not a proxy calibration; `fewrun proxy fit` makes one", path.string());
+ProxyCalibration parse_proxy_calibration(std::string_view text, const std::string& name) {
+  if (!text.contains(proxy_calibration_format)) {
+    fail("{}: is not a proxy calibration; `fewrun proxy fit` makes one", name);
   }
-  return read_versioned_json(content, path.native(), "proxy calibration", proxy_format_version,
+  return read_versioned_json(text, name, "proxy calibration", proxy_format_version,
                              proxy_calibration_from);
 }
 
+void save_proxy_calibration(const ProxyCalibration& calibration,
+                            const std::filesystem::path& path) {
+  write_file_atomically(path, proxy_calibration_text(calibration));
+}
+
+ProxyCalibration open_proxy_calibration(const std::filesystem::path& path) {
+  return parse_proxy_calibration(read_file(path), path);
+}
+
 bool names_proxy_calibration(const std::filesystem::path& path) {
-  if (!std::filesystem::is_regular_file(path)) return false;
-  std::string head(4096, '\0');
-  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
-  return head.contains(proxy_format);
+  return file_has_format(path, proxy_calibration_format);
 }
 
 }  // namespace fewrun

@@ -24,7 +24,7 @@ class ExcludedInstances {
     if (!std::filesystem::is_regular_file(value)) {
       fail("cannot exclude '{}': it is not a source benchmark, a benchmark:id or a file", value);
     }
-    walk(value, [&](InputFile& file, bool /*named*/) { add_file(file); });
+    walk(value, {}, [&](InputFile& file, bool /*named*/) { add_file(file); });
   }
 
   [[nodiscard]] InstancesLeft rest() const {

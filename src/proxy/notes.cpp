@@ -7,72 +7,65 @@
 #include "fewrun/error.hpp"
 #include "files/tables/cells.hpp"
 #include "files/tables/csv.hpp"
+#include "files/tables/layout.hpp"
 #include "files/walker.hpp"
 
 namespace fewrun {
 namespace {
 
-class BenchmarkNotesReader {
- public:
-  void read(InputFile& file) {
-    file.for_each_line([&](std::string_view line, long number) {
-      if (!splitter_) return look_for_header(line);
-      const auto status = splitter_->feed(line);
-      if (status == CsvSplitter::Status::open) return;
-      if (status == CsvSplitter::Status::malformed) {
-        fail("{}: line {}: text follows a closing quotation mark", file.name(), number);
-      }
-      const std::string role = folded_name(cell("role"));
-      if (!role.empty() && role != "source" && role != "target") {
-        fail("{}: line {}: the role is '{}', but must be source or target", file.name(), number,
-             cell("role"));
-      }
-      if (cell("benchmark").empty()) return;
-      notes_.push_back({cell("benchmark"), cell("capability"), role == "target"});
-    });
-    if (!splitter_) {
-      fail("{}: needs a column 'benchmark', and a column 'capability' or 'role'", file.name());
+using Cells = std::span<const std::string_view>;
+
+/// The folded headings, or nothing if these cells are not the header of a table of benchmarks.
+std::vector<std::string> notes_header(Cells cells) {
+  std::vector<std::string> headings;
+  for (const std::string_view cell : cells) headings.push_back(folded_name(cell));
+  const auto has = [&](std::string_view name) { return std::ranges::contains(headings, name); };
+  if (!has("benchmark") || !(has("capability") || has("role"))) headings.clear();
+  return headings;
+}
+
+/// Visits the records from the header on; none if there is no header.
+void for_each_notes_record(InputFile& file, const RecordVisitor& visit) {
+  if (const Table* table = file.table()) return for_each_table_record(*table, visit);
+  if (const auto header =
+          find_header(file.head(), [](Cells cells) { return !notes_header(cells).empty(); })) {
+    for_each_csv_record(file, header->separator, header->line, visit);
+  }
+}
+
+void read_notes_file(InputFile& file, std::vector<BenchmarkNote>& notes) {
+  std::vector<std::string> headings;
+  for_each_notes_record(file, [&](Cells cells, long line) {
+    if (headings.empty()) {
+      headings = notes_header(cells);
+      return;
     }
-    if (splitter_->open_bytes() > 0) fail("{}: a quotation mark is never closed", file.name());
-  }
-
-  [[nodiscard]] const std::vector<BenchmarkNote>& notes() const { return notes_; }
-
- private:
-  void look_for_header(std::string_view line) {
-    for (const char separator : {',', ';', '\t', '|'}) {
-      CsvSplitter splitter(separator);
-      if (splitter.feed(line) != CsvSplitter::Status::complete) continue;
-      headings_.clear();
-      for (const std::string_view text : splitter.cells()) headings_.push_back(folded_name(text));
-      const auto has = [&](std::string_view name) {
-        return std::ranges::contains(headings_, name);
-      };
-      if (has("benchmark") && (has("capability") || has("role"))) {
-        splitter_.emplace(separator);
-        return;
-      }
+    const auto cell = [&](std::string_view heading) {
+      const auto column = std::ranges::find(headings, heading) - headings.begin();
+      const bool absent =
+          column >= std::min(headings.size(), cells.size()) || is_absent_cell(cells[column]);
+      return absent ? "" : name_cell(cells[column]);
+    };
+    const std::string role = folded_name(cell("role"));
+    if (!role.empty() && role != "source" && role != "target") {
+      fail("{}: line {}: the role is '{}', but must be source or target", file.name(), line,
+           cell("role"));
     }
+    if (!cell("benchmark").empty())
+      notes.push_back({cell("benchmark"), cell("capability"), role == "target"});
+  });
+  if (headings.empty()) {
+    fail("{}: needs a column 'benchmark', and a column 'capability' or 'role'", file.name());
   }
-
-  [[nodiscard]] std::string cell(std::string_view heading) const {
-    const auto column = std::ranges::find(headings_, heading) - headings_.begin();
-    if (column >= std::min(headings_.size(), splitter_->cells().size())) return "";
-    const std::string_view text = splitter_->cells()[column];
-    return is_absent_cell(text) ? "" : name_cell(text);
-  }
-
-  std::optional<CsvSplitter> splitter_;
-  std::vector<std::string> headings_;
-  std::vector<BenchmarkNote> notes_;
-};
+}
 
 }  // namespace
 
-std::vector<BenchmarkNote> read_benchmark_notes(const std::filesystem::path& path) {
-  BenchmarkNotesReader reader;
-  walk(path, [&](InputFile& file, bool /*named*/) { reader.read(file); });
-  return reader.notes();
+std::vector<BenchmarkNote> read_benchmark_notes(const std::filesystem::path& path,
+                                                const InMemoryInputs& in_memory) {
+  std::vector<BenchmarkNote> notes;
+  walk(path, in_memory, [&](InputFile& file, bool /*named*/) { read_notes_file(file, notes); });
+  return notes;
 }
 
 }  // namespace fewrun

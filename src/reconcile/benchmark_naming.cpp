@@ -57,8 +57,8 @@ std::string BenchmarkChooser::choose(const std::unordered_set<int>& tasks, const
   }
   if (fitting.size() == 1) return *fitting.begin();
   if (fitting.empty() || fitting.contains(fallback) || naming_.for_target) return fallback;
-  fail("{}: states no benchmark, and could belong to any of {}. Say which with --benchmark",
-       origin.name, some_of(fitting));
+  fail("{}: states no benchmark, and could belong to any of {}. Say which with {}", origin.name,
+       some_of(fitting), option_name("benchmark"));
 }
 
 /// The given name picks one of several benchmarks, or renames the only one.

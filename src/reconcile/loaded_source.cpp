@@ -14,13 +14,14 @@ SourceParts::SourceParts(const Source& source)
              .tasks_file = source.tasks_file,
              .progress = source.progress,
              .task_ids = source.task_ids,
-             .written_since = source.written_since},
+             .written_since = source.written_since,
+             .in_memory = source.in_memory},
       options{.naming = {.benchmark = source.benchmark, .system = source.system}} {
   if (source.paths.empty() && source.tasks_file.empty() && source.systems_file.empty()) {
     fail("no file was given to read");
   }
   for (const std::filesystem::path& path : source.paths) {
-    if (bank::Bank::is_bank(path)) {
+    if (!source.in_memory.contains(path) && bank::Bank::is_bank(path)) {
       banks.emplace_back(path);
     } else {
       inputs.paths.push_back(path == "-" ? "/dev/stdin" : path);
@@ -125,8 +126,9 @@ void RunCensus::require_usable(const Source& source) const {
   if (scored > 0 || broken == 0) return;
   fail(
       "{}: no usable outcomes: the infrastructure broke {} (such as {}). Run them again, or score "
-      "them 0 with --errors-as-failures",
-      source_name(source), counted(broken, "run"), first_broken_);
+      "them 0 with {}",
+      source_name(source), counted(broken, "run"), first_broken_,
+      option_name("errors_as_failures"));
 }
 
 BankCounts count_runs(const RunTable& table, const std::string& benchmark) {

@@ -59,8 +59,8 @@ std::string target_system(const Source& source, const RunTable& table,
   if (systems.size() == 1) return *systems.begin();
   if (graded.size() != 1) {
     if (systems.erase("") > 0) systems.insert("runs that name none");
-    fail("{}: holds {} ({}). Pick one with --system", source_name(source),
-         counted(std::ssize(systems), "system"), some_of(systems));
+    fail("{}: holds {} ({}). Pick one with {}", source_name(source),
+         counted(std::ssize(systems), "system"), some_of(systems), option_name("system"));
   }
   systems.erase(*graded.begin());
   warnings.push_back(fmt::format("traces filed under {} belong to no graded run, and were left out",
@@ -88,8 +88,8 @@ LoadedReferences load_references(const Source& source) {
   LoadedSource contents(source, false);
   const std::set<std::string> names = chosen_benchmarks(source, contents.table);
   if (names.size() > 1) {
-    fail("{}: holds {} ({}). Pick one with --benchmark", source_name(source),
-         counted(std::ssize(names), "benchmark"), some_of(names));
+    fail("{}: holds {} ({}). Pick one with {}", source_name(source),
+         counted(std::ssize(names), "benchmark"), some_of(names), option_name("benchmark"));
   }
   LoadedBenchmarks loaded = assemble_benchmarks(source, contents, names);
   return {std::move(loaded.benchmarks.front()), std::move(loaded.warnings)};

@@ -109,8 +109,9 @@ std::string proxy_plan_text(const ProxyPlan& plan, std::string_view format) {
   const bool placed = std::ranges::none_of(plan.sets, &std::string::empty, &ProxySet::lm_eval_line);
   if (format == "lm-eval" && !placed) {
     fail(
-        "lm-eval selects by row, and not every instance's row is known: fit the proxy to "
-        "lm-eval's sample logs, or use --format ids");
+        "lm-eval selects by row, and not every instance's row is known: fit the proxy to lm-eval's "
+        "sample logs, or use {}",
+        option_name("format", "ids"));
   }
   std::string text;
   for (const ProxySet& set : plan.sets) {

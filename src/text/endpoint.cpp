@@ -9,7 +9,8 @@ namespace fewrun::text {
 
 std::string Endpoint::route(std::string_view name) const {
   if (!url.starts_with("http://") && !url.starts_with("https://")) {
-    fail("--endpoint is '{}', but must start with http:// or https://", displayed_url(url));
+    fail("{} is '{}', but must start with http:// or https://", option_name("endpoint"),
+         displayed_url(url));
   }
   const std::size_t query = std::min(url.find('?'), url.size());
   std::string base = url.substr(0, query);
@@ -23,7 +24,7 @@ HttpOptions Endpoint::http_options() const {
   std::string key = environment_variable(key_variable.empty() ? "FEWRUN_API_KEY" : key_variable);
   if (key.empty() && !key_variable.empty()) {
     // The name is not repeated, in case the key itself was given for it.
-    fail("the environment variable that --key-variable names is not set");
+    fail("the environment variable that {} names is not set", option_name("key_variable"));
   }
   if (key.empty()) key = environment_variable("OPENAI_API_KEY");
   return {.bearer_token = key, .timeout_seconds = timeout_seconds, .attempts = retries + 1};

@@ -3,6 +3,7 @@
 #include "core/names.hpp"
 #include "core/packed.hpp"
 #include "core/random.hpp"
+#include "fewrun/error.hpp"
 #include "fewrun/runs.hpp"
 #include "support/scratch.hpp"
 
@@ -46,6 +47,28 @@ TEST(Files, FailedWriteNamesTheFileAndLeavesNothing) {
   EXPECT_THAT([&] { write_file_atomically(scratch.path() / "absent/file", "text"); },
               test::fails_with("absent/file: cannot be written"));
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+}
+
+TEST(Names, TheClosestKindOfMatchWins) {
+  const std::vector<std::string> names{"gpt41", "GPT_4.1", "gpt-4.1", "Café"};
+  EXPECT_EQ(find_named(names, "gpt-4.1"), &names[2]);
+  EXPECT_EQ(find_named(names, "Gpt 4.1"), &names[1]);
+  EXPECT_EQ(find_named(names, "gpt-4-1"), names.data());
+  EXPECT_EQ(find_named(names, "gpt-4-1", {}, NameMatch::normalized), nullptr);
+  EXPECT_EQ(find_named(names, "CAFE\u0301", {}, NameMatch::normalized), &names[3]);
+  EXPECT_EQ(find_named(names, "gpt-4"), nullptr);
+}
+
+TEST(Error, EachFrontEndSpellsItsOptionsEvenThroughAnotherError) {
+  const Error inner(
+      fmt::format("give {} or {}", option_name("max_tasks"), option_name("prior", "a=1")));
+  const Error outer("--tasks.csv: " + cause_text(inner));
+  EXPECT_STREQ(outer.what(), "--tasks.csv: give --max-tasks or --prior a=1");
+  EXPECT_EQ(outer.option(), "max_tasks");
+  const auto bracketed = [](std::string_view name, std::string_view value) {
+    return fmt::format("{}[{}]", name, value);
+  };
+  EXPECT_EQ(outer.message(bracketed), "--tasks.csv: give max_tasks[] or prior[a=1]");
 }
 
 }  // namespace

@@ -1,11 +1,15 @@
 """Python, given data in memory, and the command line, given files, agree to the last digit."""
 
 import json
+import os
+import subprocess
+import sys
 from typing import get_type_hints
 
 import pandas as pd
 import pytest
-from python_package import LONG, WIDE, api, scores, write_scores
+from mock_models import MockServer, write_simulated_runs
+from python_package import LONG, PACKAGE_FOLDER, ROOT, WIDE, api, scores, write_scores
 from simulated_skills import World, write_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -131,11 +135,52 @@ def test_a_prior(files, fewrun, calibration):
     assert printed["score"] > api.estimate(calibration, few).score + 0.1
 
 
-def test_each_typed_keyword_is_a_flag(fewrun):
-    from fewrun import options
+def test_run(files, fewrun, calibration, tmp_path, monkeypatch):
+    agent = ROOT / "examples/simulated-agent.sh"
+    printed = fewrun.json(
+        "run", "cal.json", "--cmd", f"{agent} {{task}} 60", "--until", 12, "--out", "out"
+    )
+    (tmp_path / "python").mkdir()
+    monkeypatch.chdir(tmp_path / "python")
+    result = api.run(calibration, [agent, "{task}", 60], until=0.12, out="out")
+    assert_same(result, printed)
+    assert result.stopped == "goal"
 
-    for command in fewrun.json("reference")["commands"]:
-        name = command["name"].title().replace(" ", "") + "Options"
-        flags = {option["name"].lstrip("-").replace("-", "_") for option in command["options"]}
-        if hasattr(options, name):
-            assert set(getattr(options, name).__annotations__) <= flags, name
+    resumed = api.run(calibration, f"{agent} {{task}} 60", until=0.12, out="out")
+    assert (resumed.reused_runs, resumed.score) == (result.tasks_run, result.score)
+
+
+def test_a_live_comparison(files, fewrun, calibration, tmp_path):
+    agent = f"{ROOT}/examples/simulated-agent.sh {{task}} 95"
+    result = api.compare(calibration, b=B, cmd_a=agent, out=tmp_path / "python")
+    assert_same(result, fewrun.json("compare", "cal.json", "b.csv", "--cmd-a", agent, "--out", "o"))
+    assert result.verdict == "better"
+    with pytest.raises(TypeError, match="either b or cmd_b"):
+        api.compare(calibration, A)
+
+
+def test_audit(files, fewrun, calibration, tmp_path):
+    later = LONG.assign(system="later-" + LONG.system)
+    later.to_csv(tmp_path / "later.csv", index=False)
+    result = api.audit(calibration, later, count=10)
+    assert_same(result, fewrun.json("audit", "cal.json", "later.csv", "-n", 10))
+    assert len(result.predictions) == 16
+
+
+def test_summarize_and_embed(fewrun, tmp_path):
+    runs = write_simulated_runs(tmp_path / "runs", {"a": 0.2, "b": 0.8})
+    with MockServer() as server:
+        model = {"endpoint": server.url, "model": "mock"}
+        flags = ["--endpoint", server.url, "--model", "mock"]
+        summaries = api.summarize(runs, bank=tmp_path / "p.db", kind=["pta"], **model)
+        assert summaries == fewrun.json("summarize", runs, "--bank", "c.db", "--kind=pta", *flags)
+        vectors = api.embed(tmp_path / "p.db", **model)
+        assert vectors.spaces == fewrun.json("embed", "c.db", *flags)["spaces"]
+    assert summaries.written == 4
+    assert {space.kind: space.embedded for space in vectors.spaces} == {"raw": 4, "pta": 4}
+
+
+def test_the_option_types_are_current():
+    script = [sys.executable, ROOT / "scripts/write_option_types.py"]
+    written = subprocess.check_output(script, env={**os.environ, "PYTHONPATH": str(PACKAGE_FOLDER)})
+    assert written == (ROOT / "python/fewrun/options.py").read_bytes(), "run ./dev reference"

@@ -5,6 +5,7 @@
 #include <boost/spirit/home/x3.hpp>
 #include <utility>
 
+#include "fewrun/error.hpp"
 #include "files/tables/cells.hpp"
 
 namespace fewrun {
@@ -56,6 +57,45 @@ CsvSplitter::Status CsvSplitter::feed(std::string_view line) {
   const Status status = split(closed_record_);
   if (status == Status::open) open_record_ = std::move(closed_record_);
   return status;
+}
+
+void for_each_csv_record(InputFile& file, char separator, long first_line,
+                         const RecordVisitor& visit) {
+  constexpr std::size_t longest_quoted_record = 16U << 20U;
+  CsvSplitter splitter(separator);
+  long record_line = 0;
+  const auto refuse_open = [&] {
+    fail("{}, line {}: a quotation mark is never closed; the file may be cut off", file.name(),
+         record_line);
+  };
+  file.for_each_line([&](std::string_view line, long number) {
+    if (number < first_line) return;
+    if (splitter.open_bytes() == 0) record_line = number;
+    const CsvSplitter::Status status = splitter.feed(line);
+    if (status == CsvSplitter::Status::malformed) {
+      fail("{}, line {}: text follows a closing quotation mark", file.name(), record_line);
+    }
+    if (splitter.open_bytes() > longest_quoted_record) refuse_open();
+    if (status == CsvSplitter::Status::complete) visit(splitter.cells(), record_line);
+  });
+  if (splitter.open_bytes() > 0) refuse_open();
+}
+
+void for_each_table_record(const Table& table, const RecordVisitor& visit, long last_line) {
+  const std::size_t rows = table.columns.empty() ? 0 : table.columns.front().size();
+  if (table.columns.size() != table.headings.size() ||
+      std::ranges::any_of(table.columns,
+                          [&](const auto& column) { return column.size() != rows; })) {
+    fail("the columns of the table differ in length, or in number from its headings");
+  }
+  std::vector<std::string_view> cells(table.headings.size());
+  for (std::size_t row = 0; row <= rows && row < last_line && !cells.empty(); ++row) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      cells[column] =
+          trimmed_cell(row == 0 ? table.headings[column] : table.columns[column][row - 1]);
+    }
+    visit(cells, static_cast<long>(row) + 1);
+  }
 }
 
 }  // namespace fewrun

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "files/reader.hpp"
 
 namespace fewrun {
 
@@ -35,5 +39,16 @@ class CsvSplitter {
   std::deque<std::string> unescaped_;
   std::vector<std::string_view> cells_;
 };
+
+/// Takes a record's trimmed cells, and the line on which it starts.
+using RecordVisitor = std::function<void(std::span<const std::string_view> cells, long line)>;
+
+/// Streams the file's records from `first_line` on. Throws where quotation marks do not pair up.
+void for_each_csv_record(InputFile& file, char separator, long first_line,
+                         const RecordVisitor& visit);
+
+/// The same for a table in memory, whose headings are line 1.
+void for_each_table_record(const Table& table, const RecordVisitor& visit,
+                           long last_line = std::numeric_limits<long>::max());
 
 }  // namespace fewrun

@@ -11,8 +11,6 @@
 namespace fewrun {
 namespace {
 
-constexpr std::size_t longest_quoted_record = 16U << 20U;
-
 using Cells = std::span<const std::string_view>;
 
 bool is_remark(std::string_view line) {
@@ -124,25 +122,15 @@ long read_delimited(InputFile& file, const Layout& layout, Records& records) {
          shown_cell(layout.columns.repeated));
   }
   DelimitedRows rows(file, layout, records);
-  CsvSplitter splitter(layout.separator);
-  long record_line = 0;
-  const auto refuse_open = [&] {
-    fail("{}, line {}: a quotation mark is never closed; the file may be cut off", file.name(),
-         record_line);
+  const auto add = [&](Cells cells, long line) {
+    if (line == layout.header_line) rows.set_header(cells);
+    if (line > layout.header_line) rows.add(cells, line);
   };
-  file.for_each_line([&](std::string_view line, long number) {
-    if (number < layout.header_line) return;
-    if (splitter.open_bytes() == 0) record_line = number;
-    const CsvSplitter::Status status = splitter.feed(line);
-    if (status == CsvSplitter::Status::malformed) {
-      fail("{}, line {}: text follows a closing quotation mark", file.name(), record_line);
-    }
-    if (splitter.open_bytes() > longest_quoted_record) refuse_open();
-    if (status == CsvSplitter::Status::open) return;
-    record_line == layout.header_line ? rows.set_header(splitter.cells())
-                                      : rows.add(splitter.cells(), record_line);
-  });
-  if (splitter.open_bytes() > 0) refuse_open();
+  if (const Table* table = file.table()) {
+    for_each_table_record(*table, add);
+  } else {
+    for_each_csv_record(file, layout.separator, layout.header_line, add);
+  }
   return rows.finish();
 }
 

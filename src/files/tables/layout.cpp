@@ -11,11 +11,18 @@ namespace fewrun {
 namespace {
 
 constexpr long deepest_header_line = 30;
+constexpr std::string_view usual_separators = ",;\t|";
 
 struct HeadRecord {
   long line;
   std::vector<std::string> cells;  ///< Without empty ones at the end.
 };
+
+void add_head_record(std::span<const std::string_view> cells, long line,
+                     std::vector<HeadRecord>& records) {
+  while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
+  if (!cells.empty()) records.push_back({line, {cells.begin(), cells.end()}});
+}
 
 std::vector<HeadRecord> head_records(std::string_view head, char separator) {
   std::vector<HeadRecord> records;
@@ -23,9 +30,7 @@ std::vector<HeadRecord> head_records(std::string_view head, char separator) {
     const std::size_t end = std::min(head.find_first_of("\r\n"), head.size());
     CsvSplitter splitter(separator);
     if (splitter.feed(head.substr(0, end)) != CsvSplitter::Status::malformed) {
-      std::vector<std::string> cells(splitter.cells().begin(), splitter.cells().end());
-      while (!cells.empty() && cells.back().empty()) cells.pop_back();
-      if (!cells.empty()) records.emplace_back(line, std::move(cells));
+      add_head_record(splitter.cells(), line, records);
     }
     head.remove_prefix(std::min(end + (head.substr(end).starts_with("\r\n") ? 2 : 1), head.size()));
   }
@@ -128,13 +133,12 @@ auto header_likelihood(const Layout& layout, std::span<const HeadRecord> records
                     layout.kind != TableKind::unknown, -layout.header_line, layout.headings.size());
 }
 
-}  // namespace
-
-Layout find_layout(std::string_view head, TableKind wanted) {
+/// `records_with` gives the first records as a separator would split them.
+Layout likeliest_layout(std::string_view separators, const auto& records_with, TableKind wanted) {
   Layout best;
   std::optional<decltype(header_likelihood(best, {}))> best_likelihood;
-  for (const char separator : {',', ';', '\t', '|'}) {
-    const std::vector<HeadRecord> records = head_records(head, separator);
+  for (const char separator : separators) {
+    const std::vector<HeadRecord> records = records_with(separator);
     for (std::span rest(records); !rest.empty(); rest = rest.subspan(1)) {
       Layout layout = layout_at(rest, separator, wanted);
       const auto likelihood = header_likelihood(layout, rest);
@@ -145,6 +149,33 @@ Layout find_layout(std::string_view head, TableKind wanted) {
     }
   }
   return best;
+}
+
+}  // namespace
+
+Layout find_layout(std::string_view head, TableKind wanted) {
+  return likeliest_layout(
+      usual_separators, [&](char separator) { return head_records(head, separator); }, wanted);
+}
+
+std::optional<HeaderPlace> find_header(std::string_view head,
+                                       bool (*is_header)(std::span<const std::string_view>)) {
+  for (const char separator : usual_separators) {
+    for (const auto& [line, cells] : head_records(head, separator)) {
+      if (is_header(std::vector<std::string_view>(cells.begin(), cells.end())))
+        return HeaderPlace{separator, line};
+    }
+  }
+  return std::nullopt;
+}
+
+Layout find_layout(const Table& table, TableKind wanted) {
+  std::vector<HeadRecord> records;
+  const auto add = [&](std::span<const std::string_view> cells, long line) {
+    add_head_record(cells, line, records);
+  };
+  for_each_table_record(table, add, deepest_header_line);
+  return likeliest_layout(",", [&](char /*separator*/) { return records; }, wanted);
 }
 
 }  // namespace fewrun

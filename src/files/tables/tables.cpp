@@ -86,7 +86,8 @@ long read_any_json(InputFile& file, TableKind wanted, Records& records) {
 
 long read_any_table(InputFile& file, TableKind wanted, Records& records) {
   if (starts_like_json(file.head())) return read_any_json(file, wanted, records);
-  const Layout layout = find_layout(file.head(), wanted);
+  const Layout layout = file.table() != nullptr ? find_layout(*file.table(), wanted)
+                                                : find_layout(file.head(), wanted);
   const bool is_list = wanted == TableKind::tasks
                            ? layout.headings.size() < 2 || layout.headings[0].starts_with('#')
                            : wanted == TableKind::unknown && looks_like_task_list(file);

@@ -88,7 +88,9 @@ class EndpointEncoder final : public Encoder {
 }  // namespace
 
 std::unique_ptr<Encoder> endpoint_encoder(const Endpoint& endpoint, std::size_t passage_bytes) {
-  if (endpoint.model.empty()) fail("--endpoint needs --model, the name of its embedding model");
+  if (endpoint.model.empty())
+    fail("{} needs {}, the name of its embedding model", option_name("endpoint"),
+         option_name("model"));
   return std::make_unique<EndpointEncoder>(endpoint, passage_bytes);
 }
 

@@ -31,7 +31,8 @@ std::filesystem::path hub_cache() {
     const std::filesystem::path folder = environment_variable(variable);
     if (!folder.empty()) return folder / below;
   }
-  fail("there is no folder to keep the encoder in: set HF_HOME, or give --encoder FOLDER");
+  fail("there is no folder to keep the encoder in: set HF_HOME, or give one as {}",
+       option_name("encoder"));
 }
 
 std::string download_from_hub(const HubFile& file) {
@@ -74,9 +75,9 @@ std::filesystem::path default_encoder_folder(const Progress& progress) {
       write_file_atomically(path, content);
     } catch (const std::runtime_error& error) {
       fail(
-          "the encoder {}/{} could not be downloaded: {}. If you have a copy, give --encoder "
-          "FOLDER",
-          hub_owner, default_encoder_name, error.what());
+          "the encoder {}/{} could not be downloaded: {}. If you have a copy, give its folder as "
+          "{}",
+          hub_owner, default_encoder_name, error.what(), option_name("encoder"));
     }
   }
   return folder;

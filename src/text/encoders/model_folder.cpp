@@ -40,7 +40,7 @@ ModelFolder read_model_folder(const std::filesystem::path& folder) {
 
   const Json tokenizer = settings_in(folder / "tokenizer_config.json");
   if (!json_text(tokenizer.value("cls_token", Json("[CLS]"))).contains("[CLS]")) {
-    fail("its tokenizer is not BERT's; serve the model and give --endpoint");
+    fail("its tokenizer is not BERT's; serve the model and give {}", option_name("endpoint"));
   }
   const int limit = settings_in(folder / "sentence_bert_config.json").value("max_seq_length", 256);
   const Json pooling = settings_in(folder / "1_Pooling/config.json");

@@ -163,7 +163,7 @@ std::unique_ptr<Encoder> onnx_encoder(const std::filesystem::path& folder) {
   try {
     return std::make_unique<OnnxEncoder>(read_model_folder(folder));
   } catch (const std::exception& error) {
-    fail("{}: cannot be used as an encoder: {}", folder.string(), error.what());
+    fail("{}: cannot be used as an encoder: {}", folder.string(), cause_text(error));
   }
 }
 

@@ -49,11 +49,13 @@ Passages summary_passages(const std::string& kind, const std::string& summary) {
 
 std::unique_ptr<text::Encoder> chosen_encoder(const EmbedOptions& options) {
   if (!options.endpoint.url.empty()) {
-    if (!options.encoder_folder.empty()) fail("give --encoder or --endpoint, not both");
+    if (!options.encoder_folder.empty())
+      fail("give {} or {}, not both", option_name("encoder"), option_name("endpoint"));
     return text::endpoint_encoder(options.endpoint, options.max_chars);
   }
   if (!options.endpoint.model.empty()) {
-    fail("--model names a model at --endpoint; for a model in a folder, give --encoder");
+    fail("{} names a model at {}; for a model in a folder, give {}", option_name("model"),
+         option_name("endpoint"), option_name("encoder"));
   }
   return text::onnx_encoder(options.encoder_folder.empty()
                                 ? text::default_encoder_folder(options.progress)
@@ -179,13 +181,15 @@ std::string how_to_get(std::string_view kind) {
 
 }  // namespace
 
-EmbedResult embed(bank::Bank& bank, const EmbedOptions& options) {
+EmbedResult embed(const std::filesystem::path& bank_path, const EmbedOptions& options) {
   for (const std::string& kind : options.kinds) {
     if (!std::ranges::contains(std::array{"task", "raw", "rubric", "generic-rubric", "pta"},
                                kind)) {
-      fail("--kind is '{}', but must be task, raw, rubric, generic-rubric or pta", kind);
+      fail("{} is '{}', but must be task, raw, rubric, generic-rubric or pta", option_name("kind"),
+           kind);
     }
   }
+  bank::Bank bank(bank_path);
   EmbedResult result = BankEmbedder(bank, options).run();
   for (const std::string& kind : options.kinds) {
     if (std::ranges::none_of(result.spaces, [&](auto& it) { return it.space.kind == kind; })) {

@@ -23,22 +23,26 @@ namespace {
 void check_summarize_options(const SummarizeOptions& options) {
   const text::ChatOptions& chat = options.chat;
   if (!options.dry_run && (chat.endpoint.url.empty() || chat.endpoint.model.empty())) {
-    fail("give --endpoint and --model to say which model summarises, or --dry-run to count tokens");
+    fail("give {} and {} to say which model summarises, or {} to count tokens",
+         option_name("endpoint"), option_name("model"), option_name("dry_run"));
   }
   if (chat.input_price.has_value() != chat.output_price.has_value()) {
-    fail("give both --input-price and --output-price, or neither");
+    fail("give both {} and {}, or neither", option_name("input_price"),
+         option_name("output_price"));
   }
   if (chat.budget_usd && !chat.input_price) {
-    fail("--budget needs --input-price and --output-price, in dollars for a million tokens");
+    fail("{} needs {} and {}, in dollars for a million tokens", option_name("budget"),
+         option_name("input_price"), option_name("output_price"));
   }
   const std::set<std::string> distinct(options.fields.begin(), options.fields.end());
   if (distinct.empty() || distinct.contains("") || distinct.size() < options.fields.size()) {
-    fail("--fields is '{}', but must be distinct names", fmt::join(options.fields, ","));
+    fail("{} is '{}', but must be distinct names", option_name("fields"),
+         fmt::join(options.fields, ","));
   }
   if (options.jobs < 1 || options.jobs > 256)
-    fail("--jobs is {}, but must be 1 to 256", options.jobs);
+    fail("{} is {}, but must be 1 to 256", option_name("jobs"), options.jobs);
   if (!options.solutions_file.empty() && !std::ranges::contains(options.kinds, "pta")) {
-    fail("--solutions is used only by --kind pta");
+    fail("{} is used only by {}", option_name("solutions"), option_name("kind", "pta"));
   }
 }
 
@@ -48,7 +52,7 @@ bank::SummaryKind summary_kind(const std::string& kind, const SummarizeOptions& 
   if (kind == "pta") {
     detail = options.solutions_file.empty() ? "" : "; with solutions";
   } else if (kind != "rubric" && kind != "generic-rubric") {
-    fail("--kind is '{}', but must be rubric, generic-rubric or pta", kind);
+    fail("{} is '{}', but must be rubric, generic-rubric or pta", option_name("kind"), kind);
   }
   return {kind, fmt::format("{} (prompt {}{})", options.chat.endpoint.model, text::prompt_version,
                             detail)};
@@ -107,7 +111,8 @@ class Summarizer {
     if (unmatched == 0) return;
     const std::string lender = options_.rubrics_from.string();
     if (unmatched == std::ssize(briefs_)) {
-      fail("{}: has no rubrics for these tasks from this --model and these --fields", lender);
+      fail("{}: has no rubrics for these tasks from this {} and these {}", lender,
+           option_name("model"), option_name("fields"));
     }
     result_.warnings.push_back(fmt::format("{} has no rubric for {}, so new ones are written",
                                            lender, counted(unmatched, "task")));
@@ -259,8 +264,9 @@ class Summarizer {
 
 }  // namespace
 
-SummarizeResult summarize(bank::Bank& bank, const SummarizeOptions& options) {
+SummarizeResult summarize(const std::filesystem::path& bank_path, const SummarizeOptions& options) {
   check_summarize_options(options);
+  bank::Bank bank(bank_path);
   return Summarizer(bank, options).run();
 }
 

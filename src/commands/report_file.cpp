@@ -1,4 +1,4 @@
-#include "cli/report_option.hpp"
+#include "commands/report_file.hpp"
 
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 
-namespace fewrun::cli {
+namespace fewrun::commands {
 namespace {
 
 /// A forgotten file name, as in `--report a.csv b.csv`, must not cost the user a file of results.
@@ -29,31 +29,35 @@ std::filesystem::path comparable_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-Option report_option() { return {"--report", "Also write a self-contained HTML page", "FILE"}; }
+void ReportFile::declare(Options& options) {
+  options.add("--report", path_, "Also write a self-contained HTML page", "FILE");
+}
 
-ReportFile::ReportFile(const Arguments& arguments) : path_(arguments.text("--report")) {
-  if (!arguments.has("--report")) return;
-  if (path_.empty()) fail("--report needs the name of a file");
-  if (std::filesystem::exists(path_)) {
-    if (!std::filesystem::is_regular_file(path_)) {
-      fail("{}: cannot be written: it is not an ordinary file", path_.string());
+void ReportFile::check(const std::filesystem::path& new_folder) const {
+  if (!wanted()) return;
+  const std::filesystem::path& path = *path_;
+  if (path.empty()) fail("{} needs the name of a file", option_name("report"));
+  if (std::filesystem::exists(path)) {
+    if (!std::filesystem::is_regular_file(path)) {
+      fail("{}: cannot be written: it is not an ordinary file", path.string());
     }
-    if (!is_replaceable_by_page(path_)) {
-      fail("{}: is not an HTML page, and --report would overwrite it", path_.string());
+    if (!is_replaceable_by_page(path)) {
+      fail("{}: is not an HTML page, and {} would overwrite it", path.string(),
+           option_name("report"));
     }
   }
-  const auto folder = comparable_folder(std::filesystem::absolute(path_).parent_path());
-  const bool made_by_command = arguments.has("--out") && !std::filesystem::exists(folder) &&
-                               folder == comparable_folder(arguments.text("--out"));
+  const auto folder = comparable_folder(std::filesystem::absolute(path).parent_path());
+  const bool made_by_command = !new_folder.empty() && !std::filesystem::exists(folder) &&
+                               folder == comparable_folder(new_folder);
   if (!made_by_command && access(folder.c_str(), W_OK | X_OK) != 0) {
-    fail("{}: cannot be written: {}", path_.string(), std::strerror(errno));
+    fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
   }
 }
 
 Output ReportFile::beside(Output output, const std::function<std::string()>& page) const {
   if (!wanted()) return output;
   try {
-    write_file_atomically(path_, page());
+    write_file_atomically(*path_, page());
   } catch (const std::exception& error) {
     output.json["warnings"].push_back(fmt::format("there is no report: {}", error.what()));
     if (output.exit_code == ExitCode::success) output.exit_code = ExitCode::bad_input;
@@ -61,4 +65,4 @@ Output ReportFile::beside(Output output, const std::function<std::string()>& pag
   return output;
 }
 
-}  // namespace fewrun::cli
+}  // namespace fewrun::commands

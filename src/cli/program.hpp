@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "commands/command.hpp"
+
+namespace fewrun::cli {
+
+using commands::Arity;
+using commands::Kind;
+using commands::Option;
+
+/// The commands that Python shares, then `completions` and `reference`.
+const std::vector<commands::Command>& program_commands();
+
+/// A command as plain data, for the reference and the completions.
+struct Usage {
+  std::string name;
+  std::string summary;
+  std::string example;
+  std::vector<Option> options;
+  bool is_group = true;
+};
+
+const std::vector<Usage>& usages();
+
+}  // namespace fewrun::cli

@@ -1,0 +1,120 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "commands/report_file.hpp"
+#include "commands/shared_options.hpp"
+#include "estimation/run_checks.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/estimate.hpp"
+#include "harnesses/inputs.hpp"
+
+namespace fewrun::commands {
+namespace {
+
+struct EstimateCommand final : Operation {
+  Input calibration;
+  SourceArguments results;
+  SessionArguments target;
+  double level = 0.9;
+  ReportFile page;
+
+  void declare(Options& options) override {
+    declare_calibration(options, calibration);
+    options.add("RESULTS", results.inputs, "The target's result files, folders or archives")
+        .required();
+    declare_level(options, level);
+    page.declare(options);
+    results.declare_for_target(options);
+    target.declare_target(options);
+    target.declare_stopped_early(options);
+  }
+
+  Output run(const Context& context) override {
+    page.check();
+    const auto opened = calibration_of(calibration);
+    Session session(opened, target.resolve(*opened, context.seed, results));
+    TargetRuns runs = results.target_runs(*opened, context.progress);
+    const auto is_run_folder = [](const Input& input) {
+      return exists(std::filesystem::path(input.name) / run_journal_name);
+    };
+    if (session.options().guarantee && !session.options().stops_early &&
+        std::ranges::any_of(results.inputs, is_run_folder)) {
+      runs.warnings.emplace_back(
+          "if --until stopped this run, the guarantee holds only with --stopped-early");
+    }
+    const EstimateResult result = estimate_runs(session, runs, level);
+    return page.beside({report::estimate_json(result), report::estimate_text(result)},
+                       [&] { return report::estimate_page(session, result); });
+  }
+};
+
+struct PlanCommand final : Operation {
+  Input calibration;
+  SourceArguments given;
+  SessionArguments target;
+  PlanOptions planning;
+  std::string format = "ids";
+
+  void declare(Options& options) override {
+    declare_calibration(options, calibration);
+    options
+        .add("-n,--count", planning.count, "How many tasks (default: 20, or what --until needs)",
+             "N")
+        .at_least(1);
+    options.add("--given", given.inputs, "Results so far", "PATH");
+    options.add("--format", format,
+                fmt::format("A harness's own flags: {}", fmt::join(task_flag_formats(), ", ")),
+                "NAME");
+    options
+        .add("--until", planning.until, "Say what an interval of ± this many points would take",
+             "POINTS")
+        .of_kind(Kind::points);
+    declare_rotation(options, planning.rotate);
+    declare_level(options, planning.level);
+    target.declare_selection(options);
+    given.declare_for_target(options);
+    target.declare_target(options);
+  }
+
+  Output run(const Context& context) override {
+    const auto opened = calibration_of(calibration);
+    Session session(opened, target.resolve(*opened, context.seed, given));
+    const std::vector<std::string> warnings =
+        given.inputs.empty() ? unmatched_hints(session)
+                             : tell_runs(session, given.target_runs(*opened, context.progress));
+    Plan plan = plan_tasks(session, planning);
+    prepend_warnings(plan.warnings, warnings);
+    return describe(plan);
+  }
+
+  [[nodiscard]] Output describe(const Plan& plan) const {
+    const bool bare_ids = task_flag_format(format) == "ids";
+    if (!bare_ids && plan.until && plan.sets.front().empty()) {
+      fail("there are no tasks to select: the interval is already within {}", option_name("until"));
+    }
+    std::vector<TaskFlags> flags;
+    std::vector<std::string> lines;
+    for (const std::vector<std::string>& set : plan.sets) {
+      flags.push_back(task_flags(format, set, {.benchmark = plan.benchmark}));
+      if (!set.empty()) lines.push_back(flags.back().line + "\n");
+    }
+    if (bare_ids) flags.clear();
+    Output output{report::plan_json(plan, flags), fmt::to_string(fmt::join(lines, "\n"))};
+    if (plan.until) {
+      (bare_ids && !planning.count ? output.text : output.remark) = report::until_text(*plan.until);
+    }
+    return output;
+  }
+};
+
+}  // namespace
+
+std::vector<Command> estimation_commands() {
+  return {{"estimate", "Estimate the full score from the runs so far",
+           "fewrun estimate swe-bench-verified results/", make_operation<EstimateCommand>},
+          {"plan", "Choose the tasks to run next", "fewrun plan swe-bench-verified -n 20",
+           make_operation<PlanCommand>}};
+}
+
+}  // namespace fewrun::commands

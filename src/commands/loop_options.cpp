@@ -1,0 +1,72 @@
+#include "commands/loop_options.hpp"
+
+#include "fewrun/error.hpp"
+
+namespace fewrun::commands {
+namespace {
+
+std::shared_ptr<live::Executor> executor_of(const LoopArguments& arguments) {
+  if (arguments.executor == "local") {
+    if (arguments.ray_address)
+      fail("{} needs {}", option_name("ray_address"), option_name("executor", "ray"));
+    return live::local_executor();
+  }
+  live::RayOptions ray = live::ray_options_from_environment();
+  ray.cpus = arguments.ray_cpus;
+  ray.gpus = arguments.ray_gpus;
+  if (arguments.ray_address) ray.address = *arguments.ray_address;
+  if (arguments.ray_runtime_env)
+    ray.runtime_env = Json::parse(*arguments.ray_runtime_env, nullptr, false);
+  return live::ray_executor(std::move(ray));
+}
+
+}  // namespace
+
+void LoopArguments::declare(Options& options) {
+  options.add("--budget", loop.budget_usd, "Start no task that would take spending past this",
+              "DOLLARS");
+  options.add("--max-tasks", loop.max_tasks, "Stop after this many scored tasks", "N").at_least(1);
+  options.add("-j,--jobs", loop.jobs, "Commands to keep running", "N").at_least(1);
+  options.add("--cost-per-task", loop.cost_per_task,
+              "What to charge for a run that reports no cost", "DOLLARS");
+  options.add("--grade-cmd", grade_command, "Grades what the command left in {out}", "TEMPLATE")
+      .of_kind(Kind::words);
+  options.add("--regrade", loop.regrade, "Grade the finished runs again, without repeating them");
+  options.add("--exit-code", loop.scoring.exit_code,
+              "Score by exit code: 0 passes, 1 to 124 fail, others are errors");
+  options.add("--timeout", loop.timeout_seconds,
+              "End a command, with all that it started, after this long", "SECONDS");
+  options.add("--on-timeout", on_timeout, "What a time-out counts as", "WHAT")
+      .one_of({"fail", "error"});
+  options.add("--retries", loop.retries, "Further attempts at a task after an infrastructure error",
+              "N");
+  options.add("--retry-delay", loop.retry_seconds, "Pause before a first retry; it doubles",
+              "SECONDS");
+  options
+      .add("--max-errors", loop.max_errors, "Stop after this many infrastructure errors in a row",
+           "N")
+      .at_least(1);
+  options.add("--same-system", loop.commands_may_change, "Resume although the command has changed");
+  options.add("--executor", executor, "Where commands run", "NAME").one_of({"local", "ray"});
+  options.add("--ray-address", ray_address,
+              "Ray's dashboard (default: $RAY_ADDRESS, or http://127.0.0.1:8265)", "URL");
+  options.add("--ray-cpus", ray_cpus, "CPUs that Ray reserves for each task", "N");
+  options.add("--ray-gpus", ray_gpus, "GPUs that Ray reserves for each task", "N");
+  options.add("--ray-runtime-env", ray_runtime_env, "Ray's runtime_env for each task", "JSON")
+      .of_kind(Kind::json);
+}
+
+live::LoopOptions LoopArguments::resolve(const Context& context, report::LiveLine& line) const {
+  live::LoopOptions resolved = loop;
+  resolved.interrupted = context.watch_for_interruption();
+  resolved.executor = executor_of(*this);
+  resolved.scoring.timeouts_are_errors = on_timeout == "error";
+  resolved.on_error = [&line](const std::string& message) { line.note(message); };
+  return resolved;
+}
+
+live::TaskCommand LoopArguments::task_command(std::string_view run, std::string harness) const {
+  return {live::split_command(run), live::split_command(grade_command), std::move(harness)};
+}
+
+}  // namespace fewrun::commands

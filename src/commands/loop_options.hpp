@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "commands/command.hpp"
+#include "fewrun/live.hpp"
+#include "report/live.hpp"
+
+namespace fewrun::commands {
+
+/// What `run` and a live `compare` share: limits, scoring, retries and the executor.
+struct LoopArguments {
+  live::LoopOptions loop;
+  std::string grade_command;
+  std::string on_timeout = "fail";
+  std::string executor = "local";
+  std::optional<std::string> ray_address;
+  double ray_cpus = live::RayOptions().cpus;
+  double ray_gpus = live::RayOptions().gpus;
+  std::optional<std::string> ray_runtime_env;
+
+  /// All but --out, which each command describes in its own words.
+  void declare(Options& options);
+
+  /// From then on the front end watches for an interruption, and errors are noted on `line`.
+  [[nodiscard]] live::LoopOptions resolve(const Context& context, report::LiveLine& line) const;
+
+  /// The template `run`, followed by the grader.
+  [[nodiscard]] live::TaskCommand task_command(std::string_view run, std::string harness) const;
+};
+
+}  // namespace fewrun::commands

@@ -1,0 +1,212 @@
+#include "commands/shared_options.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "fewrun/error.hpp"
+#include "fewrun/estimate.hpp"
+#include "fewrun/proxy_calibration.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun::commands {
+namespace {
+
+/// Each value is a task id, or a file of them such as `plan` writes.
+std::vector<std::string> excluded_tasks(const std::vector<std::string>& values,
+                                        const Calibration& calibration) {
+  std::vector<std::string> ids;
+  for (const std::string& value : values) {
+    if (calibration.find_task(value) || !std::filesystem::is_regular_file(value)) {
+      ids.push_back(value);
+      continue;
+    }
+    if (std::filesystem::is_empty(value)) continue;  // A script's first round excludes nothing.
+    for (const TaskInfo& task : load_references({.tasks_file = value}).references.tasks) {
+      ids.push_back(task.id);
+    }
+  }
+  return ids;
+}
+
+/// The name of the system in `results`, if the prior is a source in which to look it up.
+std::string target_name_for(const Input& prior, const SourceArguments& results) {
+  if (!results.system.empty()) return results.system;
+  const bool is_source = prior.data || prior.calibration || std::filesystem::exists(prior.name) ||
+                         names_calibration(prior.name);
+  // This reads the results a second time, which a pipe would not survive.
+  const auto is_pipe = [](const Input& input) { return std::filesystem::is_other(input.name); };
+  if (!is_source || results.inputs.empty() || std::ranges::any_of(results.inputs, is_pipe))
+    return "";
+  return load_target(results.source({}, false)).system.name;
+}
+
+}  // namespace
+
+void SourceArguments::declare_for_references(Options& options) {
+  options.add("--benchmark", benchmark, "The benchmark, where the source has several or names none",
+              "NAME");
+  declare_systems(options);
+  options.add("--tasks", tasks, "The benchmark's task ids, with texts if known", "FILE");
+  declare_errors_as_failures(options);
+}
+
+void SourceArguments::declare_for_target(Options& options) {
+  declare_benchmark_to_read(options);
+  declare_system(options);
+  declare_errors_as_failures(options);
+}
+
+void SourceArguments::declare_benchmark_to_read(Options& options) {
+  options.add("--benchmark", benchmark, "The benchmark to read, where the results hold several",
+              "NAME");
+}
+
+void SourceArguments::declare_system(Options& options) {
+  options.add("--system", system, "The target, where the results hold several systems", "NAME");
+}
+
+void SourceArguments::declare_systems(Options& options) {
+  options.add("--systems", systems, "Table of each system's model, family, harness and date",
+              "FILE");
+}
+
+void SourceArguments::declare_errors_as_failures(Options& options) {
+  options.add("--errors-as-failures", errors_as_failures,
+              "Score 0 for runs that the infrastructure broke");
+}
+
+Source SourceArguments::source(const Progress& progress, bool with_traces) const {
+  Source source{.benchmark = benchmark,
+                .system = system,
+                .errors_as_failures = errors_as_failures,
+                .with_traces = with_traces,
+                .progress = progress};
+  for (const Input& input : inputs) source.paths.push_back(input.add_to(source.in_memory));
+  source.systems_file = systems.add_to(source.in_memory);
+  source.tasks_file = tasks.add_to(source.in_memory);
+  return source;
+}
+
+TargetRuns SourceArguments::target_runs(const Calibration& calibration,
+                                        const Progress& progress) const {
+  Source results = source(progress, !calibration.model->spaces().empty());
+  results.task_ids = calibration.task_ids();
+  TargetRuns target = load_target(results);
+  try {
+    return on_calibrated_benchmark(std::move(target), calibration);
+  } catch (const Error& error) {
+    fail("{}: {}", fmt::join(inputs | std::views::transform(&Input::name), ", "),
+         cause_text(error));
+  }
+}
+
+void PriorArguments::declare(Options& options, std::string help) {
+  options.add("--prior", source, std::move(help), "PRIOR").of_kind(Kind::prior);
+  options.add("--prior-benchmark", benchmark, "The prior's benchmark, where its source has several",
+              "NAME");
+}
+
+std::optional<PriorOptions> PriorArguments::prior_options() const {
+  if (!source) {
+    if (!benchmark.empty())
+      fail("{} needs {}", option_name("prior_benchmark"), option_name("prior"));
+    return std::nullopt;
+  }
+  PriorOptions options{.benchmark = benchmark, .calibration = source->calibration};
+  source->add_to(options.in_memory);
+  return options;
+}
+
+void SessionArguments::declare_target(Options& options, std::string harness_help) {
+  TargetInfo& target = session.target;
+  options.add("--model", target.model, "The target's model, as a hint that runs can overrule",
+              "NAME");
+  options.add("--harness", target.harness, std::move(harness_help), "NAME");
+  options.add("--date", target.date, "When the target was made, as a hint", "YYYY-MM-DD");
+  options.add("--like", target.like, "A reference of which the target is a later version",
+              "SYSTEM");
+  options.add("--guarantee", session.guarantee,
+              "Randomised tasks, and an interval that holds even if the model is wrong");
+  prior.declare(
+      options,
+      "A forecast that runs can overrule: SCORE[:SD], the JSON of `proxy estimate`, or a bank "
+      "or calibration of another benchmark, as SOURCE or SOURCE=SCORE");
+  options.add("--prior-system", prior_system, "The target's name in the prior's source", "NAME");
+}
+
+void SessionArguments::declare_selection(Options& options) {
+  options.add("--select", session.selection, "How to choose tasks", "RULE")
+      .one_of({"best", "fisher", "stratified", "random"});
+  declare_task_limits(options);
+}
+
+void SessionArguments::declare_task_limits(Options& options) {
+  options.add("--per-dollar", session.per_dollar, "Choose by information per dollar");
+  options.add("--exclude", session.excluded, "Tasks never to choose: ids, or a file of them", "IDS")
+      .of_kind(Kind::path)
+      .comma_separated();
+}
+
+void SessionArguments::declare_stopped_early(Options& options) {
+  options.add("--stopped-early", session.stops_early,
+              "With --guarantee: the results decided when to stop");
+}
+
+SessionOptions SessionArguments::resolve(const Calibration& calibration, std::uint64_t seed,
+                                         const SourceArguments& results) const {
+  SessionOptions resolved = session;
+  if (std::optional<PriorOptions> options = prior.prior_options()) {
+    options->system = prior_system.empty() ? target_name_for(*prior.source, results) : prior_system;
+    resolved.target.prior = resolve_prior(prior.source->name, calibration, *options);
+  } else if (!prior_system.empty()) {
+    fail("{} needs {}", option_name("prior_system"), option_name("prior"));
+  }
+  resolved.excluded = excluded_tasks(session.excluded, calibration);
+  resolved.seed = seed;
+  return resolved;
+}
+
+void declare_calibration(Options& options, Input& calibration) {
+  options.add("CAL", calibration, "A calibration file, or the name of a shipped one")
+      .of_kind(Kind::calibration)
+      .required();
+}
+
+std::shared_ptr<const Calibration> calibration_of(const Input& input) {
+  if (input.proxy) fail("{}: is a proxy calibration, for the `fewrun proxy` commands", input.name);
+  return input.calibration ? input.calibration
+                           : std::make_shared<Calibration>(open_calibration(input.name));
+}
+
+bool is_proxy_calibration(const Input& input) {
+  return input.proxy || names_proxy_calibration(input.name);
+}
+
+std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input) {
+  if (input.calibration)
+    fail("{}: is not a proxy calibration; `fewrun proxy fit` makes one", input.name);
+  return input.proxy ? input.proxy
+                     : std::make_shared<ProxyCalibration>(open_proxy_calibration(input.name));
+}
+
+void declare_level(Options& options, double& level) {
+  options.add("--level", level, "The interval's level", "FRACTION").of_kind(Kind::level);
+}
+
+void declare_rotation(Options& options, int& sets) {
+  options.add("--rotate", sets, "Give this many near-equal sets with little overlap", "K")
+      .at_least(1);
+}
+
+void declare_holdout(Options& options, std::optional<Holdout>& holdout, std::string help) {
+  options.add("--holdout", holdout, std::move(help), "KIND")
+      .one_of({"system", "model", "family", "harness", "newest", "folds"});
+}
+
+void prepend_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& first) {
+  warnings.insert(warnings.begin(), first.begin(), first.end());
+}
+
+}  // namespace fewrun::commands

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "commands/command.hpp"
+#include "estimation/prior.hpp"
+#include "fewrun/sources.hpp"
+
+// Groups of options that several commands share.
+
+namespace fewrun::commands {
+
+/// What to read, and how. A command declares `inputs` and whichever of the rest it takes.
+struct SourceArguments {
+  std::vector<Input> inputs;
+  std::string benchmark;
+  std::string system;
+  Input systems;
+  Input tasks;
+  bool errors_as_failures = false;
+
+  /// --benchmark, --systems, --tasks and --errors-as-failures.
+  void declare_for_references(Options& options);
+  /// --benchmark, --system and --errors-as-failures.
+  void declare_for_target(Options& options);
+  void declare_benchmark_to_read(Options& options);
+  void declare_system(Options& options);
+  void declare_systems(Options& options);
+  void declare_errors_as_failures(Options& options);
+
+  [[nodiscard]] Source source(const Progress& progress, bool with_traces = true) const;
+  /// One system's runs on the calibration's benchmark, with traces only if it can use them.
+  [[nodiscard]] TargetRuns target_runs(const Calibration& calibration,
+                                       const Progress& progress) const;
+};
+
+/// --prior and --prior-benchmark.
+struct PriorArguments {
+  std::optional<Input> source;
+  std::string benchmark;
+
+  void declare(Options& options, std::string help);
+  /// Unset without --prior.
+  [[nodiscard]] std::optional<PriorOptions> prior_options() const;
+};
+
+/// What is known of the target, and how its tasks are chosen.
+struct SessionArguments {
+  SessionOptions session;
+  PriorArguments prior;
+  std::string prior_system;
+
+  /// --model, --harness, --date, --like, --guarantee and the prior.
+  void declare_target(Options& options,
+                      std::string harness_help = "The target's harness, as a hint");
+  /// --select, and those of `declare_task_limits`.
+  void declare_selection(Options& options);
+  /// --per-dollar and --exclude.
+  void declare_task_limits(Options& options);
+  void declare_stopped_early(Options& options);
+
+  /// Reads the prior and the files of excluded tasks. Without --prior-system, the target's name in
+  /// the prior's source is taken from its `results`.
+  [[nodiscard]] SessionOptions resolve(const Calibration& calibration, std::uint64_t seed,
+                                       const SourceArguments& results = {}) const;
+};
+
+/// The positional CAL.
+void declare_calibration(Options& options, Input& calibration);
+std::shared_ptr<const Calibration> calibration_of(const Input& input);
+bool is_proxy_calibration(const Input& input);
+std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input);
+
+void declare_level(Options& options, double& level);
+void declare_rotation(Options& options, int& sets);
+void declare_holdout(Options& options, std::optional<Holdout>& holdout, std::string help);
+
+/// Warnings about the input come before those about the result.
+void prepend_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& first);
+
+}  // namespace fewrun::commands
