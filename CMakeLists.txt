@@ -7,6 +7,7 @@ project(fewrun VERSION 0.1.0 LANGUAGES CXX)
 option(FEWRUN_BUILD_TESTS "Build the unit tests" OFF)
 option(FEWRUN_BUILD_PYTHON "Build the Python module" OFF)
 option(FEWRUN_PRECOMPILE_HEADERS "Speed up file-by-file builds" OFF)
+set(FEWRUN_LIGHT_OPTIMISATION -O1 CACHE STRING "In a unity build, for code that does little arithmetic")
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,8 +26,8 @@ add_library(fewrun STATIC ${library_sources})
 add_library(fewrun::fewrun ALIAS fewrun)
 fewrun_configure(fewrun)
 fewrun_embed_resources(fewrun)
-# These spend their time in the other layers or in libraries, and are half of the code to build.
-fewrun_optimise_layers(-O1
+# These spend their time in the other folders or in libraries, and are half of the code to build.
+fewrun_optimise_folders(${FEWRUN_LIGHT_OPTIMISATION}
   audit bank estimation files harnesses live reconcile report text)
 target_compile_features(fewrun PUBLIC cxx_std_23)
 target_include_directories(fewrun PUBLIC

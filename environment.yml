@@ -39,6 +39,6 @@ dependencies:
   - pandas-stubs
   - scipy
   - clang-tools=22
-  - clangxx=22  # For quick rebuilds only: its precompiled headers save far more than GCC's.
+  - clangxx=22  # For quick rebuilds and the sanitizers, which it compiles far sooner than GCC.
   - ruff
   - mypy

@@ -29,7 +29,7 @@ SETS = {
 PAIRS_PER_GROUP = 30
 CLOSE_PAIRS_PER_GROUP = 8
 RANDOM_ORDERS = 20
-STAKES = np.tanh([0.1, 0.25, 0.45, 0.7, 1.0, 1.5, 5.0])  # Those of stats/paired_test.cpp.
+STAKES = np.tanh([0.1, 0.25, 0.45, 0.7, 1.0, 1.5, 5.0])  # As in paired_evidence.cpp.
 SIGNS = {"better": 1, "worse": -1}
 
 

@@ -1,21 +1,21 @@
-# Lists the sources that match a pattern. Each layer is one group in a unity build, as are the tests,
-# which keeps a clean build and clang-tidy short: shared templates are instantiated once a layer.
+# Lists the sources that match a pattern. Each folder of src/ is one group in a unity build, as are the tests,
+# which keeps a clean build and clang-tidy short: shared templates are instantiated once a folder.
 function(fewrun_sources result pattern)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
   foreach(source IN LISTS sources)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE path)
-    string(REGEX MATCH "^(src/)?[^/]+" layer ${path})
-    string(MAKE_C_IDENTIFIER ${layer} group)
+    string(REGEX MATCH "^(src/)?[^/]+" folder ${path})
+    string(MAKE_C_IDENTIFIER ${folder} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-# Overrides the optimisation of these layers in a unity build.
-function(fewrun_optimise_layers level)
-  foreach(layer IN LISTS ARGN)
+# Overrides the optimisation of these folders in a unity build.
+function(fewrun_optimise_folders level)
+  foreach(folder IN LISTS ARGN)
     set_source_files_properties(
-      ${PROJECT_BINARY_DIR}/CMakeFiles/fewrun.dir/Unity/unity_src_${layer}_cxx.cxx
+      ${PROJECT_BINARY_DIR}/CMakeFiles/fewrun.dir/Unity/unity_src_${folder}_cxx.cxx
       PROPERTIES COMPILE_OPTIONS ${level})
   endforeach()
 endfunction()

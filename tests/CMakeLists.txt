@@ -10,4 +10,11 @@ target_compile_options(fewrun_tests PRIVATE -O0)
 target_include_directories(fewrun_tests PRIVATE .)
 fewrun_link_library_first(fewrun_tests)
 target_link_libraries(fewrun_tests PRIVATE fewrun GTest::gmock_main)
+
+# Built against the installed library by tests/golden; listed here so that the linters see them.
+fewrun_sources(release_programs tests/golden/cpp/*.cpp)
+add_library(fewrun_release_programs OBJECT EXCLUDE_FROM_ALL ${release_programs})
+fewrun_configure(fewrun_release_programs)
+target_link_libraries(fewrun_release_programs PRIVATE fewrun)
+
 gtest_discover_tests(fewrun_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
