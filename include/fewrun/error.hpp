@@ -16,12 +16,13 @@ using OptionSpelling = std::function<std::string(std::string_view name, std::str
 /// "--max-tasks", or "--max-tasks 5".
 std::string spell_as_flag(std::string_view name, std::string_view value);
 
-/// Stands for an option in the message of an Error, so that each front end can spell it its own
-/// way. `name` is in snake case. The result is fit for nothing but an argument of `fail`.
+/// A placeholder for an option in the message of an Error, which each front end replaces with its
+/// own spelling, such as "--max-tasks". `name` is in snake case. The result contains marker
+/// characters, so use it only as an argument of `fail`.
 std::string option_name(std::string_view name, std::string_view value = {});
 
-/// A fault in the caller's input or surroundings. The message names the file, place and cause, and
-/// is fit to show to a user as it is. `what()` spells options as flags.
+/// An error in the caller's input or environment. The message names the file, place and cause, and
+/// can be shown to a user as it is. `what()` spells options as command-line flags.
 class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message);
@@ -35,7 +36,7 @@ class Error : public std::runtime_error {
   std::string option_;
 };
 
-/// The message of `cause` with its options left unspelled, to be quoted as an argument of `fail`.
+/// The message of `cause` with its option placeholders intact, for use as an argument of `fail`.
 std::string cause_text(const std::exception& cause);
 
 template <typename... Values>

@@ -14,7 +14,8 @@ Json or_null(const std::optional<Value>& value) {
   return value ? Json(*value) : Json();
 }
 
-/// Names from users' files may hold bytes that are not UTF-8; they must not stop the output.
+/// Serialises `json`. Bytes that are not UTF-8, which names from users' files may contain, become
+/// U+FFFD and cause no error.
 inline std::string json_text(const Json& json, int indent = -1) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }

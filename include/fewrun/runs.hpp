@@ -34,7 +34,7 @@ enum class Fault {
   none,
   agent,           ///< A time-out, an empty or unappliable patch: a failure.
   infrastructure,  ///< The run has no score, and is not a failure.
-  unknown,         ///< The file does not say: scored 0, as leaderboards do, and pointed out.
+  unknown,         ///< The file does not say. It scores 0, as on leaderboards, and is reported.
 };
 
 /// One trial of one system on one task. An empty string means "not stated".
@@ -45,7 +45,7 @@ struct Run {
   std::string benchmark;
   std::string benchmark_version;
   std::optional<double> score;     ///< In [0, 1].
-  std::optional<double> cost_usd;  ///< Unknown is not free.
+  std::optional<double> cost_usd;  ///< Unset where the cost is unknown, which is not the same as 0.
   Fault fault = Fault::none;
   std::string fault_detail;
   std::vector<TraceVector> vectors;
@@ -76,7 +76,8 @@ struct Table {
 /// What can be read in place of a file: a table, or the bytes of a file in any known format.
 using InMemory = std::variant<Table, std::string>;
 
-/// By the name that stands for each among the paths, and in messages, such as "<results>".
+/// In-memory inputs, keyed by a placeholder name such as "<results>". The caller lists that name
+/// among the input paths, and messages use it as the file name.
 using InMemoryInputs = std::map<std::filesystem::path, std::shared_ptr<const InMemory>>;
 
 /// One scored trial, kept small because a bank holds millions.
@@ -115,7 +116,7 @@ class OutcomeMatrix {
   [[nodiscard]] std::vector<Cell> cells(int system) const;
   [[nodiscard]] int tasks_run(int system) const { return tasks_run_[system]; }
 
-  /// Whether its mean score can stand for its true score.
+  /// Whether the system ran enough of the tasks for its mean score to count as its true score.
   [[nodiscard]] bool ran_nearly_all(int system) const {
     return tasks_run(system) > nearly_all_tasks * tasks_;
   }
@@ -130,13 +131,15 @@ class OutcomeMatrix {
   std::vector<int> tasks_run_;
 };
 
-/// One system's vectors by task index. Of repeated trials, the first scored one is described.
+/// One system's vectors by task index. Where a task has several trials, the vector is that of the
+/// first scored one.
 using VectorsByTask = std::map<int, std::vector<float>>;
 
-/// The references' traces in one vector space.
+/// The reference systems' traces, as vectors in one space.
 struct TraceView {
   VectorSpace space;
-  /// One entry a system, never null; shared, so that a fold copies no vectors.
+  /// One entry for each system, never null. The entries are shared, so that making a training fold
+  /// copies no vectors.
   std::vector<std::shared_ptr<const VectorsByTask>> systems;
   double cost_usd_per_trace = 0;  ///< What summarising one trace cost on average.
 };

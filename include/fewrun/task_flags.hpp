@@ -10,9 +10,11 @@
 namespace fewrun {
 
 struct TaskFlagOptions {
-  /// The harness's own name for the benchmark. lm-eval needs it; Inspect, for ids with a colon.
+  /// The harness's own name for the benchmark. lm-eval always needs it, and Inspect uses it for
+  /// task ids that contain a colon.
   std::string benchmark;
-  /// Rows in the data set, for lm-eval. An id that is not here must itself be a row number.
+  /// Each task id's row number in the data set, for lm-eval. An id that is not listed here must
+  /// itself be a row number.
   std::map<std::string, int> positions;
   /// Where to write the ids for OpenHands, whose flag takes a file. By default, a file in the
   /// current folder named after its content, so that one plan never overwrites another.
@@ -21,7 +23,8 @@ struct TaskFlagOptions {
 
 struct TaskFlags {
   std::vector<std::string> words;  ///< Arguments as the harness receives them, unquoted.
-  std::string line;  ///< The same, quoted for a POSIX shell. For "ids", one bare id a line.
+  /// The arguments quoted for a POSIX shell. For the format "ids", one bare id per line.
+  std::string line;
   std::vector<std::string> warnings;
 };
 

@@ -5,7 +5,7 @@
 namespace fewrun {
 namespace {
 
-// An option travels through a formatted message as START name = value END. Both marks are
+// An option's placeholder is `option_start`, "name=value", then `option_end`. Both delimiters are
 // noncharacters, which Unicode sets aside for such internal use.
 constexpr std::string_view option_start = "\uFDD0";
 constexpr std::string_view option_end = "\uFDD1";

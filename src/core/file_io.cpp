@@ -31,15 +31,15 @@ void write_file_atomically(const std::filesystem::path& path, std::string_view c
   static std::atomic<int> writes = 0;
   const std::filesystem::path target =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  const std::string draft = fmt::format("{}.{}-{}.tmp", target.string(), getpid(), writes++);
+  const std::string temporary = fmt::format("{}.{}-{}.tmp", target.string(), getpid(), writes++);
 
-  std::FILE* file = std::fopen(draft.c_str(), "wbe");
+  std::FILE* file = std::fopen(temporary.c_str(), "wbe");
   if (file == nullptr) fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
   const bool written = std::fwrite(content.data(), 1, content.size(), file) == content.size() &&
                        std::fflush(file) == 0 && fsync(fileno(file)) == 0;
-  if (std::fclose(file) != 0 || !written || std::rename(draft.c_str(), target.c_str()) != 0) {
+  if (std::fclose(file) != 0 || !written || std::rename(temporary.c_str(), target.c_str()) != 0) {
     const int cause = errno;
-    std::remove(draft.c_str());
+    std::remove(temporary.c_str());
     fail("{}: cannot be written: {}", path.string(), std::strerror(cause));
   }
   // The new name survives a power cut only once its folder is on disk too.

@@ -14,7 +14,8 @@
 namespace fewrun {
 namespace {
 
-/// Runs of letters and runs of digits, in lower case, without a provider's prefix.
+/// Splits a name into lower-case words and numbers, without the provider's prefix: "openai/GPT-4o"
+/// gives "gpt", "4" and "o".
 std::vector<std::string> model_words(std::string_view model) {
   if (!model.contains('+')) model = model.substr(model.rfind('/') + 1);
   std::vector<std::string> words;
@@ -33,7 +34,7 @@ std::vector<std::string> model_words(std::string_view model) {
 
 bool is_number(const std::string& word) { return std::isdigit(word.front()) != 0; }
 
-/// A snapshot's date, as 20250807 or as 2025-08-07, ends the name.
+/// The name's words up to any snapshot date, such as 20250807 or 2025-08-07.
 std::vector<std::string> undated_words(std::string_view model) {
   std::vector<std::string> words = model_words(model);
   const auto snapshot = std::ranges::find_if(words, [](const std::string& word) {
@@ -83,7 +84,7 @@ std::string family_of(const SystemInfo& system) {
 
 std::string model_key(std::string_view model) {
   std::vector<std::string> words = undated_words(model);
-  // Makers move the version about: "claude-4-sonnet" is "claude-sonnet-4".
+  // Providers put the version in different places: "claude-4-sonnet" is "claude-sonnet-4".
   std::ranges::stable_partition(words, is_number);
   return fmt::format("{}", fmt::join(words, ""));
 }

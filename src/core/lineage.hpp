@@ -9,14 +9,16 @@
 
 namespace fewrun {
 
-/// The family that a model's name tells: "claude" for "anthropic/claude-sonnet-4-5", "mixed" where
-/// it names several, else its first word. Empty for an empty name.
+/// The family inferred from a model's name: "claude" for "anthropic/claude-sonnet-4-5". It is
+/// "mixed" if the name mentions several known families, the name's first word if it mentions none,
+/// and empty for an empty name.
 std::string model_family(std::string_view model);
 
 /// The stated family, or else that of the model.
 std::string family_of(const SystemInfo& system);
 
-/// The same for every spelling of one model: "openai/GPT-5-2025-08-07" and "gpt 5".
+/// A key that is the same for different spellings of one model, such as "openai/GPT-5-2025-08-07"
+/// and "gpt 5".
 std::string model_key(std::string_view model);
 
 /// A model name's words and versions, sorted, for comparing names: "claude-sonnet-4-5" gives

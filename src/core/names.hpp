@@ -17,7 +17,7 @@ enum class NameMatch {
   /// The same letters and digits: "swebench" and "SWE-bench". Enough to look up a name that the
   /// user typed, but not to merge runs, since "gpt-4.1" and "gpt-41" match too.
   folded,
-  /// The same but for case, Unicode form, a final dot, and `_` or a space in place of `-`.
+  /// Equal apart from case, Unicode form, final dots, and `_` or a space in place of `-`.
   normalized,
   exact,
 };
@@ -32,12 +32,12 @@ inline bool names_match(std::string_view first, std::string_view second) {
   return match_names(first, second) != NameMatch::none;
 }
 
-/// The first of the items whose name matches `wanted` best, or null if none reaches `least`.
+/// The first item whose name matches `wanted` best, or null if no match is as close as `least`.
 template <std::ranges::forward_range Items, typename NameOf = std::identity>
 const std::ranges::range_value_t<Items>* find_named(const Items& items, std::string_view wanted,
                                                     NameOf name_of = {},
                                                     NameMatch least = NameMatch::folded) {
-  // An exact match is by far the most usual, and needs no key.
+  // An exact match is by far the most common, and can be found without normalising any name.
   for (const auto& item : items) {
     if (std::invoke(name_of, item) == wanted) return &item;
   }
@@ -60,13 +60,14 @@ struct VersionedName {
   std::string version;
 };
 
-/// Reads "org/terminal-bench-2", "terminal-bench@2.0" and "terminal-bench" at "v2" alike.
+/// Splits a benchmark's name from its version. "org/terminal-bench-2", "terminal-bench@2.0" and
+/// "terminal-bench" with `version` "v2" all give {"terminalbench", "2"}.
 VersionedName split_version(std::string_view name, std::string_view version);
 
 /// "agent__model", or whichever of the two is known.
 std::string agent_system_name(std::string_view agent, std::string_view model);
 
-/// "a, b, c and 12 more".
+/// Lists the first few names for a message: "a, b, c and 12 more".
 std::string some_of(const std::set<std::string>& names);
 
 /// "1 task", "2 tasks".

@@ -34,7 +34,7 @@ std::size_t OutcomeMatrix::runs() const {
 
 std::span<const Outcome> OutcomeMatrix::trials(int system, int task) const {
   const std::vector<Outcome>& row = rows_[system];
-  // In a full row of single trials, a task's place is its index.
+  // Fast path: if the system ran every task exactly once, task i is at index i.
   const bool in_place = task > 0 && task + 1 < std::ssize(row) && row[task].task == task &&
                         row[task - 1].task < task && row[task + 1].task > task;
   if (in_place) return {&row[task], 1};

@@ -11,8 +11,8 @@ namespace fewrun {
 
 void parallel_for(int count, const std::function<void(int)>& body) {
   if (count == 1) return body(0);
-  // Isolated, so that a thread waiting here does not start another outer item and hold both in
-  // memory.
+  // Without isolation, a thread that waits here could start another item of an outer loop, and both
+  // items would be in memory at once.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, count, body); });
 }
 

@@ -1,18 +1,15 @@
 #include "core/run_table.hpp"
 
-#include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <cctype>
-#include <cstdlib>
 #include <memory>
-#include <ranges>
 #include <utility>
 
 #include "core/random.hpp"
 
 namespace fewrun {
 
-/// Looked up once a row; with a node-based map, its cache misses were the largest cost of reading.
+/// A flat map, because every row needs a lookup and a node-based map's cache misses would be the
+/// largest cost of reading.
 struct NamePool::Index : boost::unordered_flat_map<std::string_view, int> {};
 
 NamePool::NamePool() : names_(1), hashes_{stable_hash("")}, index_(std::make_unique<Index>()) {}
@@ -59,18 +56,18 @@ std::set<std::string> RunTable::benchmarks() const {
 }
 
 void RunTable::describe(const SystemInfo& system) {
-  SystemInfo& held = systems[system.name];
+  SystemInfo& stored = systems[system.name];
   for (const auto member : {&SystemInfo::name, &SystemInfo::model, &SystemInfo::family,
                             &SystemInfo::harness, &SystemInfo::date}) {
-    if (!(system.*member).empty()) held.*member = system.*member;
+    if (!(system.*member).empty()) stored.*member = system.*member;
   }
 }
 
 void RunTable::describe(const std::string& benchmark, const TaskInfo& task) {
-  TaskInfo& held = listed_tasks[benchmark][task.id];
-  held.id = task.id;
-  if (!task.text.empty()) held.text = task.text;
-  if (task.position) held.position = task.position;
+  TaskInfo& stored = listed_tasks[benchmark][task.id];
+  stored.id = task.id;
+  if (!task.text.empty()) stored.text = task.text;
+  if (task.position) stored.position = task.position;
 }
 
 bool trial_before(std::string_view first, std::string_view second) {

@@ -22,9 +22,10 @@ namespace fewrun {
 /// The benchmark of runs that state none.
 inline constexpr std::string_view default_benchmark = "default";
 
+/// A missing score or cost in a RunRow. It is NaN, so test for it with std::isnan.
 inline constexpr double not_stated = std::numeric_limits<double>::quiet_NaN();
 
-/// Gives each name a number; the empty name has 0.
+/// Interns strings: each distinct name gets a number, and the empty name is 0.
 class NamePool {
  public:
   NamePool();
@@ -45,26 +46,30 @@ class NamePool {
   std::unique_ptr<Index> index_;
 };
 
-/// A run in 32 bytes, since there may be tens of millions. Its numbers point into a RunTable.
+/// A run in 32 bytes, since there may be tens of millions. The four integers index a RunTable's
+/// `tasks`, `trials`, `batches` and `details`.
 struct RunRow {
   int task = 0;
   int trial = 0;
   int batch = 0;
   int detail = 0;
-  double score = not_stated;  ///< As its file gave it; `RunTable::score` says what counts.
+  /// The score in the file. `RunTable::score` gives the one that counts.
+  double score = not_stated;
   double cost_usd = not_stated;
 };
 
-/// What most runs do not have.
+/// The fields that most runs leave at their defaults, stored apart to keep RunRow small.
 struct RunDetail {
   Fault fault = Fault::none;
   std::string fault_detail;
   std::optional<TraceId> trace;
-  bool counted_as_failure = false;  ///< Although the infrastructure broke it.
-  /// False for a run known only from an attempt. Any score is then the one written in its trace,
-  /// and gives way to a graded run's.
+  /// Whether a run that the infrastructure broke is scored 0 all the same.
+  bool counted_as_failure = false;
+  /// False for a run known only through `Records::add_attempt`. Any score then comes from its
+  /// trace, and a graded run's score takes precedence.
   bool graded = true;
-  /// Of an ungraded run, the end of its file's path: that may name a run which is graded later.
+  /// For an ungraded run, the last parts of its file's path. They are kept so that the run can be
+  /// matched to a graded one that is imported later.
   std::string path;
 
   bool operator==(const RunDetail&) const = default;
@@ -74,7 +79,7 @@ struct RunDetail {
 struct Batch {
   std::string file;
   std::string benchmark_version;
-  std::uint64_t fingerprint = 0;  ///< Of the runs, in any order.
+  std::uint64_t fingerprint = 0;  ///< A hash of the runs that ignores their order.
   std::filesystem::path path;     ///< Empty for a batch that came from a bank.
 };
 
@@ -88,7 +93,7 @@ struct EntryKey {
 /// One system's runs on one benchmark, in the order read.
 struct Entry {
   std::vector<RunRow> rows;
-  bool changed = false;  ///< Since it was loaded.
+  bool changed = false;  ///< Whether the rows differ from those loaded from the bank.
 };
 
 /// A bank's runs in memory. Result files are read into one too, so that they give the same answer
@@ -96,8 +101,8 @@ struct Entry {
 struct RunTable {
   NamePool tasks;
   NamePool trials;
-  std::vector<Batch> batches{1};     ///< The first is that of ungraded runs.
-  std::deque<RunDetail> details{1};  ///< The first is that of plain runs, and never changes.
+  std::vector<Batch> batches{1};     ///< Ungraded runs belong to batch 0.
+  std::deque<RunDetail> details{1};  ///< Runs without details share item 0, which never changes.
   std::map<EntryKey, Entry> entries;
   std::map<std::string, SystemInfo> systems;
   /// By benchmark and id: the tasks that were listed or described, whether run or not.
@@ -111,12 +116,12 @@ struct RunTable {
   [[nodiscard]] bool is_broken(const RunRow& row) const;
   [[nodiscard]] std::set<std::string> benchmarks() const;
 
-  /// Fields that are stated replace those held.
+  /// Adds or updates a system or a task. Only non-empty fields overwrite the stored ones.
   void describe(const SystemInfo& system);
   void describe(const std::string& benchmark, const TaskInfo& task);
 };
 
-/// Trial 2 comes before trial 10.
+/// Orders trial labels by length and then by text, so that "2" comes before "10".
 bool trial_before(std::string_view first, std::string_view second);
 
 }  // namespace fewrun

@@ -10,7 +10,8 @@
 
 namespace fewrun {
 
-// What a stored JSON file gives as its "format", with the quotes. It stands in the first line.
+// The "format" values of stored JSON files, including the quotes. `file_has_format` looks for them
+// in the first 4 KiB of a file.
 inline constexpr std::string_view calibration_format = R"("fewrun-calibration")";
 inline constexpr std::string_view proxy_calibration_format = R"("fewrun-proxy-calibration")";
 
@@ -21,8 +22,8 @@ inline bool file_has_format(const std::filesystem::path& path, std::string_view 
   return head.contains(format);
 }
 
-/// What `read` makes of a stored file whose "version" is at most `newest`. `name` and `kind`, such
-/// as "calibration", are for the messages.
+/// Parses `content` and returns `read(json)`. Throws Error if the file is damaged or its "version"
+/// is above `newest`. The file's `name` and `kind`, such as "calibration", appear in the messages.
 template <typename Read>
 auto read_versioned_json(std::string_view content, std::string_view name, std::string_view kind,
                          int newest, Read read) {

@@ -9,7 +9,7 @@
 
 namespace fewrun {
 
-/// One action of an agent. A step that only speaks has no tool.
+/// One action of an agent. A reply without a tool call is a step whose `tool` is empty.
 struct Step {
   std::string reasoning;
   std::string tool;
@@ -33,7 +33,7 @@ struct Trace {
   bool operator==(const Trace&) const = default;
 };
 
-/// Made from a trace's content and task, so that it is the same in every bank.
+/// A hash of a trace's content and task, so that it is the same in every bank.
 using TraceId = std::int64_t;
 
 }  // namespace fewrun

@@ -1,14 +1,12 @@
 #include "files/json_files.hpp"
 
-#include <vector>
-
 #include "fewrun/error.hpp"
 #include "files/json_text.hpp"
 
 namespace fewrun {
 namespace {
 
-/// Brackets opened less brackets closed.
+/// The number of brackets that the line opens, minus the number that it closes.
 long bracket_balance(std::string_view line) {
   long balance = 0;
   while (!line.empty()) {
@@ -22,14 +20,14 @@ long bracket_balance(std::string_view line) {
 
 std::string read_json_text(InputFile& file) {
   std::string text = file.read_all();
-  const std::string_view json = without_json_remarks(text);
+  const std::string_view json = without_comments_or_fences(text);
   const std::size_t start = json.empty() ? 0 : json.data() - text.data();
   text.resize(start + json.size());
   return std::move(text.erase(0, start));
 }
 
 void for_each_record(InputFile& file, const JsonVisitor& visit,
-                     const std::function<void(const std::string&)>& on_fault) {
+                     const std::function<void(const std::string&)>& on_error) {
   JsonDocument document;
   const auto visit_text = [&](std::string_view text, long line) {
     const std::string place = fmt::format("{}, line {}", file.name(), line);
@@ -37,8 +35,8 @@ void for_each_record(InputFile& file, const JsonVisitor& visit,
     try {
       root = document.parse(text, place);
     } catch (const Error& error) {
-      if (!on_fault) throw;
-      return on_fault(error.what());
+      if (!on_error) throw;
+      return on_error(error.what());
     }
     if (!root.is_array()) return visit(root, place);
     long count = 0;
@@ -53,7 +51,7 @@ void for_each_record(InputFile& file, const JsonVisitor& visit,
   long depth = 0;
   bool any = false;
   file.for_each_line([&](std::string_view line, long number) {
-    if (without_json_remarks(line).empty()) return;
+    if (without_comments_or_fences(line).empty()) return;
     any = true;
     if (!indented) return visit_text(line, number);
     if (value.empty()) first_line = number;

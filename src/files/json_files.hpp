@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <string>
-#include <string_view>
 
 #include "files/json_head.hpp"
 #include "files/reader.hpp"
@@ -14,9 +13,10 @@ std::string read_json_text(InputFile& file);
 
 using JsonVisitor = std::function<void(JsonValue record, const std::string& place)>;
 
-/// Visits a file's one object, each item of its one array, or each of its lines, which are
-/// streamed. Text that is not JSON throws, unless `on_fault` is there to take the message.
+/// Visits the records of a JSON or JSON-lines file: each top-level value, or each item if the value
+/// is an array. `place` is for messages, such as "runs.jsonl, line 3". Invalid JSON throws an
+/// Error, unless `on_error` is given, which then receives the message.
 void for_each_record(InputFile& file, const JsonVisitor& visit,
-                     const std::function<void(const std::string&)>& on_fault = {});
+                     const std::function<void(const std::string&)>& on_error = {});
 
 }  // namespace fewrun

@@ -12,13 +12,13 @@ namespace {
 
 /// Writes valid JSON from any tokens. It puts in the commas itself, gives null to a key that lacks
 /// a value, and closes whatever is left open.
-class JsonMender {
+class JsonRepairer {
  public:
   int values = 0;
   bool indented = false;
 
-  /// `scratch` is for trying whether a string is valid.
-  explicit JsonMender(JsonDocument& scratch) : scratch_(scratch) {}
+  /// `scratch` is used to test whether a string token is valid JSON.
+  explicit JsonRepairer(JsonDocument& scratch) : scratch_(scratch) {}
 
   [[nodiscard]] int depth() const { return static_cast<int>(closers_.size()); }
 
@@ -54,7 +54,7 @@ class JsonMender {
     }
   }
 
-  /// An array of the values at the top.
+  /// Returns the top-level values as one JSON array.
   std::string finish() {
     while (depth() > 0) close();
     return text_ + ']';
@@ -87,7 +87,7 @@ class JsonMender {
   std::string text_ = "[";
   std::string closers_;  ///< The closing bracket of each open container, outermost first.
   std::string_view last_string_;
-  std::string_view key_;  ///< Waits for its value.
+  std::string_view key_;  ///< A key whose value has not been seen yet.
   bool in_first_value_ = true;
 };
 
@@ -105,17 +105,18 @@ bool has_path(JsonValue value, std::string_view path) {
 
 }  // namespace
 
-JsonHead::JsonHead(std::string_view text, int most_values) {
-  text = without_json_remarks(text);
+JsonHead::JsonHead(std::string_view text, int max_values) {
+  text = without_comments_or_fences(text);
   cut_off_ = text.empty();
   if (!starts_like_json(text)) return;
-  JsonMender mender(document_);
-  while (!text.empty() && mender.values < most_values && mender.depth() < json_nesting_limit - 1) {
-    mender.add(take_json_token(text));
+  JsonRepairer repairer(document_);
+  while (!text.empty() && repairer.values < max_values &&
+         repairer.depth() < json_nesting_limit - 1) {
+    repairer.add(take_json_token(text));
   }
-  indented_ = mender.indented;
-  cut_off_ = mender.depth() > 0;
-  values_ = document_.try_parse(mender.finish());
+  indented_ = repairer.indented;
+  cut_off_ = repairer.depth() > 0;
+  values_ = document_.try_parse(repairer.finish());
 }
 
 bool JsonHead::has(std::string_view path) const { return has_path(values_, path); }

@@ -9,22 +9,22 @@
 
 namespace fewrun {
 
-/// The structure of the start of a JSON or JSON-lines file. Formats are told apart by it, whatever
-/// their key order, spacing and file name.
+/// The structure of the start of a JSON or JSON-lines file. Readers recognise their formats by it,
+/// whatever the key order, spacing and file name.
 ///
-/// The text may end anywhere or be damaged, since such a file must still reach its reader to be
-/// reported. So it is first mended into valid JSON, in which keys and short strings are real, long
-/// strings are placeholders and every number is 0.
+/// The text may be truncated or damaged, since such a file must still reach its reader to be
+/// reported. It is therefore first repaired into valid JSON, which keeps keys and short strings,
+/// replaces long strings with a placeholder, and makes every number 0.
 class JsonHead {
  public:
-  /// Reading stops after `most_values` values, containers included.
-  explicit JsonHead(std::string_view text, int most_values = std::numeric_limits<int>::max());
+  /// Reading stops after `max_values` values, containers included.
+  explicit JsonHead(std::string_view text, int max_values = std::numeric_limits<int>::max());
 
-  /// The first value at the top; absent where the text does not start like JSON.
+  /// The first top-level value; absent where the text does not start like JSON.
   [[nodiscard]] JsonValue first() const { return values_.front(); }
 
-  /// Whether any value at the top has this path of keys. A path such as "steps.source" looks
-  /// through arrays, and "*" stands for any key.
+  /// Whether any top-level value has this path of keys. Arrays are searched item by item, so
+  /// "steps.source" matches {"steps": [{"source": 1}]}. In "*.resolved", `*` stands for any key.
   [[nodiscard]] bool has(std::string_view path) const;
   [[nodiscard]] bool has_any(std::initializer_list<std::string_view> paths) const;
   [[nodiscard]] bool has_all(std::initializer_list<std::string_view> paths) const;
@@ -37,12 +37,13 @@ class JsonHead {
 
  private:
   JsonDocument document_;
-  JsonValue values_;  ///< An array of the values at the top.
+  JsonValue values_;  ///< An array of the top-level values.
   bool indented_ = false;
   bool cut_off_ = false;
 };
 
-/// Worked out once for the readers that look at a file in turn; valid until the next file's.
+/// The JsonHead of `file`, cached because every reader asks for it in turn. The reference is valid
+/// until the same thread calls this function for another file.
 const JsonHead& json_head(const InputFile& file);
 
 }  // namespace fewrun

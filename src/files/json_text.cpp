@@ -19,7 +19,8 @@ std::size_t json_string_length(std::string_view text) {
   return quote;
 }
 
-/// 0xD800 for an escaped first half of a surrogate pair, 0xDC00 for a second half.
+/// Returns 0xD800 if `text` starts with an escaped high surrogate, 0xDC00 for a low surrogate, and
+/// some other value otherwise.
 unsigned escaped_surrogate_half(std::string_view text) {
   unsigned unit = 0;
   if (text.size() >= 6 && text.starts_with("\\u"))
@@ -56,13 +57,13 @@ std::string_view take_json_token(std::string_view& text) {
   return token;
 }
 
-bool is_json_remark(std::string_view line) {
+bool is_comment_or_fence(std::string_view line) {
   return line.starts_with("```") || line.starts_with("//") || line.starts_with('#');
 }
 
-std::string_view without_json_remarks(std::string_view text) {
+std::string_view without_comments_or_fences(std::string_view text) {
   text = trimmed_cell(text);
-  while (is_json_remark(text)) {
+  while (is_comment_or_fence(text)) {
     text = trimmed_cell(text.substr(std::min(text.find_first_of("\r\n"), text.size())));
   }
   if (text.ends_with("```")) text.remove_suffix(3);
@@ -70,7 +71,7 @@ std::string_view without_json_remarks(std::string_view text) {
 }
 
 bool starts_like_json(std::string_view text) {
-  text = without_json_remarks(text);
+  text = without_comments_or_fences(text);
   return text.starts_with('{') || text.starts_with('[');
 }
 
@@ -88,18 +89,18 @@ std::string strict_json(std::string_view text) {
   return strict;
 }
 
-long json_fault_line(std::string_view text) {
+long json_error_line(std::string_view text) {
   // simdjson, which reads the values, does not say where it stopped.
   const std::string strict = strict_json(text);
-  std::size_t fault = strict.size();
+  std::size_t error_offset = strict.size();
   try {
     std::ignore = Json::parse(strict, [](int, Json::parse_event_t, Json&) { return false; });
   } catch (const Json::parse_error& error) {
-    fault = error.byte - 1;
+    error_offset = error.byte - 1;
   } catch (const Json::out_of_range&) {
-    fault = 0;  // A number too large for a double, of which the library gives no position.
+    error_offset = 0;  // A number overflowed a double, and the library gives no position.
   }
-  return 1 + std::ranges::count(std::string_view(strict).substr(0, fault), '\n');
+  return 1 + std::ranges::count(std::string_view(strict).substr(0, error_offset), '\n');
 }
 
 }  // namespace fewrun

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-// The text around and inside users' JSON, before it is parsed.
+// Helpers that work on the text of users' JSON before it is parsed.
 
 namespace fewrun {
 
@@ -12,18 +12,19 @@ namespace fewrun {
 std::string_view take_json_token(std::string_view& text);
 
 /// Whether a line is a comment or a Markdown code fence, as found around pasted JSON.
-bool is_json_remark(std::string_view line);
+bool is_comment_or_fence(std::string_view line);
 
-/// The text without leading blank lines and remarks, and without a closing code fence.
-std::string_view without_json_remarks(std::string_view text);
+/// The text without leading blank lines, comments and code fences, and without a closing fence.
+std::string_view without_comments_or_fences(std::string_view text);
 
-/// Whether the text, remarks aside, starts with an object or an array.
+/// Whether the text starts with an object or an array, after any comments and code fences.
 bool starts_like_json(std::string_view text);
 
-/// Python's JSON made standard: NaN and Infinity become null, and half a surrogate pair U+FFFD.
+/// Converts Python's JSON to standard JSON: NaN and Infinity become null, and a lone surrogate
+/// becomes U+FFFD.
 std::string strict_json(std::string_view text);
 
-/// The line, from 1, at which a text stops being JSON.
-long json_fault_line(std::string_view text);
+/// The number, from 1, of the line with the first syntax error.
+long json_error_line(std::string_view text);
 
 }  // namespace fewrun

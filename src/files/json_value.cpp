@@ -58,7 +58,7 @@ void append_sorted_json(std::string& out, JsonValue value) {
   }
 }
 
-std::string json_fault(simdjson::error_code error) {
+std::string json_error_text(simdjson::error_code error) {
   switch (error) {
     case simdjson::EMPTY:
       return "it is empty";
@@ -169,7 +169,7 @@ JsonValue JsonDocument::try_parse(std::string_view text) {
 
 JsonValue JsonDocument::parse(std::string_view text, std::string_view place) {
   const JsonValue root = try_parse(text);
-  if (parser_->error) fail("{}: {}", place, json_fault(parser_->error));
+  if (parser_->error) fail("{}: {}", place, json_error_text(parser_->error));
   return root;
 }
 

@@ -32,16 +32,17 @@ class JsonValue {
   [[nodiscard]] bool is_array() const;
   [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_container() const { return is_array() || is_object(); }
+  /// These two go by `number()`, so an exit code of 2 is true, and an absent value is neither.
   [[nodiscard]] bool is_true() const { return number().value_or(0) != 0; }
   [[nodiscard]] bool is_false() const { return number() == 0; }
 
   /// A number, or a boolean as 0 or 1; either may be in quotes.
   [[nodiscard]] std::optional<double> number() const;
   [[nodiscard]] std::string_view string() const;
-  /// A string in lower-case letters and digits alone, for labels such as roles.
+  /// The string as `folded_name` gives it, for comparing labels such as roles.
   [[nodiscard]] std::string label() const;
-  /// A string as it is, nothing for null, and anything else as compact JSON with sorted keys.
-  /// An id of 12.0 is "12".
+  /// The value as text: a string unchanged, "" for null, and anything else as compact JSON with
+  /// sorted keys. A final ".0" is dropped from a number, so the id 12.0 gives "12".
   [[nodiscard]] std::string text() const;
 
   [[nodiscard]] std::vector<JsonValue> items() const;
@@ -55,7 +56,7 @@ class JsonValue {
   std::array<std::uintptr_t, 2> element_{};
 };
 
-/// JSON as Python writes it: NaN and Infinity read as null, and half a surrogate pair as U+FFFD.
+/// Parses JSON as Python writes it: NaN and Infinity read as null, and a lone surrogate as U+FFFD.
 class JsonDocument {
  public:
   JsonDocument();
@@ -63,8 +64,8 @@ class JsonDocument {
   JsonDocument& operator=(const JsonDocument&) = delete;
   ~JsonDocument();
 
-  /// Both end the life of values from an earlier text. The first throws an Error that starts with
-  /// `place`; the second gives an absent value for a text that is not JSON.
+  /// Both invalidate the values of any earlier text. For invalid JSON, `parse` throws an Error
+  /// whose message starts with `place`, and `try_parse` returns an absent value.
   JsonValue parse(std::string_view text, std::string_view place);
   JsonValue try_parse(std::string_view text);
 

@@ -41,12 +41,14 @@ struct Origin {
   std::string name;            ///< As `InputFile::name`.
   std::filesystem::path path;  ///< As `InputFile::path`.
   std::filesystem::path root;  ///< The path that the user gave, in the same form.
-  std::string data_set;        ///< The name of the data folder that holds it, if one does.
+  /// The name of the enclosing folder with runs.csv and systems.csv, if any.
+  std::string data_set;
 };
 
 class Records;
 
-/// What a reader holds back until it has seen every file.
+/// State that a reader keeps between files. `finish` is called once every file has been read, and
+/// adds any records that had to wait.
 class Pending {
  public:
   virtual ~Pending() = default;
@@ -62,33 +64,34 @@ class Records {
 
   /// A graded run, or one that the infrastructure broke.
   virtual void add_run(Run run) = 0;
-  /// What an ungraded file knows of a run: its trace (or null), cost and fault. `run.task` is empty
-  /// where the file does not say: its path then names the run. `run.system` is a hint, and
-  /// `run.score` counts only if no graded run is found for the attempt.
+  /// Adds an attempt: what a file without a grader's verdict, such as a trajectory, says of a run.
+  /// That may be its trace (else null), cost and fault. If `run.task` is empty, the file's path
+  /// identifies the run. `run.system` is only a hint, and `run.score` counts only if no graded run
+  /// is found for the attempt.
   virtual void add_attempt(Run run, const Trace* trace) = 0;
   virtual void add_system(SystemInfo system) = 0;
-  /// From a table of systems, which overrules what is known already.
+  /// Adds a row of a table of systems, which overrides what result files say of that system.
   virtual void list_system(SystemInfo system) { add_system(std::move(system)); }
   virtual void add_task(std::string_view benchmark, TaskInfo task) = 0;
   virtual void warn(std::string message) = 0;
 
-  /// The file being read. A reader that holds records back keeps this, and sets it again before it
-  /// adds them: copies, reruns and neighbouring traces are told by their files.
+  /// The file being read. A reader that defers records must save this and restore it before adding
+  /// them, because duplicates, reruns and a run's trace are identified by their source files.
   [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
   void set_origin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }
 
-  /// The one `State`, a kind of Pending, for this reading; made when first asked for.
+  /// This object's single instance of `State`, a subclass of Pending, created on first use.
   template <typename State>
   State& pending() {
-    for (const auto& held : pending_) {
-      if (auto* state = dynamic_cast<State*>(held.get())) return *state;
+    for (const auto& entry : pending_) {
+      if (auto* state = dynamic_cast<State*>(entry.get())) return *state;
     }
     return static_cast<State&>(*pending_.emplace_back(std::make_unique<State>()));
   }
 
   /// Called after the last file of all paths.
   void finish_pending() {
-    for (const auto& held : std::exchange(pending_, {})) held->finish(*this);
+    for (const auto& entry : std::exchange(pending_, {})) entry->finish(*this);
   }
 
  private:
@@ -97,15 +100,14 @@ class Records {
 };
 
 struct Reader {
-  /// Judges by `path()` and `head()` alone. The first reader in the table to say yes reads the
-  /// file.
+  /// Decides from `path()` and `head()` alone. The first reader that recognises a file reads it.
   bool (*recognises)(const InputFile& file);
-  /// Throws Error, naming file and place, where outcomes cannot be read. A trace that cannot be
-  /// read is only warned of.
+  /// Throws Error, naming file and place, where outcomes cannot be read. An unreadable trace only
+  /// causes a warning.
   void (*read)(InputFile& file, Records& records);
 };
 
-/// What harnesses and agents write; tried before the plain tables.
+/// The readers for the output of harnesses and agents. They are tried before the table readers.
 std::span<const Reader> harness_readers();
 
 }  // namespace fewrun

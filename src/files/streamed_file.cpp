@@ -23,12 +23,12 @@ StreamedFile::StreamedFile(std::string name, std::filesystem::path path, ByteSou
   if (head_.starts_with("\xEF\xBB\xBF")) head_.erase(0, 3);
 }
 
-bool StreamedFile::append_to(std::string& bytes, std::size_t most) {
+bool StreamedFile::append_to(std::string& bytes, std::size_t max_bytes) {
   if (exhausted_) return false;
-  const std::size_t held = bytes.size();
-  bytes.resize(held + std::min(most, stream_block_size));
-  bytes.resize(held + source_(bytes.data() + held, bytes.size() - held));
-  exhausted_ = bytes.size() == held;
+  const std::size_t old_size = bytes.size();
+  bytes.resize(old_size + std::min(max_bytes, stream_block_size));
+  bytes.resize(old_size + source_(bytes.data() + old_size, bytes.size() - old_size));
+  exhausted_ = bytes.size() == old_size;
   return !exhausted_;
 }
 
@@ -42,9 +42,9 @@ std::string_view StreamedFile::next_block() {
 std::string StreamedFile::read_all() {
   std::string content(next_block());
   while (append_to(content, stream_block_size)) {
-    if (content.size() > largest_whole_file) {
+    if (content.size() > max_whole_file_bytes) {
       fail("{}: is over the limit of {} MiB for a file that is read whole", name_,
-           largest_whole_file >> 20U);
+           max_whole_file_bytes >> 20U);
     }
   }
   return content;
@@ -58,21 +58,21 @@ void StreamedFile::for_each_line(const std::function<void(std::string_view, long
     visit(line, ++number);
   };
 
-  std::string begun;
+  std::string partial_line;
   for (std::string_view block = next_block(); !block.empty(); block = next_block()) {
     for (std::size_t end = 0; (end = block.find(line_end)) != std::string_view::npos;) {
-      emit(begun.empty() ? block.substr(0, end) : begun.append(block.substr(0, end)));
-      begun.clear();
+      emit(partial_line.empty() ? block.substr(0, end) : partial_line.append(block.substr(0, end)));
+      partial_line.clear();
       block.remove_prefix(end + 1);
     }
-    if (begun.size() + block.size() > longest_line) {
+    if (partial_line.size() + block.size() > max_line_bytes) {
       fail("{}, line {}: is over the limit of {} MiB for a line", name_, number + 1,
-           longest_line >> 20U);
+           max_line_bytes >> 20U);
     }
-    begun.append(block);
+    partial_line.append(block);
   }
-  ends_mid_line_ = !begun.empty();
-  if (ends_mid_line_) emit(begun);
+  ends_mid_line_ = !partial_line.empty();
+  if (ends_mid_line_) emit(partial_line);
 }
 
 }  // namespace fewrun

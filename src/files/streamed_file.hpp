@@ -16,8 +16,8 @@ using ByteSource = std::function<std::size_t(char* buffer, std::size_t size)>;
 class StreamedFile : public InputFile {
  public:
   static constexpr std::size_t head_size = 256U << 10U;
-  static constexpr std::size_t longest_line = 256U << 20U;
-  static constexpr std::size_t largest_whole_file = 1U << 30U;
+  static constexpr std::size_t max_line_bytes = 256U << 20U;
+  static constexpr std::size_t max_whole_file_bytes = 1U << 30U;
 
   StreamedFile(std::string name, std::filesystem::path path, ByteSource source);
 
@@ -28,11 +28,12 @@ class StreamedFile : public InputFile {
   std::string read_all() override;
   void for_each_line(const std::function<void(std::string_view, long number)>& visit) override;
 
-  /// The head, then block after block, then nothing. Valid until the next call.
+  /// Returns the head on the first call, then each following block, and an empty view at the end.
+  /// The view is valid until the next call.
   std::string_view next_block();
 
  private:
-  bool append_to(std::string& bytes, std::size_t most);
+  bool append_to(std::string& bytes, std::size_t max_bytes);
 
   std::string name_;
   std::filesystem::path path_;

@@ -26,23 +26,25 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-constexpr int deepest_packing = 8;
-constexpr std::uintmax_t greatest_growth = 2000;
-constexpr std::uintmax_t free_growth_bytes = 256U << 20U;
+constexpr int max_packing_depth = 8;
+constexpr std::uintmax_t max_expansion_ratio = 2000;
+constexpr std::uintmax_t expansion_allowance_bytes = 256U << 20U;
 
 enum class Packing { none, compressed, tar, zip };
 
 Packing packing_of(std::string_view head) {
   constexpr std::array compressed{"\x1F\x8B"sv, "\xFD\x37zXZ"sv, "\x28\xB5\x2F\xFD"sv};
-  const auto holds = [&](std::size_t offset, std::string_view magic) {
+  const auto has_magic = [&](std::size_t offset, std::string_view magic) {
     return head.size() > offset && head.substr(offset).starts_with(magic);
   };
-  if (std::ranges::any_of(compressed, [&](std::string_view magic) { return holds(0, magic); }) ||
-      (holds(0, "BZh") && holds(4, "1AY&SY"))) {
+  if (std::ranges::any_of(compressed,
+                          [&](std::string_view magic) { return has_magic(0, magic); }) ||
+      (has_magic(0, "BZh") && has_magic(4, "1AY&SY"))) {
     return Packing::compressed;
   }
-  if (holds(0, "PK\x03\x04")) return Packing::zip;
-  return holds(257, "ustar\0"sv) || holds(257, "ustar  \0"sv) ? Packing::tar : Packing::none;
+  if (has_magic(0, "PK\x03\x04")) return Packing::zip;
+  return has_magic(257, "ustar\0"sv) || has_magic(257, "ustar  \0"sv) ? Packing::tar
+                                                                      : Packing::none;
 }
 
 bool has_suffix(const fs::path& path, std::initializer_list<std::string_view> suffixes) {
@@ -56,7 +58,8 @@ fs::path uncompressed_path(fs::path path) {
   return has_suffix(path, {".gz", ".xz", ".zst", ".bz2"}) ? path.replace_extension() : path;
 }
 
-/// Wheels, jars and office files are zips too, but hold no results.
+/// A file that the user did not name is unpacked only if it has an archive's suffix, because
+/// wheels, jars and office files are zips too but hold no results.
 bool named_like_archive(const fs::path& path) {
   return uncompressed_path(path) != path || has_suffix(path, {".tar", ".zip", ".eval"});
 }
@@ -66,10 +69,11 @@ bool is_clutter(const fs::path& name) {
   return name.native().starts_with("._") || std::ranges::contains(clutter, name.native());
 }
 
-/// One layer of compression or archive, read from the file around it.
+/// Unpacks one layer of compression or archive from the file `packed`.
 class Unpacker {
  public:
-  /// A zip's index is at its end, so one that is a file on disk is read from there.
+  /// A zip's index is at its end, so a zip that is a file on disk (`on_disk` is not empty) is
+  /// opened by name, which allows seeking.
   Unpacker(StreamedFile& packed, Packing packing, const fs::path& on_disk) : packed_(packed) {
     archive* reader = reader_.get();
     if (packing == Packing::zip && !on_disk.empty()) {
@@ -90,7 +94,7 @@ class Unpacker {
     check(archive_read_open(reader, this, nullptr, &Unpacker::pull, nullptr));
   }
 
-  /// Null after the last.
+  /// Returns null after the last member.
   archive_entry* next_member() {
     archive_entry* member = nullptr;
     return check(archive_read_next_header(reader_.get(), &member)) == ARCHIVE_EOF ? nullptr
@@ -109,7 +113,7 @@ class Unpacker {
       const std::string_view block = self.packed_.next_block();
       *buffer = block.data();
       return static_cast<la_ssize_t>(block.size());
-    } catch (...) {  // It must not unwind through C.
+    } catch (...) {  // An exception must not unwind through libarchive's C code.
       self.outer_failure_ = std::current_exception();
       return ARCHIVE_FATAL;
     }
@@ -156,21 +160,23 @@ class PackedWalk {
       visit_(file, named);
       return;
     }
-    if (depth == deepest_packing) {
+    if (depth == max_packing_depth) {
       fail("{}: is over the limit of {} layers of archives and compression", file.name(), depth);
     }
     Unpacker unpacker(file, packing, depth == 0 && fs::is_regular_file(path_) ? path_ : "");
     if (packing == Packing::compressed) {
       const bool empty = unpacker.next_member() == nullptr;
-      StreamedFile plain(file.name(), uncompressed_path(file.path()),
-                         empty ? [](char*, std::size_t) { return 0UZ; } : metered(unpacker));
+      StreamedFile plain(
+          file.name(), uncompressed_path(file.path()),
+          empty ? [](char*, std::size_t) { return 0UZ; } : size_limited_source(unpacker));
       enter(plain, named, depth + 1);
       return;
     }
     while (archive_entry* member = unpacker.next_member()) {
       enter_member(file, *member, unpacker, depth);
     }
-    // A tar file ends before its compression does, and only the latter shows a cut.
+    // Read on to the end of the stream: a tar archive ends before the compression around it does,
+    // and only the decompressor notices a truncated file.
     while (packing == Packing::tar && !file.next_block().empty()) {
     }
   }
@@ -183,17 +189,17 @@ class PackedWalk {
     const fs::path inside = fs::path(name).relative_path().lexically_normal();
     if (std::ranges::any_of(inside, is_clutter)) return;
     StreamedFile file(parent.name() + ":" + inside.string(), parent.path() / inside,
-                      metered(unpacker));
+                      size_limited_source(unpacker));
     enter(file, false, depth + 1);
   }
 
-  ByteSource metered(Unpacker& unpacker) {
+  ByteSource size_limited_source(Unpacker& unpacker) {
     return [this, &unpacker](char* buffer, std::size_t size) {
       const std::size_t count = unpacker.read(buffer, size);
       unpacked_bytes_ += count;
-      if (unpacked_bytes_ > free_growth_bytes + greatest_growth * disk_bytes_) {
+      if (unpacked_bytes_ > expansion_allowance_bytes + max_expansion_ratio * disk_bytes_) {
         fail("{}: is over the limit of unpacking to {} times its size", path_.string(),
-             greatest_growth);
+             max_expansion_ratio);
       }
       return count;
     };
@@ -208,7 +214,7 @@ class PackedWalk {
 
 class FileInMemory final : public StreamedFile {
  public:
-  /// Its path, which may come to name a system, is the name without angle brackets.
+  /// The path is the name without its angle brackets, since a system may be named after it.
   FileInMemory(const std::string& name, const InMemory& content)
       : StreamedFile(name, boost::trim_copy_if(name, boost::is_any_of("<>")), bytes_of(content)),
         table_(std::get_if<Table>(&content)) {}
@@ -229,7 +235,8 @@ class FileInMemory final : public StreamedFile {
   const Table* table_;
 };
 
-/// Files before folders, and links last, so that a folder is read under its own name.
+/// Sorts files before folders and links last, so that a folder which is also the target of a link
+/// is read under its own name.
 std::vector<fs::directory_entry> folder_entries(const fs::path& folder) {
   std::error_code problem;
   std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, problem), {});
@@ -264,8 +271,8 @@ fs::path logical_path(const fs::path& path) {
 
 void walk(const fs::path& path, const InMemoryInputs& in_memory, const FileVisitor& visit,
           const EntryFilter& filter) {
-  if (const auto held = in_memory.find(path); held != in_memory.end()) {
-    FileInMemory file(path, *held->second);
+  if (const auto found = in_memory.find(path); found != in_memory.end()) {
+    FileInMemory file(path, *found->second);
     return visit(file, true);
   }
   std::error_code unreadable;
@@ -273,7 +280,7 @@ void walk(const fs::path& path, const InMemoryInputs& in_memory, const FileVisit
     PackedWalk(path, visit).run(true);
     return;
   }
-  // A link back up the tree must not bring in the folder's neighbours.
+  // The folder's ancestors count as seen, so that a link to one does not bring in other folders.
   std::set<fs::path> seen;
   for (fs::path above = fs::canonical(path); above.has_relative_path();) {
     seen.insert(above = above.parent_path());

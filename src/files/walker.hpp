@@ -16,10 +16,10 @@ using FileVisitor = std::function<void(InputFile& file, bool named)>;
 using EntryFilter = std::function<void(const std::filesystem::path& folder,
                                        std::vector<std::filesystem::directory_entry>& entries)>;
 
-/// Visits each file at or under `path`, through folders (by name), archives (in their own order)
-/// and compression. Nothing is unpacked to disk. Throws Error for a damaged archive, for more than
-/// 8 layers of archives and compression, and for a file that grows over 2,000-fold.
-/// A path that `in_memory` names is read from there.
+/// Visits each file at or under `path`, looking inside folders (in name order), archives (in stored
+/// order) and compressed files. Nothing is unpacked to disk. A path that is a key of `in_memory` is
+/// read from there. Throws Error for a damaged archive, for more than 8 layers of archives and
+/// compression, and for a file that unpacks to over 2,000 times its size plus 256 MiB.
 void walk(const std::filesystem::path& path, const InMemoryInputs& in_memory,
           const FileVisitor& visit, const EntryFilter& filter = {});
 

@@ -9,7 +9,7 @@
 
 namespace fewrun {
 
-/// No YAML file holds outcomes, so a malformed one is only warned of, and read as empty.
+/// No YAML file holds outcomes, so a malformed one only causes a warning and reads as empty.
 YAML::Node read_yaml(InputFile& file, Records& records);
 
 /// A map's value, or null where there is no such map or key.

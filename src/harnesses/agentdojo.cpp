@@ -1,3 +1,4 @@
+// Reads AgentDojo's run logs: one JSON file for each task, with its messages and `utility` score.
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
 #include "harnesses/chat.hpp"

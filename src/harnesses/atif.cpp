@@ -1,4 +1,4 @@
-// Harbor's Agent Trajectory Interchange Format.
+// Reads Harbor's <trial>/agent/trajectory.json, in the Agent Trajectory Interchange Format (ATIF).
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
@@ -49,10 +49,10 @@ void add_atif_totals(TraceBuilder& trace, JsonValue trajectory) {
 }
 
 bool is_atif_trajectory(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has_all({"steps.step_id", "steps.source"}) ||
+  const JsonHead& head = json_head(file);
+  return head.has_all({"steps.step_id", "steps.source"}) ||
          (file.path().filename() == "trajectory.json" && folder_above(file.path()) == "agent" &&
-          !keys.has_any({"role", "messages", "action", "info"}));
+          !head.has_any({"role", "messages", "action", "info"}));
 }
 
 void read_atif_trajectory(InputFile& file, Records& records) {
@@ -67,7 +67,7 @@ void read_atif_trajectory(InputFile& file, Records& records) {
     add_atif_totals(trace, trajectory);
     const JsonValue agent = trajectory["agent"];
     attempt.system = agent_system_name(agent["name"].string(), agent["model_name"].string());
-    note_harbor_system(records, folder_holding(file.path(), {"agent"}), attempt.system);
+    record_harbor_system(records, folder_containing(file.path(), {"agent"}), attempt.system);
   });
 }
 

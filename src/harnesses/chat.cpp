@@ -28,10 +28,10 @@ void add_tool_result(TraceBuilder& trace, JsonValue result) {
   const JsonValue value = result.first_of({"content", "output", "response", "result"});
   std::string text = content_text(value);
   if (text.empty() && value.is_object()) text = value.text();
-  const std::string_view complaint = (error.is_object() ? error["message"] : error).string();
-  if (text.empty()) text = complaint;
+  const std::string_view error_message = (error.is_object() ? error["message"] : error).string();
+  if (text.empty()) text = error_message;
   trace.result(result.first_of({"tool_call_id", "tool_use_id", "call_id", "id"}).string(), text,
-               result["is_error"].is_true() || error.is_true() || !complaint.empty());
+               result["is_error"].is_true() || error.is_true() || !error_message.empty());
 }
 
 /// Some agents log the Anthropic client's blocks with Python's str().
@@ -68,17 +68,17 @@ void add_agent_message(TraceBuilder& trace, JsonValue message) {
 }
 
 void add_user_message(TraceBuilder& trace, JsonValue message) {
-  std::string words;
+  std::string text;
   for (const JsonValue block : message_blocks(message)) {
     if (const JsonValue result = block.first_of({"function_response", "functionResponse"})) {
       add_tool_result(trace, result);
     } else if (is_result_block(block)) {
       add_tool_result(trace, block);
     } else {
-      words += (words.empty() ? "" : "\n") + content_text(block);
+      text += (text.empty() ? "" : "\n") + content_text(block);
     }
   }
-  trace.user_says(words);
+  trace.user_says(text);
 }
 
 bool has_tool_call(JsonValue message) {
@@ -91,7 +91,8 @@ bool has_tool_call(JsonValue message) {
 
 std::string content_text(JsonValue content) {
   if (content.is_object()) {
-    // Redacted reasoning is a cipher text, which would name its provider.
+    // Redacted reasoning is encrypted text that would reveal its provider, so only the summary is
+    // kept.
     if (content["redacted"].is_true()) return content_text(content["summary"]);
     const JsonValue text =
         content.first_of({"text", "thinking", "reasoning", "content", "summary"});

@@ -12,13 +12,14 @@ namespace fewrun::harnesses {
 /// A string, or the text in a list of blocks. Images and other media are left out.
 std::string content_text(JsonValue content);
 
-/// Returns the call's id.
+/// Adds a tool call in any of these dialects, and returns the call's id.
 std::string_view add_tool_call(TraceBuilder& trace, JsonValue call);
 
-/// Leaves the agent's turn open, since some logs spread one reply over several messages.
+/// Adds one message of any role. It leaves the agent's turn open, since some logs spread one reply
+/// over several messages.
 void add_message(TraceBuilder& trace, JsonValue message);
 
-/// A whole conversation. If it has no tool call at all, fenced shell blocks count as commands.
+/// Adds a list of messages. If none has a tool call, fenced shell blocks count as commands.
 void add_conversation(TraceBuilder& trace, JsonValue messages);
 
 }  // namespace fewrun::harnesses

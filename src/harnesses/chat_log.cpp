@@ -1,4 +1,4 @@
-// Requests to, and logs of, the OpenAI and Anthropic APIs, and bare lists of their messages.
+// Reads logged requests to the OpenAI and Anthropic APIs, and bare lists of their messages.
 #include <utility>
 
 #include "files/json_files.hpp"
@@ -18,7 +18,8 @@ void add_logged_request(TraceBuilder& trace, JsonValue request) {
   add_message(trace, response["choices"] ? response["choices"].front()["message"] : response);
 }
 
-/// OpenHands logs each model call to a file, and each holds the conversation so far.
+/// OpenHands logs each model call to its own file, which holds the conversation so far. This keeps
+/// only the longest trace in each folder.
 class LongestCompletion : public Pending {
  public:
   void offer(Records& records, Trace trace) {
@@ -52,7 +53,8 @@ void read_logged_request(JsonValue request, const std::string& place, const Inpu
   if (!request.has("kwargs") || !request.has("timestamp") || !attempt.trial.empty()) {
     return add_traced_attempt(records, std::move(attempt), trace);
   }
-  // Beside a whole run's output.jsonl, these only repeat it.
+  // The logs in llm_completions/ repeat the output.jsonl beside that folder, so they are read only
+  // if the user gave that folder or a path inside it.
   const bool is_beside_output =
       folder_above(file.path(), 2) == "llm_completions" &&
       !is_inside(records.origin()->root, file.path().parent_path().parent_path());
@@ -60,13 +62,13 @@ void read_logged_request(JsonValue request, const std::string& place, const Inpu
 }
 
 bool is_chat_log(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
+  const JsonHead& head = json_head(file);
   // Rows with a task and a score are a plain table, whatever else they hold.
-  if (keys.has_all({"task", "score"}) ||
-      (keys.has_any({"task", "task_id", "instance_id"}) && keys.has_all({"system", "score"})))
+  if (head.has_all({"task", "score"}) ||
+      (head.has_any({"task", "task_id", "instance_id"}) && head.has_all({"system", "score"})))
     return false;
-  return keys.has_any({"messages.role", "fncall_messages.role", "input.role"}) ||
-         keys.has_all({"role", "content"});
+  return head.has_any({"messages.role", "fncall_messages.role", "input.role"}) ||
+         head.has_all({"role", "content"});
 }
 
 void read_chat_log(InputFile& file, Records& records) {
@@ -80,11 +82,13 @@ void read_chat_log(InputFile& file, Records& records) {
       for_each_record(file, [&](JsonValue line, const std::string&) { add_message(trace, line); });
     });
   }
-  // One request, or one a line as in shared sets of trajectories, which also name task and outcome.
+  // The file has one request, or one per line. Published sets of trajectories use the latter, and
+  // also give each task and outcome.
   const auto add_request = [&](JsonValue request, const std::string& place) {
     read_logged_request(request, place, file, records);
   };
-  for_each_record(file, add_request, [&](const std::string& fault) { skip_trace(records, fault); });
+  for_each_record(file, add_request,
+                  [&](const std::string& message) { skip_trace(records, message); });
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Claude Code's session files, and what it prints with --output-format stream-json.
+// Reads Claude Code's session .jsonl files, and what it prints with --output-format stream-json.
 #include <map>
 
 #include "files/json_files.hpp"
@@ -18,13 +18,14 @@ class ClaudeCodeSession {
     if (type == "result") trace_.add_cost(line["total_cost_usd"].number());
     if ((type != "user" && type != "assistant") || line["isMeta"].is_true()) return;
 
-    // A sub-agent's lines may be mixed into the session that started it.
+    // A sub-agent's lines may be mixed into the session that started it. The first message decides
+    // whether the file is a sub-agent's, and messages of the other kind are left out.
     const bool is_side = line["isSidechain"].is_true() || line["parent_tool_use_id"];
     if (!is_sub_agent_) is_sub_agent_ = is_side;
     const JsonValue message = line["message"];
     if (is_side == *is_sub_agent_) add_message(trace_, message);
 
-    // Each line of a reply repeats the reply's usage so far.
+    // Each line of a reply repeats the reply's usage so far, so only the last one counts.
     if (const JsonValue usage = message["usage"])
       usage_of_reply_[message["id"].text()] = usage.text();
   }
@@ -41,9 +42,9 @@ class ClaudeCodeSession {
 };
 
 bool is_claude_code_session(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has("type") && keys.has_any({"sessionId", "session_id"}) &&
-         keys.has_any({"message.role", "parentUuid", "operation"});
+  const JsonHead& head = json_head(file);
+  return head.has("type") && head.has_any({"sessionId", "session_id"}) &&
+         head.has_any({"message.role", "parentUuid", "operation"});
 }
 
 void read_claude_code_session(InputFile& file, Records& records) {

@@ -1,4 +1,4 @@
-// The Codex CLI's rollout files.
+// Reads the Codex CLI's session logs, the rollout .jsonl files.
 #include "files/json_files.hpp"
 #include "harnesses/chat.hpp"
 #include "harnesses/readers.hpp"
@@ -27,9 +27,9 @@ void add_codex_output(TraceBuilder& trace, JsonValue item) {
 }
 
 bool is_codex_rollout(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has("type") &&
-         keys.has_any({"payload.cli_version", "payload.call_id", "payload.role"});
+  const JsonHead& head = json_head(file);
+  return head.has("type") &&
+         head.has_any({"payload.cli_version", "payload.call_id", "payload.role"});
 }
 
 void read_codex_rollout(InputFile& file, Records& records) {

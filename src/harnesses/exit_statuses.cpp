@@ -1,5 +1,6 @@
-// The list of tasks by exit status that SWE-agent and mini-swe-agent write for a batch. It is the
-// only sign that a container never started: the task then has no trajectory, and an empty patch.
+// Reads the YAML list of tasks by exit status that SWE-agent and mini-swe-agent write for a batch.
+// It is the only sign that a container never started, since such a task has no trajectory and an
+// empty patch.
 #include <map>
 
 #include "files/yaml.hpp"
@@ -26,7 +27,7 @@ struct LatestExitStatuses : Pending {
   void finish(Records& records) override {
     for (const auto& [key, entry] : by_folder_and_task) {
       Run attempt{.task = key.second};
-      note_exit_status(attempt, entry.status);
+      set_exit_status_fault(attempt, entry.status);
       if (attempt.fault == Fault::none) continue;
       records.set_origin(entry.origin);
       records.add_attempt(std::move(attempt), nullptr);

@@ -1,4 +1,5 @@
-// A Harbor job: <job>/{config,result}.json and <job>/<trial>/{result.json,verifier/reward.txt}.
+// Reads a Harbor job: <job>/{config,result}.json, and in each <job>/<trial>/ folder result.json and
+// verifier/reward.txt.
 #include "harnesses/harbor.hpp"
 
 #include <algorithm>
@@ -16,12 +17,14 @@ namespace {
 
 constexpr std::size_t random_letters = 7;
 
-/// The agent's version and arguments, less those that only say where its model is served.
+/// The agent's version and arguments, without those such as api_base and api_key that only say how
+/// to reach its model.
 std::string harbor_settings(JsonValue trial) {
-  constexpr std::array<std::string_view, 4> places{"url", "base", "key", "host"};
+  constexpr std::array<std::string_view, 4> endpoint_suffixes{"url", "base", "key", "host"};
   std::string settings = trial["agent_info"]["version"].text();
   for (const auto& [name, value] : trial["config"]["agent"]["kwargs"].fields()) {
-    if (std::ranges::any_of(places, [&](std::string_view end) { return name.ends_with(end); }))
+    if (std::ranges::any_of(endpoint_suffixes,
+                            [&](std::string_view end) { return name.ends_with(end); }))
       continue;
     settings += fmt::format(" {}={}", name, value.text());
   }
@@ -48,8 +51,8 @@ void grade_harbor_exception(Run& run, std::string_view exception, Fault otherwis
     if (!run.score) grade_with_fault(run, Fault::infrastructure, "no reward");
     return;
   }
-  Fault fault = fault_named(exception, otherwise);
-  // A reward beside a time-out counts, whatever it was that timed out.
+  Fault fault = classify_fault(exception, otherwise);
+  // If the trial has a reward, it counts even though part of the infrastructure timed out.
   if (run.score && fault == Fault::infrastructure && exception.contains("Timeout")) {
     fault = Fault::unknown;
   }
@@ -80,7 +83,7 @@ Run read_harbor_trial(JsonValue trial, const std::string& place, Records& record
                              !trial["step_results"] && !run.score;
   if (run.score && trial["reward_valid"].is_false()) {
     run.score.reset();
-    note_fault(run, Fault::infrastructure, exception ? exception_type : "invalid reward");
+    set_fault(run, Fault::infrastructure, exception ? exception_type : "invalid reward");
   } else {
     grade_harbor_exception(run, exception_type,
                            never_started ? Fault::infrastructure : Fault::unknown);
@@ -123,7 +126,8 @@ void read_harbor_reward_file(InputFile& file, Records& records) {
   JsonDocument document;
   const JsonValue rewards = document.try_parse(file.read_all());
   const auto reward = (rewards.is_object() ? rewards["reward"] : rewards).number();
-  // What is wrong with a reward file is for the trial's result to say.
+  // An invalid reward file is ignored, since the trial's result.json reports the failure. So is the
+  // reward of one step in a multi-step trial.
   if (!(reward >= 0 && reward <= 1) || folder_above(file.path(), 3) == "steps") return;
   Run run = run_of_harbor_trial_name(folder_above(file.path(), 2));
   run.score = reward;
@@ -132,26 +136,27 @@ void read_harbor_reward_file(InputFile& file, Records& records) {
 }
 
 bool is_in_trial_subfolder(const InputFile& file, std::initializer_list<std::string_view> names) {
-  const std::string trial = folder_holding(file.path(), names);
+  const std::string trial = folder_containing(file.path(), names);
   return trial.contains("__") && trial.rfind("__") + 2 + random_letters == trial.size();
 }
 
-/// What the task's tests and the agent wrote can look like any table or result.
+/// Files that the task's tests or the agent wrote. They can look like any table or result, so this
+/// reader claims them and reads nothing from them.
 bool is_harbor_by_product(const InputFile& file) {
   return is_in_trial_subfolder(file, {"artifacts", "verifier", "user-agent"});
 }
 
 bool is_harbor_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
+  const JsonHead& head = json_head(file);
   constexpr std::size_t usual_result_bytes = 100'000;
   const bool is_cut_off_trial = file.path().filename() == "result.json" &&
-                                folder_above(file.path()).contains("__") && keys.is_cut_off() &&
+                                folder_above(file.path()).contains("__") && head.is_cut_off() &&
                                 file.head().size() < usual_result_bytes;
   return is_cut_off_trial || is_harbor_reward_file(file.path()) || is_harbor_by_product(file) ||
-         (keys.has("task_name") &&
-          keys.has_any({"agent_info", "verifier_result", "exception_info"})) ||
-         keys.has_any({"stats.evals", "n_total_trials"}) ||
-         keys.has_all({"datasets.name", "agents"});
+         (head.has("task_name") &&
+          head.has_any({"agent_info", "verifier_result", "exception_info"})) ||
+         head.has_any({"stats.evals", "n_total_trials"}) ||
+         head.has_all({"datasets.name", "agents"});
 }
 
 void read_harbor_file(InputFile& file, Records& records) {
@@ -188,7 +193,7 @@ bool is_harbor_trial_name(std::string_view trial, std::string_view task) {
          trial.size() == split + 2 + random_letters && task.contains(trial.substr(0, split));
 }
 
-void note_harbor_system(Records& records, const std::string& trial, const std::string& system) {
+void record_harbor_system(Records& records, const std::string& trial, const std::string& system) {
   records.pending<HarborJobs>().system_of_trial.try_emplace(trial, system);
 }
 

@@ -7,10 +7,12 @@
 
 namespace fewrun::harnesses {
 
-/// Harbor ends a trial's name with random letters, so the name tells the run wherever it is filed.
+/// Whether `trial` has Harbor's form, <task>__<7 random characters>. Such a name identifies the run
+/// whichever system it is stored under.
 bool is_harbor_trial_name(std::string_view trial, std::string_view task);
 
-/// For a trial that has a trajectory and a reward file, but no result.json to name its system.
-void note_harbor_system(Records& records, const std::string& trial, const std::string& system);
+/// Records the system that a trial's trajectory names. It is used if the trial has a reward file
+/// but no result.json.
+void record_harbor_system(Records& records, const std::string& trial, const std::string& system);
 
 }  // namespace fewrun::harnesses

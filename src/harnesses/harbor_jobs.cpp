@@ -10,8 +10,9 @@
 
 namespace fewrun::harnesses {
 
-/// Jobs that score the same task under other settings are experiments, not trials. Each setting
-/// of such an agent and model becomes a system, named after its first job.
+/// Jobs that run one agent and model on the same task with different settings are separate
+/// experiments, not repeated trials. Each setting becomes a system, named <agent>__<model>__<job>
+/// after its first job.
 void HarborJobs::separate_experiments(Records& records) {
   std::map<std::array<std::string_view, 3>, std::string_view> setting_of_task;
   std::set<std::string> varied;
@@ -49,27 +50,28 @@ void HarborJobs::separate_experiments(Records& records) {
 void HarborJobs::finish(Records& records) {
   separate_experiments(records);
   std::map<std::filesystem::path, const Run*> result_of_job;
-  for (const auto& [folder, held] : results) result_of_job[folder.parent_path()] = &held.run;
+  for (const auto& [folder, pending] : results) result_of_job[folder.parent_path()] = &pending.run;
   std::erase_if(summarized, [&](const auto& trial) {
     return result_of_job.contains(trial.first.parent_path());
   });
-  // A job mostly has one agent, and a trial that lost its result should not look like another.
-  for (auto& [folder, held] : bare_rewards) {
-    held.run.system = system_of_trial[held.run.trial];
+  // A job usually has one agent, so a trial without result.json takes the system and benchmark of
+  // the job's other trials.
+  for (auto& [folder, pending] : bare_rewards) {
+    pending.run.system = system_of_trial[pending.run.trial];
     const auto sibling = result_of_job.find(folder.parent_path());
     if (sibling == result_of_job.end()) continue;
-    held.run.system = sibling->second->system;
-    held.run.benchmark = sibling->second->benchmark;
+    pending.run.system = sibling->second->system;
+    pending.run.benchmark = sibling->second->benchmark;
   }
   results.merge(summarized);
   results.merge(bare_rewards);
 
-  for (auto& [folder, held] : results) {
-    Run& run = held.run;
+  for (auto& [folder, pending] : results) {
+    Run& run = pending.run;
     const Run dataset = datasets.for_file(folder);
     if (run.benchmark.empty()) run.benchmark = dataset.benchmark;
     if (run.benchmark == dataset.benchmark) run.benchmark_version = dataset.benchmark_version;
-    records.set_origin(held.origin);
+    records.set_origin(pending.origin);
     records.add_run(std::move(run));
   }
 }

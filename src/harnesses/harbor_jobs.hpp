@@ -8,10 +8,11 @@
 
 namespace fewrun::harnesses {
 
-/// A trial's result.json has the last word. Its bare reward file stands in where that is missing,
-/// and the job's summary where the job has no trial results at all.
+/// Collects the outcomes of Harbor trials, which up to three files may report. A trial's
+/// result.json takes precedence. The job's summary is used if the job has no trial results at all,
+/// and a trial's reward file if neither of those gives the trial.
 struct HarborJobs : Pending {
-  using ByTrialFolder = std::map<std::filesystem::path, HeldRun>;
+  using ByTrialFolder = std::map<std::filesystem::path, PendingRun>;
   ByTrialFolder results;
   ByTrialFolder bare_rewards;
   ByTrialFolder summarized;

@@ -43,7 +43,8 @@ void require_text_file(const InputFile& file) {
   }
 }
 
-/// The folder at or under `root` that holds the file beside a runs.csv and a systems.csv.
+/// The name of the nearest folder above the file, at or under `root`, that has a runs.csv and a
+/// systems.csv. Empty if there is none.
 std::string data_set_of(const InputFile& file, const std::filesystem::path& root) {
   std::error_code absent;
   for (auto folder = file.path().parent_path();
@@ -65,8 +66,8 @@ void set_file_origin(Records& records, const InputFile& file, const std::filesys
                                same_folder ? records.origin()->data_set : data_set_of(file, root)));
 }
 
-/// A data folder's untouched sources, and a leaderboard submission's grading logs, only repeat the
-/// results beside them.
+/// Whether a subfolder only repeats the results beside it: original/ next to a runs.csv, or the
+/// logs/ of a leaderboard submission.
 bool is_superseded(const std::filesystem::path& entry) {
   const std::filesystem::path folder = entry.parent_path();
   if (entry.filename() == "logs" && exists(folder / "metadata.yaml")) {
@@ -80,7 +81,8 @@ void drop_repeated_results(const std::filesystem::path& folder,
                            std::vector<std::filesystem::directory_entry>& entries) {
   std::erase_if(entries, is_superseded);
   if (!exists(folder / run_journal_name)) return;
-  // The output folder of `fewrun run` holds each task's own files beside the table of them all.
+  // In the output folder of `fewrun run`, the results table repeats each task's own files, so only
+  // the table is read.
   if (exists(folder / "results-a.csv") && exists(folder / "results-b.csv")) {
     fail("{}: holds a comparison of two commands; give its results-a.csv or results-b.csv",
          folder.string());

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -12,7 +11,7 @@
 
 namespace fewrun {
 
-/// Marks the output folder of `fewrun run`.
+/// The journal that `fewrun run` writes, by which its output folder is recognised.
 inline constexpr const char* run_journal_name = "fewrun-journal.jsonl";
 
 struct Inputs {
@@ -20,8 +19,8 @@ struct Inputs {
   std::filesystem::path systems_file;
   std::filesystem::path tasks_file;
   Progress progress;
-  std::vector<std::string> task_ids;  ///< The benchmark's, where the caller knows them.
-  /// In folders, older files are passed over.
+  std::vector<std::string> task_ids;  ///< The benchmark's task ids, if the caller knows them.
+  /// Files in folders that were last written before this time are skipped.
   std::optional<std::filesystem::file_time_type> written_since;
   InMemoryInputs in_memory;
 };

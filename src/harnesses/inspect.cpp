@@ -1,4 +1,5 @@
-// Inspect's logs: one JSON document, or the members of a .eval archive, whose header comes first.
+// Reads Inspect's logs: one JSON document, or the members of a .eval archive, whose header comes
+// before its samples.
 #include <map>
 
 #include "fewrun/error.hpp"
@@ -11,9 +12,11 @@ namespace fewrun::harnesses {
 namespace {
 
 struct InspectLog {
-  Run defaults;  ///< Its trial is the log's task id, which a retry of the evaluation keeps.
+  /// Copied into each sample's run. Its `trial` is the evaluation's task_id, which `eval-retry`
+  /// keeps, so that a retry does not count as a new trial.
+  Run defaults;
   std::string scorer;
-  bool has_ending = true;  ///< An archive gets its header.json only when the evaluation ends.
+  bool is_finished = true;  ///< An archive gets its header.json only when the evaluation ends.
 };
 
 void warn_of_unfinished_log(Records& records, std::string_view name, std::string_view status) {
@@ -28,11 +31,11 @@ struct InspectArchives : Pending {
 
   void finish(Records& records) override {
     for (const auto& [path, log] : logs) {
-      if (!log.has_ending) warn_of_unfinished_log(records, path.string(), "started");
+      if (!log.is_finished) warn_of_unfinished_log(records, path.string(), "started");
     }
   }
 
-  [[nodiscard]] InspectLog holding(std::filesystem::path member) const {
+  [[nodiscard]] InspectLog log_containing(std::filesystem::path member) const {
     while (member.has_relative_path() && !logs.contains(member)) member = member.parent_path();
     return logs.contains(member) ? logs.at(member) : InspectLog();
   }
@@ -89,7 +92,7 @@ std::optional<double> inspect_score(JsonValue value, const std::string& place) {
 
 void add_inspect_usage(TraceBuilder& trace, JsonValue usage_by_model) {
   for (const auto& [model, usage] : usage_by_model.fields()) {
-    // Whether input_tokens takes in the cached ones has changed over time; the total has not.
+    // Only some Inspect versions count cached tokens in input_tokens, but all do in total_tokens.
     const auto output = usage["output_tokens"].number();
     const auto total = usage["total_tokens"].number();
     trace.add_tokens(total ? *total - output.value_or(0) : usage["input_tokens"].number(), output);
@@ -117,7 +120,7 @@ void read_inspect_sample(JsonValue sample, const InspectLog& log, const InputFil
   run.score = inspect_score(inspect_score_value(sample["scores"], log, place), place);
   if (const JsonValue error = sample["error"]) {
     const std::string message = (error.is_object() ? error["message"] : error).text();
-    grade_with_fault(run, fault_named(message, Fault::infrastructure), message);
+    grade_with_fault(run, classify_fault(message, Fault::infrastructure), message);
   } else if (const JsonValue limit = sample["limit"]; limit && run.score) {
     grade_with_fault(run, Fault::agent,
                      (limit.is_object() ? limit["type"] : limit).text() + " limit");
@@ -128,30 +131,30 @@ void read_inspect_sample(JsonValue sample, const InspectLog& log, const InputFil
   records.add_run(std::move(run));
 }
 
-/// These repeat what the samples say.
-bool is_inspect_digest(const std::filesystem::path& file) {
+/// Whether the file is one of an archive's summaries, which only repeat what the samples say.
+bool is_inspect_summary(const std::filesystem::path& file) {
   return file.filename() == "summaries.json" || file.filename() == "reductions.json" ||
          folder_above(file, 2) == "_journal";
 }
 
 bool is_inspect_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
+  const JsonHead& head = json_head(file);
   const bool is_member =
       file.path().extension() == ".json" && file.path().string().contains(".eval/samples/");
-  return is_member || keys.has_all({"eval.task", "eval.model"}) ||
-         keys.has_any({"samples.epoch", "samples.events", "samples.attachments"}) ||
-         (keys.has_all({"id", "epoch", "target"}) &&
-          (!keys.is_array() || is_inspect_digest(file.path()))) ||
-         (keys.has("samples.sample_id") && is_inspect_digest(file.path()));
+  return is_member || head.has_all({"eval.task", "eval.model"}) ||
+         head.has_any({"samples.epoch", "samples.events", "samples.attachments"}) ||
+         (head.has_all({"id", "epoch", "target"}) &&
+          (!head.is_array() || is_inspect_summary(file.path()))) ||
+         (head.has("samples.sample_id") && is_inspect_summary(file.path()));
 }
 
 void read_inspect_file(InputFile& file, Records& records) {
-  if (is_inspect_digest(file.path())) return;
+  if (is_inspect_summary(file.path())) return;
   auto& archives = records.pending<InspectArchives>();
   JsonDocument document;
   const JsonValue json = document.parse(read_json_text(file), file.name());
   if (!json["eval"] && !json.has("samples")) {
-    return read_inspect_sample(json, archives.holding(file.path()), file, records);
+    return read_inspect_sample(json, archives.log_containing(file.path()), file, records);
   }
   const InspectLog log = read_inspect_header(json, file, records);
   for (const JsonValue sample : json["samples"].items()) {

@@ -1,3 +1,4 @@
+// Reads InterCode's JSON results: one file with all the episodes of a run, or one for each episode.
 #include <algorithm>
 
 #include "fewrun/error.hpp"
@@ -8,7 +9,8 @@
 namespace fewrun::harnesses {
 namespace {
 
-/// Agents are told "Reward: 1.0" after each turn, and some repeat it.
+/// InterCode tells the agent "Reward: 1.0" after each turn, and some agents repeat it. It is
+/// removed so that the trace does not reveal the outcome.
 std::string without_echoed_rewards(const std::string& text) {
   constexpr std::string_view echo = "Reward: ";
   std::string kept;

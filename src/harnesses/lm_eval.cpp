@@ -1,4 +1,5 @@
-// lm-evaluation-harness: <model>/samples_<task>_<time>.jsonl, written under --log_samples.
+// Reads the <model>/samples_<task>_<time>.jsonl files that lm-evaluation-harness writes under
+// --log_samples.
 #include <algorithm>
 #include <array>
 #include <set>
@@ -11,7 +12,8 @@
 namespace fewrun::harnesses {
 namespace {
 
-/// The totals are no use to us, but explain why a folder gives nothing.
+/// lm-eval's results_*.json files have only totals. If no samples file comes with them, this warns
+/// of why no runs were found.
 struct LmEvalTotals : Pending {
   std::string first_totals_file;
   bool saw_samples = false;
@@ -65,11 +67,12 @@ class LmEvalSamples {
       : file_(file), records_(records), defaults_(lm_eval_defaults(file.path(), records)) {}
 
   void add_line(JsonValue line, const std::string& place) {
-    if (!metrics_) choose_by(line);
+    if (!metrics_) choose_metric_and_filter(line);
     if (metrics_->empty()) return;
     const auto row = line["doc_id"].number();
     if (!(row >= 0 && row < 1e9)) fail("{}: doc_id is not a row number", place);
-    // Each question has a line for each filter; old releases did not name them.
+    // Each question has a line for each filter, and only the first filter is read. Old releases do
+    // not name the filters, so a repeated doc_id is skipped too.
     if (line["filter"].string() != filter_ || !rows_.insert(static_cast<int>(*row)).second) {
       skipped_filters_ = true;
       return;
@@ -89,7 +92,7 @@ class LmEvalSamples {
   }
 
  private:
-  void choose_by(JsonValue first_line) {
+  void choose_metric_and_filter(JsonValue first_line) {
     metrics_ = lm_eval_score_metrics(first_line);
     filter_ = first_line["filter"].string();
   }
@@ -126,14 +129,14 @@ class LmEvalSamples {
   bool skipped_filters_ = false;
 };
 
-bool is_lm_eval_totals(const JsonHead& keys) {
-  return keys.has("results") && keys.has_any({"n-shot", "group_subtasks", "lm_eval_version"});
+bool is_lm_eval_totals(const JsonHead& head) {
+  return head.has("results") && head.has_any({"n-shot", "group_subtasks", "lm_eval_version"});
 }
 
 bool is_lm_eval_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return is_lm_eval_totals(keys) ||
-         (keys.has("doc_id") && keys.has_any({"doc", "filtered_resps", "resps", "metrics"}));
+  const JsonHead& head = json_head(file);
+  return is_lm_eval_totals(head) ||
+         (head.has("doc_id") && head.has_any({"doc", "filtered_resps", "resps", "metrics"}));
 }
 
 void read_lm_eval_file(InputFile& file, Records& records) {

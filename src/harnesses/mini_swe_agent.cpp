@@ -1,3 +1,4 @@
+// Reads mini-swe-agent's trajectories, <task>.traj.json.
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
 #include "harnesses/chat.hpp"
@@ -10,10 +11,10 @@ namespace {
 constexpr std::string_view mini_trajectory_suffix = ".traj.json";
 
 bool is_mini_swe_agent_trajectory(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  if (keys.has_any({"trajectory_format", "info.mini_version"})) return true;
-  if (keys.has_any({"role", "trajectory"})) return false;
-  return keys.has("messages.extra.response") || keys.has_all({"messages", "info.model_stats"}) ||
+  const JsonHead& head = json_head(file);
+  if (head.has_any({"trajectory_format", "info.mini_version"})) return true;
+  if (head.has_any({"role", "trajectory"})) return false;
+  return head.has("messages.extra.response") || head.has_all({"messages", "info.model_stats"}) ||
          file.path().string().ends_with(mini_trajectory_suffix);
 }
 
@@ -26,16 +27,16 @@ void read_mini_swe_agent_trajectory(InputFile& file, Records& records) {
     }
     const JsonValue info = log["info"];
     trace.add_cost(info["model_stats"]["instance_cost"].number());
-    // After an exception, the submission is its message.
+    // After an exception, "submission" holds the error message and not a patch.
     if (!info["traceback"]) trace.set_patch(info["submission"].string());
-    note_exit_status(attempt, info["exit_status"].string());
+    set_exit_status_fault(attempt, info["exit_status"].string());
 
     attempt.task = log["instance_id"].text();
     const std::string name = file.path().filename().string();
     if (attempt.task.empty() && name.ends_with(mini_trajectory_suffix)) {
       attempt.task = name.substr(0, name.size() - mini_trajectory_suffix.size());
     }
-    // Its predictions, and so the grader's reports, go by the model's name alone.
+    // The system is named after the model alone, to match the predictions and the grader's reports.
     attempt.system = info["config"]["model"]["model_name"].text();
     if (!attempt.system.empty()) {
       records.add_system(

@@ -1,4 +1,5 @@
-// OpenHands: output.jsonl and its companions, one run a line, and saved lists of events.
+// Reads OpenHands' output.jsonl, output_errors.jsonl and output.critic_attempt_<n>.jsonl, which
+// have one run per line, and saved lists of its events.
 #include <map>
 
 #include "files/json_files.hpp"
@@ -9,8 +10,8 @@
 namespace fewrun::harnesses {
 namespace {
 
-/// output.jsonl keeps only the attempt that the critic liked best, but every attempt was paid for.
-/// An error counts only if no attempt at the task got through.
+/// Totals each task's cost over its attempts: output.jsonl keeps only the one that the critic rated
+/// best, but all were paid for. An error counts only if every attempt at the task had one.
 struct OpenHandsSpending : Pending {
   struct Task {
     Run attempt;
@@ -18,14 +19,14 @@ struct OpenHandsSpending : Pending {
     double kept_cost = 0;
     double cost_of_attempts = 0;
     std::string error;
-    bool got_through = false;
+    bool ran_without_error = false;
   };
   std::map<std::pair<std::filesystem::path, std::string>, Task> by_output_and_task;
 
   void finish(Records& records) override {
     for (auto& [key, task] : by_output_and_task) {
       task.attempt.cost_usd = known_cost(std::max(task.kept_cost, task.cost_of_attempts));
-      if (!task.got_through) note_fault(task.attempt, fault_named(task.error), task.error);
+      if (!task.ran_without_error) set_fault(task.attempt, classify_fault(task.error), task.error);
       records.set_origin(task.origin);
       records.add_attempt(std::move(task.attempt), nullptr);
     }
@@ -36,14 +37,16 @@ bool is_critic_attempt(const std::filesystem::path& file) {
   return file.filename().string().contains(".critic_attempt_");
 }
 
-/// The same for output.jsonl, output_errors.jsonl and output.critic_attempt_2.jsonl.
+/// A key shared by the files of one run: <folder>/output for output.jsonl, output_errors.jsonl and
+/// output.critic_attempt_2.jsonl.
 std::filesystem::path openhands_output_of(const std::filesystem::path& file) {
   const std::string stem = file.stem().string();
   return file.parent_path() /
          stem.substr(0, std::min(stem.find(".critic_attempt_"), stem.rfind("_errors")));
 }
 
-/// Benchmarks that grade as they go each have a field of their own.
+/// The verdict in the row itself, if any. Benchmarks that grade during the run each store it in a
+/// different field.
 JsonValue openhands_verdict(JsonValue row) {
   const JsonValue result = row["test_result"];
   for (const JsonValue verdict :
@@ -76,7 +79,7 @@ void add_openhands_row(const InputFile& file, Records& records, JsonValue row,
                    .by_output_and_task[{openhands_output_of(file.path()), attempt.task}];
   if (task.attempt.system.empty()) task.attempt = attempt;
   task.origin = records.origin();
-  task.got_through |= error.empty();
+  task.ran_without_error |= error.empty();
   task.error = error;
   if (is_critic_attempt(file.path())) {
     task.cost_of_attempts += cost;
@@ -89,43 +92,43 @@ void add_openhands_row(const InputFile& file, Records& records, JsonValue row,
   add_openhands_events(builder, row["history"]);
   builder.set_patch((row["git_patch"] ? row : row["test_result"])["git_patch"].string());
   builder.add_usage(metrics["accumulated_token_usage"]);
-  // Its cost stays out, or the run would take it for the total.
+  // The trace gets no cost, or this one attempt's cost would be taken for the run's total.
   const Trace trace = builder.finish();
   attempt.score = unit_score(openhands_verdict(row), place);
   records.add_attempt(std::move(attempt), row["history"].front() ? &trace : nullptr);
 }
 
-bool is_openhands_output(const JsonHead& keys) {
-  return keys.has_any({"history.action", "history.kind", "history.observation"}) ||
-         keys.has_all({"instance_id", "test_result", "history"}) ||
-         keys.has_all({"instance_id", "test_result", "instruction"});
+bool is_openhands_output(const JsonHead& head) {
+  return head.has_any({"history.action", "history.kind", "history.observation"}) ||
+         head.has_all({"instance_id", "test_result", "history"}) ||
+         head.has_all({"instance_id", "test_result", "instruction"});
 }
 
 bool is_openhands_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  if (is_openhands_output(keys)) return !keys.has("history.role");
-  return keys.is_array() && (keys.has_all({"action", "args", "source"}) ||
-                             keys.has_all({"kind", "source", "llm_message"}));
+  const JsonHead& head = json_head(file);
+  if (is_openhands_output(head)) return !head.has("history.role");
+  return head.is_array() && (head.has_all({"action", "args", "source"}) ||
+                             head.has_all({"kind", "source", "llm_message"}));
 }
 
 void read_openhands_file(InputFile& file, Records& records) {
-  const JsonHead& keys = json_head(file);
-  if (!is_openhands_output(keys)) {
+  const JsonHead& head = json_head(file);
+  if (!is_openhands_output(head)) {
     return read_trace_document(file, records, [](JsonValue events, TraceBuilder& trace, Run&) {
       add_openhands_events(trace, events);
     });
   }
   const bool holds_outcomes =
-      keys.has_any({"report.resolved", "test_result.report.resolved", "test_result.resolved",
+      head.has_any({"report.resolved", "test_result.report.resolved", "test_result.resolved",
                     "test_result.score", "correct", "success"});
-  std::function<void(const std::string&)> on_fault;
-  if (!holds_outcomes) on_fault = [&](const std::string& fault) { skip_trace(records, fault); };
+  std::function<void(const std::string&)> on_error;
+  if (!holds_outcomes) on_error = [&](const std::string& message) { skip_trace(records, message); };
   for_each_record(
       file,
       [&](JsonValue row, const std::string& place) {
         add_openhands_row(file, records, row, place);
       },
-      on_fault);
+      on_error);
 }
 
 }  // namespace

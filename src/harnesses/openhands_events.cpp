@@ -28,7 +28,8 @@ void add_openhands_sdk_event(TraceBuilder& trace, JsonValue event) {
   }
 }
 
-/// Only what the agent chose: the other fields hold settings, and the provider's whole response.
+/// The arguments that the agent chose, as JSON. The other fields are left out, since they hold
+/// settings and the provider's whole response.
 std::string openhands_action_arguments(JsonValue arguments) {
   constexpr auto chosen = std::to_array<std::string_view>(
       {"command", "code", "path", "content", "file_text", "old_str", "new_str", "view_range", "url",

@@ -5,8 +5,9 @@
 
 namespace fewrun::harnesses {
 
-/// A list of OpenHands events: the SDK's, which have a `kind`, or the older actions and
-/// observations, also in pairs or with their arguments at the top.
+/// Adds a list of OpenHands events. They may be the SDK's, which have a `kind`, or the older
+/// actions and observations. Older events may come in [action, observation] pairs, and may have
+/// their arguments at the top level rather than under "args".
 void add_openhands_events(TraceBuilder& trace, JsonValue events);
 
 }  // namespace fewrun::harnesses

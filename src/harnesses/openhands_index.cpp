@@ -1,3 +1,5 @@
+// Reads a clone of OpenHands/openhands-index-results: each entry's metadata.json, scores.json and
+// instance_results/<benchmark>.json.
 #include <cmath>
 #include <map>
 
@@ -14,8 +16,9 @@ namespace {
 /// One model in one agent. Its three kinds of file may come in any order.
 struct IndexEntry {
   SystemInfo system;
-  std::map<std::string, double> published;  ///< Percent, by benchmark.
-  std::map<std::string, double> counted;
+  std::map<std::string, double> published;  ///< The score in scores.json, in percent, by benchmark.
+  /// The same, computed from the per-task results.
+  std::map<std::string, double> computed;
 };
 
 class IndexEntries final : public Pending {
@@ -31,10 +34,10 @@ class IndexEntries final : public Pending {
 
   void finish(Records& records) override {
     for (auto& [name, entry] : entries_) {
-      if (entry.counted.empty()) continue;
+      if (entry.computed.empty()) continue;
       entry.system.family = model_family(entry.system.model);
       records.add_system(entry.system);
-      for (const auto& [benchmark, score] : entry.counted) {
+      for (const auto& [benchmark, score] : entry.computed) {
         const auto published = entry.published.find(benchmark);
         if (published == entry.published.end() || std::abs(published->second - score) <= 1)
           continue;
@@ -68,7 +71,8 @@ void read_index_runs(JsonValue results, const std::string& benchmark, IndexEntry
   double solved = 0;
   double tasks = 0;
   for (const auto& [task, result] : results.fields()) {
-    if (task == "component_scores" || !result.has("resolved")) continue;  // A stray key in some.
+    // Some files have a "component_scores" key among their tasks.
+    if (task == "component_scores" || !result.has("resolved")) continue;
     Run run{.system = entry.system.name,
             .task = name_cell(task),
             .benchmark = benchmark,
@@ -82,7 +86,7 @@ void read_index_runs(JsonValue results, const std::string& benchmark, IndexEntry
     tasks += 1;
     records.add_run(std::move(run));
   }
-  if (tasks > 0) entry.counted[benchmark] = 100 * solved / tasks;
+  if (tasks > 0) entry.computed[benchmark] = 100 * solved / tasks;
 }
 
 bool is_index_results(const InputFile& file) {

@@ -1,4 +1,4 @@
-// OpenTelemetry spans with gen_ai attributes: OTLP JSON, Jaeger's JSON and the Python SDK's.
+// Reads OpenTelemetry spans with gen_ai attributes, as OTLP, Jaeger or Python SDK JSON.
 #include <algorithm>
 #include <cstdlib>
 #include <map>
@@ -69,8 +69,8 @@ void collect_gen_ai_spans(JsonValue json, std::vector<GenAiSpan>& spans) {
   for (const auto& [key, field] : json.fields()) collect_gen_ai_spans(field, spans);
 }
 
-/// Several layers may each record one model call. The innermost is kept, with what only the outer
-/// ones know.
+/// Several layers of instrumentation may each record the same model call. The innermost span is
+/// kept, and inherits the attributes that it lacks from its parent.
 void drop_enclosing_model_calls(std::vector<GenAiSpan>& spans) {
   std::map<std::string, const GenAiSpan*> model_calls;
   for (const GenAiSpan& span : spans) {
@@ -154,10 +154,10 @@ void add_tool_span(TraceBuilder& trace, const GenAiSpan& span) {
 }
 
 bool is_otel_export(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has_any({"resourceSpans", "data.spans", "batches.scopeSpans",
+  const JsonHead& head = json_head(file);
+  return head.has_any({"resourceSpans", "data.spans", "batches.scopeSpans",
                        "batches.instrumentationLibrarySpans", "spans.attributes", "spans.tags"}) ||
-         keys.has_all({"context.span_id", "attributes"});
+         head.has_all({"context.span_id", "attributes"});
 }
 
 void read_otel_export(InputFile& file, Records& records) {
@@ -167,7 +167,8 @@ void read_otel_export(InputFile& file, Records& records) {
                     [&](JsonValue json, const std::string&) { collect_gen_ai_spans(json, spans); });
     if (spans.empty()) fail("{}: no span has gen_ai attributes", file.name());
     drop_enclosing_model_calls(spans);
-    // Within one file, times are numbers or dates of one length.
+    // A file's times are all integers or all dates of one length, so sorting by length and then by
+    // text puts them in order.
     std::ranges::stable_sort(spans, {}, [](const GenAiSpan& span) {
       return std::pair<std::size_t, std::string_view>(span.start.size(), span.start);
     });

@@ -4,7 +4,7 @@
 
 namespace fewrun::harnesses {
 
-// Graders and harnesses, which hold outcomes.
+// Readers for graders and harnesses, whose files hold outcomes.
 extern const Reader harbor_reader;
 extern const Reader inspect_reader;
 extern const Reader lm_eval_reader;
@@ -12,7 +12,7 @@ extern const Reader swe_bench_reader;
 extern const Reader tau2_reader;
 extern const Reader terminal_bench_reader;
 
-// Agents, which hold traces.
+// Readers for agents, whose files hold traces.
 extern const Reader agentdojo_reader;
 extern const Reader atif_reader;
 extern const Reader chat_log_reader;
@@ -25,7 +25,8 @@ extern const Reader openhands_reader;
 extern const Reader otel_reader;
 extern const Reader swe_agent_reader;
 
-/// Keeps an agent's other files in a Harbor trial from being taken for tables.
+/// Claims and ignores the remaining files in a Harbor trial's agent/ folder, so that they are not
+/// read as tables.
 extern const Reader harbor_agent_leftovers_reader;
 
 }  // namespace fewrun::harnesses

@@ -12,7 +12,7 @@ namespace fewrun::harnesses {
 namespace {
 
 // Parts of error names and messages, as folded_name gives them.
-constexpr auto agent_fault_signs =
+constexpr auto agent_fault_keywords =
     std::to_array<std::string_view>({"agenttimeout",  "contextwindow",
                                      "contextlength", "outputtokenexceeded",
                                      "outputlength",  "safetyrefusal",
@@ -25,7 +25,7 @@ constexpr auto agent_fault_signs =
                                      "exitformat",    "exitforfeit",
                                      "exitcommand",   "exittotalexecutiontime"});
 
-constexpr auto infrastructure_fault_signs = std::to_array<std::string_view>(
+constexpr auto infrastructure_fault_keywords = std::to_array<std::string_view>(
     {// The model's provider.
      "apierror", "ratelimit", "usagelimit", "internalserver", "overloaded", "serviceunavailable",
      "connectionerror", "connectionclosed", "responsestalled", "authentication", "credential",
@@ -52,31 +52,32 @@ std::optional<double> unit_score(JsonValue value, std::string_view place) {
   return score;
 }
 
-Fault fault_named(std::string_view error, Fault otherwise) {
+Fault classify_fault(std::string_view error, Fault otherwise) {
   constexpr std::size_t before_any_traceback = 300;
   const std::string folded = folded_name(error.substr(0, before_any_traceback));
-  const auto is_named = [&](std::string_view sign) { return folded.contains(sign); };
-  if (std::ranges::any_of(agent_fault_signs, is_named)) return Fault::agent;
-  if (std::ranges::any_of(infrastructure_fault_signs, is_named)) return Fault::infrastructure;
+  const auto is_mentioned = [&](std::string_view keyword) { return folded.contains(keyword); };
+  if (std::ranges::any_of(agent_fault_keywords, is_mentioned)) return Fault::agent;
+  if (std::ranges::any_of(infrastructure_fault_keywords, is_mentioned))
+    return Fault::infrastructure;
   return otherwise;
 }
 
-void note_fault(Run& run, Fault fault, std::string_view detail) {
+void set_fault(Run& run, Fault fault, std::string_view detail) {
   run.fault = fault;
   run.fault_detail = fmt::format("{:.120}", detail.substr(0, detail.find('\n')));
 }
 
 void grade_with_fault(Run& run, Fault fault, std::string_view detail) {
   if (fault == Fault::none || (run.score > 0 && fault != Fault::agent)) return;
-  note_fault(run, fault, detail);
+  set_fault(run, fault, detail);
   run.score = run.score.value_or(0);
   if (fault == Fault::infrastructure) run.score.reset();
 }
 
-void note_exit_status(Run& attempt, std::string_view status) {
+void set_exit_status_fault(Run& attempt, std::string_view status) {
   const std::string folded = folded_name(status);
   if (folded.empty() || folded == "submitted" || folded.starts_with("skipped")) return;
-  note_fault(attempt, fault_named(status), status);
+  set_fault(attempt, classify_fault(status), status);
 }
 
 std::string add_agent_system(Records& records, std::string_view agent, std::string_view model) {
@@ -100,8 +101,8 @@ std::string folder_above(const std::filesystem::path& file, int levels) {
   return folder.filename().string();
 }
 
-std::string folder_holding(const std::filesystem::path& file,
-                           std::initializer_list<std::string_view> subfolders) {
+std::string folder_containing(const std::filesystem::path& file,
+                              std::initializer_list<std::string_view> subfolders) {
   std::vector<std::string> names(file.begin(), file.end());
   for (std::size_t at = names.size(); at-- > 1;) {
     if (!std::ranges::contains(subfolders, names[at])) continue;
@@ -135,13 +136,13 @@ void add_traced_attempt(Records& records, Run attempt, TraceBuilder& builder) {
 }
 
 Run in_enclosing_trial(const InputFile& file, Run attempt) {
-  std::string trial = folder_holding(file.path(), {"agent", "agent-logs"});
+  std::string trial = folder_containing(file.path(), {"agent", "agent-logs"});
   if (!trial.contains("__") && !trial.contains("-of-")) return attempt;
   return {.system = attempt.system, .trial = std::move(trial)};
 }
 
-void skip_trace(Records& records, std::string_view fault) {
-  records.warn(fmt::format("skipped a trace that cannot be read: {}", fault));
+void skip_trace(Records& records, std::string_view error_message) {
+  records.warn(fmt::format("skipped a trace that cannot be read: {}", error_message));
 }
 
 void read_trace_file(InputFile& file, Records& records,

@@ -11,47 +11,51 @@
 #include "files/reader.hpp"
 #include "harnesses/trace_builder.hpp"
 
-// What the readers share in making a Run of a harness's record.
+// Helpers that the readers share for turning a harness's record into a Run.
 namespace fewrun::harnesses {
 
-/// Harnesses write zero where they have no prices.
+/// The cost if it is positive, and otherwise unset: harnesses write zero where they have no prices.
 std::optional<double> known_cost(std::optional<double> cost_usd);
 
-/// A number, a boolean or either in quotes; nothing for null. Throws outside [0, 1].
+/// Reads a score from a number or a boolean, quoted or not. Returns nothing for null, and throws an
+/// Error for anything that is not in [0, 1].
 std::optional<double> unit_score(JsonValue value, std::string_view place);
 
-/// Whose fault an exception or exit status is, going by the names that harnesses, model clients
-/// and sandboxes use; `otherwise` for any other.
-Fault fault_named(std::string_view error, Fault otherwise = Fault::unknown);
+/// Classifies an exception or exit status by the names that harnesses, model clients and sandboxes
+/// use. Returns `otherwise` for an unrecognised one.
+Fault classify_fault(std::string_view error, Fault otherwise = Fault::unknown);
 
-/// Keeps the start of the detail's first line.
-void note_fault(Run& run, Fault fault, std::string_view detail);
+/// Sets the run's fault, with up to 120 characters of the first line of `detail`.
+void set_fault(Run& run, Fault fault, std::string_view detail);
 
-/// Also sets the score that follows from a fault. A run that earned something keeps it; one that
-/// did not has failed, unless the infrastructure broke it.
+/// Sets the fault and the score that follows from it. A positive score is kept, and then only an
+/// agent's fault is recorded. Any other run scores 0, or has no score if the infrastructure broke
+/// it.
 void grade_with_fault(Run& run, Fault fault, std::string_view detail);
 
-/// For the exit statuses of SWE-agent and mini-swe-agent, such as "submitted (exit_cost)".
-void note_exit_status(Run& attempt, std::string_view status);
+/// Sets the fault, if any, that an exit status of SWE-agent or mini-swe-agent implies, such as
+/// "submitted (exit_cost)".
+void set_exit_status_fault(Run& attempt, std::string_view status);
 
 /// Records the system that this agent and model make up, and returns its name.
 std::string add_agent_system(Records& records, std::string_view agent, std::string_view model);
 
-/// Harnesses write "org/model" as "org__model" in file names.
+/// Turns "org__model", as harnesses write it in file names, back into "org/model".
 std::string model_from_file_name(std::string name);
 
 /// The name of the folder `levels` above a file.
 std::string folder_above(const std::filesystem::path& file, int levels = 1);
 
-/// The name of the nearest folder with one of these subfolders on the way to the file, or nothing.
-/// A Harbor trial in several steps has them under steps/<name>/.
-std::string folder_holding(const std::filesystem::path& file,
-                           std::initializer_list<std::string_view> subfolders);
+/// The name of the innermost folder on the file's path that is followed by one of `subfolders`, or
+/// "". For {"agent"}, both <trial>/agent/log.json and the <trial>/steps/<name>/agent/log.json of a
+/// multi-step Harbor trial give <trial>.
+std::string folder_containing(const std::filesystem::path& file,
+                              std::initializer_list<std::string_view> subfolders);
 
 bool is_inside(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 /// A run that waits for other files to be read.
-struct HeldRun {
+struct PendingRun {
   Run run;
   std::shared_ptr<const Origin> origin;
 };
@@ -67,14 +71,16 @@ class FolderDefaults {
   std::map<std::filesystem::path, Run> defaults_;
 };
 
-/// Hands over the trace, with its cost, for joining to its run.
+/// Finishes the trace and adds it to `records` as an attempt, to be joined to its run. The attempt
+/// takes the trace's cost if it has none.
 void add_traced_attempt(Records& records, Run attempt, TraceBuilder& builder);
 
-/// Harbor and Terminal-Bench 1 keep an agent's own logs inside a trial's folder. Such a log belongs
-/// to that trial, whatever it says of task and outcome.
+/// Harbor and Terminal-Bench 1 keep an agent's own logs inside a trial's folder. For such a file,
+/// this returns an attempt with only the system and that trial's name, dropping any task and
+/// outcome that the log states. For other files it returns `attempt` unchanged.
 Run in_enclosing_trial(const InputFile& file, Run attempt);
 
-void skip_trace(Records& records, std::string_view fault);
+void skip_trace(Records& records, std::string_view error_message);
 
 /// Reads a file that holds one trace and no grader's verdict. `read` fills the trace and what it
 /// knows of the run; if it throws an Error, the file is named in a warning and skipped.

@@ -8,11 +8,12 @@ namespace fewrun {
 /// The command line with which a harness runs one task. `live::TaskCommand` lists the placeholders.
 struct HarnessTemplate {
   std::string_view harness;
-  /// The user's arguments come after defaults, which they may override, and before the flags that
-  /// pick the task and place the results.
+  /// The command is `before`, the user's arguments, then `after`. The user can thus override the
+  /// defaults in `before`, but not the flags in `after` that select the task and place the results.
   std::string_view before;
   std::string_view after;
-  std::string_view model_flags;  ///< The one to use, then its other spellings.
+  /// The spellings of the flag that sets the model, separated by spaces. fewrun uses the first.
+  std::string_view model_flags;
   bool needs_grader = false;
 };
 

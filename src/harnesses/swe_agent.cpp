@@ -1,3 +1,4 @@
+// Reads SWE-agent's trajectories, <output>/<task>/<task>.traj.
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
 #include "harnesses/chat.hpp"
@@ -7,7 +8,7 @@
 namespace fewrun::harnesses {
 namespace {
 
-/// Every action is a line for the shell, in which SWE-agent's own tools are commands.
+/// Every action is recorded as a bash call, since SWE-agent's own tools are shell commands too.
 void add_swe_agent_step(TraceBuilder& trace, JsonValue step) {
   trace.agent_says(step["thought"].string());
   std::string action = step["action"].text();
@@ -25,10 +26,10 @@ void add_swe_agent_instruction(TraceBuilder& trace, JsonValue history) {
 }
 
 bool is_swe_agent_trajectory(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
+  const JsonHead& head = json_head(file);
   return file.path().extension() == ".traj" ||
-         keys.has_all({"trajectory.action", "trajectory.observation"}) ||
-         keys.has_all({"history.role", "history.agent"});
+         head.has_all({"trajectory.action", "trajectory.observation"}) ||
+         head.has_all({"history.role", "history.agent"});
 }
 
 void read_swe_agent_trajectory(InputFile& file, Records& records) {
@@ -42,10 +43,10 @@ void read_swe_agent_trajectory(InputFile& file, Records& records) {
     trace.add_tokens(totals["tokens_sent"].number(), totals["tokens_received"].number());
     trace.add_cost(totals["instance_cost"].number());
     trace.set_patch(info["submission"].string());
-    note_exit_status(attempt, info["exit_status"].string());
+    set_exit_status_fault(attempt, info["exit_status"].string());
 
     attempt.task = file.path().stem().string();
-    // In <output>/<task>/<task>.traj, the output folder's name is the one in the predictions.
+    // SWE-agent's predictions use the output folder's name as the model's, so it names the system.
     if (folder_above(file.path()) == attempt.task) attempt.system = folder_above(file.path(), 2);
   });
 }

@@ -1,5 +1,5 @@
-// The SWE-bench grader: the summary <model>.<run id>.json (also as sb-cli and OpenHands write it),
-// and logs/run_evaluation/<run id>/<model>/<task>/report.json.
+// Reads the SWE-bench grader's summary, <model>.<run id>.json (also as sb-cli and OpenHands write
+// it), its logs/run_evaluation/<run id>/<model>/<task>/report.json files, and predictions files.
 #include <map>
 
 #include "fewrun/error.hpp"
@@ -15,27 +15,29 @@ namespace {
 /// pending_ids, were not run or not graded.
 std::map<std::string, Run> swe_bench_summary_runs(JsonValue summary) {
   std::map<std::string, Run> runs;
-  const auto mark = [&](std::string_view list, double score, Fault fault, std::string_view why) {
+  const auto grade_list = [&](std::string_view list, double score, Fault fault,
+                              std::string_view default_reason) {
     for (const JsonValue id : summary[list].items()) {
       Run& run = runs[id.text()] = {.task = id.text(), .score = score};
       const std::string_view reason = summary["failure_reasons"][run.task].string();
-      grade_with_fault(run, fault, reason.empty() ? why : reason);
+      grade_with_fault(run, fault, reason.empty() ? default_reason : reason);
     }
   };
   if (!summary.has("completed_ids") && !summary.has("unresolved_ids"))
-    mark("submitted_ids", 0, Fault::none, "");
-  mark("completed_ids", 0, Fault::none, "");
-  mark("unresolved_ids", 0, Fault::none, "");
+    grade_list("submitted_ids", 0, Fault::none, "");
+  grade_list("completed_ids", 0, Fault::none, "");
+  grade_list("unresolved_ids", 0, Fault::none, "");
   // An error is a broken container or a patch that would not apply, and the file does not say
   // which. But where not one task was graded, it is the grader that is broken.
   const bool graded_any = !runs.empty() || summary.first_of({"resolved_ids", "resolved"}).front();
-  mark("error_ids", 0, graded_any ? Fault::unknown : Fault::infrastructure, grading_error_detail);
-  mark("failed_ids", 0, Fault::infrastructure, "grading failed");
-  mark("ambiguous_failure_ids", 0, Fault::unknown, "ambiguous failure");
-  mark("infra_failure_ids", 0, Fault::infrastructure, "infrastructure failure");
-  mark("empty_patch_ids", 0, Fault::agent, empty_patch_detail);
-  mark("resolved", 1, Fault::none, "");
-  mark("resolved_ids", 1, Fault::none, "");
+  grade_list("error_ids", 0, graded_any ? Fault::unknown : Fault::infrastructure,
+             grading_error_detail);
+  grade_list("failed_ids", 0, Fault::infrastructure, "grading failed");
+  grade_list("ambiguous_failure_ids", 0, Fault::unknown, "ambiguous failure");
+  grade_list("infra_failure_ids", 0, Fault::infrastructure, "infrastructure failure");
+  grade_list("empty_patch_ids", 0, Fault::agent, empty_patch_detail);
+  grade_list("resolved", 1, Fault::none, "");
+  grade_list("resolved_ids", 1, Fault::none, "");
   return runs;
 }
 
@@ -99,33 +101,33 @@ void read_swe_bench_predictions(InputFile& file, Records& records) {
         if (json.has("model_patch")) return add(json["instance_id"].text(), json);
         for (const auto& [task, prediction] : json.fields()) add(std::string(task), prediction);
       },
-      // They hold no outcome, so damaged ones are no reason to stop.
-      [&](const std::string& fault) { records.warn(fault); });
+      // Predictions hold no outcomes, so damaged ones only cause a warning.
+      [&](const std::string& message) { records.warn(message); });
   records.pending<Gradings>().add_predictions(std::move(predictions));
 }
 
-bool is_swe_bench_summary(const JsonHead& keys) {
-  return keys.has_any({"unresolved_ids", "submitted_ids", "completed_ids", "resolved_ids"});
+bool is_swe_bench_summary(const JsonHead& head) {
+  return head.has_any({"unresolved_ids", "submitted_ids", "completed_ids", "resolved_ids"});
 }
 
-bool is_swe_bench_predictions(const JsonHead& keys) {
-  return keys.has_any({"model_patch", "*.model_patch"}) &&
-         !keys.has_any({"resolved", "*.resolved", "score"});
+bool is_swe_bench_predictions(const JsonHead& head) {
+  return head.has_any({"model_patch", "*.model_patch"}) &&
+         !head.has_any({"resolved", "*.resolved", "score"});
 }
 
 bool is_swe_bench_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return is_swe_bench_summary(keys) || is_swe_bench_predictions(keys) ||
-         keys.has_any({"patch_exists", "*.patch_exists", "tests_status", "*.tests_status"}) ||
-         (file.path().filename() == "report.json" && keys.has_any({"resolved", "*.resolved"}));
+  const JsonHead& head = json_head(file);
+  return is_swe_bench_summary(head) || is_swe_bench_predictions(head) ||
+         head.has_any({"patch_exists", "*.patch_exists", "tests_status", "*.tests_status"}) ||
+         (file.path().filename() == "report.json" && head.has_any({"resolved", "*.resolved"}));
 }
 
 void read_swe_bench_file(InputFile& file, Records& records) {
-  const JsonHead& keys = json_head(file);
-  if (is_swe_bench_predictions(keys)) {
+  const JsonHead& head = json_head(file);
+  if (is_swe_bench_predictions(head)) {
     return read_swe_bench_predictions(file, records);
   }
-  const bool is_summary = is_swe_bench_summary(keys);
+  const bool is_summary = is_swe_bench_summary(head);
   for_each_record(file, [&](JsonValue json, const std::string&) {
     if (is_summary) return read_swe_bench_summary(json, file, records);
     if (json.has("resolved")) {

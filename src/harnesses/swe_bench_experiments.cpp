@@ -1,3 +1,5 @@
+// Reads a clone of SWE-bench/experiments: each submission's metadata.yaml, and its
+// results/results.json or per_instance_details.json.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -18,7 +20,8 @@ namespace {
 
 struct SweBenchSplit {
   std::string_view benchmark;
-  std::size_t tasks = 0;  ///< As published; only to tell whether the files name them all.
+  /// The published count, used only to check whether the files name every task.
+  std::size_t tasks = 0;
 };
 
 SweBenchSplit swe_bench_split(const std::filesystem::path& submission) {
@@ -47,7 +50,9 @@ struct Submission {
   SystemInfo system;
   std::map<std::string, Run> runs;
   bool has_results = false;
-  bool names_failures = false;  ///< Most name only the solved tasks and those without a patch.
+  /// Whether its files list the failed tasks too. Most list only the solved tasks and those without
+  /// a patch.
+  bool names_failures = false;
 };
 
 /// Holds every submission, since a split's task list is known only from all of them together.
@@ -57,9 +62,9 @@ class Submissions final : public Pending {
 
   Submission& at(const std::filesystem::path& folder) {
     const SweBenchSplit split = swe_bench_split(folder);
-    Split& held = splits_[std::string(split.benchmark)];
-    held.published_tasks = split.tasks;
-    return held.submissions[folder.filename()];
+    Split& stored = splits_[std::string(split.benchmark)];
+    stored.published_tasks = split.tasks;
+    return stored.submissions[folder.filename()];
   }
 
   void finish(Records& records) override {
@@ -114,7 +119,7 @@ class Submissions final : public Pending {
     submission.system.date = submission_date(name);
     submission.system.family = model_family(submission.system.model);
     records.add_system(submission.system);
-    // A submission is a run of the whole split: the leaderboard fails what it does not mention.
+    // A submission covers the whole split: the leaderboard counts an unmentioned task as failed.
     for (const std::string& task : tasks) {
       Run& run = submission.runs[task];
       run.system = name;
@@ -171,7 +176,7 @@ void read_submission_metadata(const YAML::Node& metadata, SystemInfo& system) {
     if (model.starts_with("http")) model.erase(0, model.find_last_of('/', model.size() - 2) + 1);
   }
   system.model = fmt::to_string(fmt::join(models, " + "));
-  // An entry's name is "<harness> + <model>" unless a tag says.
+  // The harness is the "agent" tag, or else the start of the entry's name, "<harness> + <model>".
   std::vector<std::string> names = metadata_texts(metadata, "tags", "agent");
   if (names.empty()) names = metadata_texts(metadata, "info", "name");
   if (names.empty()) return;
@@ -191,7 +196,8 @@ bool recognises_submission(const InputFile& file) {
     return !swe_bench_split(folder).benchmark.empty() ||
            !submission_date(folder.filename()).empty();
   }
-  // Its counts by repository and by year would look like a table of tasks.
+  // The resolved_by_* files count results by repository and by year. They are claimed and then
+  // ignored, because they would otherwise be read as tables of tasks.
   return is_result_lists(file) ||
          (folder.filename() == "results" && name.native().starts_with("resolved_by_"));
 }

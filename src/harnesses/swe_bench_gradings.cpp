@@ -18,38 +18,39 @@ bool verdicts_are_among(const Grading& part, const Grading& whole) {
   });
 }
 
-/// The evidence that two accounts tell of one run of the grader, weakest first.
-enum class Sameness { none, many_equal_verdicts, same_folder, same_name };
+/// The evidence that two Gradings describe the same run of the grader, weakest first.
+enum class DuplicateEvidence { none, many_equal_verdicts, same_folder, same_name };
 
-Sameness sameness(const Grading& other, const Grading& summary) {
-  if (other.is_summary && other.folder != summary.folder) return Sameness::none;
+DuplicateEvidence duplicate_evidence(const Grading& other, const Grading& summary) {
+  if (other.is_summary && other.folder != summary.folder) return DuplicateEvidence::none;
   // Leaderboards keep the summary in results/, beside the folder of reports.
   const bool is_near =
       is_inside(other.folder, summary.folder.filename() == "results" ? summary.folder.parent_path()
                                                                      : summary.folder);
   const bool agrees = verdicts_are_among(other, summary);
   if (!other.model.empty() && !summary.model.empty()) {
-    const bool is_namesake = other.label() == summary.label();
-    return is_namesake && (is_near || agrees) ? Sameness::same_name : Sameness::none;
+    const bool same_label = other.label() == summary.label();
+    return same_label && (is_near || agrees) ? DuplicateEvidence::same_name
+                                             : DuplicateEvidence::none;
   }
   // Two unnamed summaries side by side are two systems, even if they agree.
   if (!agrees || (other.is_summary && other.model.empty() && summary.model.empty())) {
-    return Sameness::none;
+    return DuplicateEvidence::none;
   }
-  if (is_near) return Sameness::same_folder;
-  constexpr std::size_t beyond_chance = 10;
+  if (is_near) return DuplicateEvidence::same_folder;
+  constexpr std::size_t min_equal_verdicts = 10;
   const bool is_most =
-      other.verdicts.size() >= std::max(beyond_chance, summary.verdicts.size() / 2);
-  return is_most ? Sameness::many_equal_verdicts : Sameness::none;
+      other.verdicts.size() >= std::max(min_equal_verdicts, summary.verdicts.size() / 2);
+  return is_most ? DuplicateEvidence::many_equal_verdicts : DuplicateEvidence::none;
 }
 
 Grading* summary_repeated_by(const Grading& other, std::vector<Grading>& summaries) {
   Grading* best = nullptr;
-  Sameness best_sameness = Sameness::none;
+  DuplicateEvidence best_evidence = DuplicateEvidence::none;
   for (Grading& summary : summaries) {
-    if (const Sameness found = sameness(other, summary); found > best_sameness) {
+    if (const DuplicateEvidence found = duplicate_evidence(other, summary); found > best_evidence) {
       best = &summary;
-      best_sameness = found;
+      best_evidence = found;
     }
   }
   return best;
@@ -61,21 +62,23 @@ void absorb_grading(Grading& summary, Grading& other) {
     summary.run_id = other.run_id;
   }
   summary.verdicts.merge(other.verdicts);
-  // Left behind are the tasks that both have; one may know why a task failed.
+  // `merge` leaves in `other` the tasks that both have. Its verdict replaces the kept one if it
+  // says why the task failed, or if it supersedes an error.
   for (auto& [task, verdict] : other.verdicts) {
     Run& kept = summary.verdicts.at(task).run;
     const bool is_plain_failure = kept.score == 0 && kept.fault == Fault::none;
-    // A summary is written last, so it is older than the reports of a grading that was cut short.
-    const bool is_mended = kept.fault_detail == grading_error_detail ||
-                           (kept.fault != Fault::none && verdict.run.score == 1);
-    if (is_plain_failure ? verdict.run.fault != Fault::none : is_mended)
+    // The grader writes its summary last, so an interrupted regrading leaves new reports beside an
+    // old summary.
+    const bool is_superseded = kept.fault_detail == grading_error_detail ||
+                               (kept.fault != Fault::none && verdict.run.score == 1);
+    if (is_plain_failure ? verdict.run.fault != Fault::none : is_superseded)
       kept = std::move(verdict.run);
   }
 }
 
 void add_grading(Grading& grading, Records& records) {
   for (auto& [task, verdict] : grading.verdicts) {
-    // OpenHands gives its own name for every model.
+    // OpenHands writes "OpenHands" as the model's name whatever the model, so it names no system.
     if (grading.model != "OpenHands") verdict.run.system = model_from_file_name(grading.model);
     verdict.run.trial = grading.run_id;
     records.set_origin(verdict.origin);
@@ -117,7 +120,7 @@ void Gradings::finish(Records& records) {
   // SWE-agent also keeps each prediction in a file of its own.
   std::erase_if(predictions_,
                 [](const Predictions& file) { return file.origin->path.extension() == ".pred"; });
-  settle_reruns(gradings, predictions_, records);
+  resolve_reruns(gradings, predictions_, records);
   for (Grading& grading : gradings) add_grading(grading, records);
 }
 

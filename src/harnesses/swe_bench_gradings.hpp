@@ -21,20 +21,24 @@ struct Predictions {
   std::map<std::string, bool> has_patch;  ///< By task.
 };
 
-/// One account of one run of the SWE-bench grader: a summary, or a folder of per-task reports.
+/// What one source says about one run of the SWE-bench grader. The source is a summary file or a
+/// folder of per-task reports.
 struct Grading {
   std::filesystem::path folder;
-  std::string model;  ///< As in file names, with "__" for "/". Both are empty where not stated.
+  /// `model` is spelled as in file names, with "__" for "/". It and `run_id` are empty if unknown.
+  std::string model;
   std::string run_id;
   bool is_summary = false;
-  std::map<std::string, HeldRun> verdicts;  ///< By task.
+  std::map<std::string, PendingRun> verdicts;  ///< By task.
 
-  /// Model names and run ids may both hold dots, so a summary's name can be split wrongly.
+  /// Gradings are compared by this label, because model names and run ids may both contain dots, so
+  /// that a summary's file name can be split in the wrong place.
   [[nodiscard]] std::string label() const { return model + "." + run_id; }
 };
 
-/// The grader writes each verdict twice, and the tools around it copy its summary under other
-/// names. This merges the accounts of each run, so that a verdict counts once.
+/// The grader writes each verdict twice, in a report and in its summary, and other tools copy the
+/// summary under other names. This class merges the Gradings that describe one run of the grader,
+/// so that each verdict counts once.
 class Gradings : public Pending {
  public:
   Grading& summary(const std::filesystem::path& file);

@@ -16,7 +16,9 @@ struct GradedPatches {
   const Predictions* predictions;  ///< Null where unknown.
 };
 
-/// The one file of this model's predictions in the nearest folder above, or the only one at all.
+/// The predictions file that a grading graded: this model's file in the nearest enclosing folder,
+/// or anywhere if only one predictions file was read. Null if there is none or the nearest is not
+/// unique.
 const Predictions* predictions_of(const Grading& grading, std::span<const Predictions> all) {
   const std::string label = model_from_file_name(grading.label());
   std::map<std::size_t, std::vector<const Predictions*>> by_depth;
@@ -48,7 +50,9 @@ void drop_outdated_empty_patches(Grading& grading, const Predictions& prediction
 
 bool is_verdict(const Run& run) { return run.fault == Fault::none || run.fault == Fault::agent; }
 
-/// Without a run id and as one file, so that a bank knows it for either of its parts, grown.
+/// Moves the verdicts of `other` into `kept`, where a real verdict replaces an error. The result
+/// has no run id and a single origin, so that a bank which already has either grading sees the
+/// merged one as the same runs with more added.
 void merge_gradings(Grading& kept, Grading& other) {
   const std::shared_ptr<const Origin> origin = kept.verdicts.begin()->second.origin;
   for (auto& [task, verdict] : std::exchange(other.verdicts, {})) {
@@ -62,17 +66,18 @@ void merge_gradings(Grading& kept, Grading& other) {
 
 bool grade_the_same_patches(const GradedPatches& first, const GradedPatches& second, int verdicts,
                             int differing) {
-  constexpr int beyond_chance = 10;
+  constexpr int min_verdicts = 10;
   if (first.predictions == nullptr || second.predictions == nullptr) {
-    return differing == 0 && (verdicts == 0 || verdicts >= beyond_chance);
+    return differing == 0 && (verdicts == 0 || verdicts >= min_verdicts);
   }
   // A few tests are flaky, while a rerun of the agent changes a tenth of the verdicts or more.
-  const int flaky = verdicts >= beyond_chance ? 1 + verdicts / 50 : 0;
-  return first.predictions == second.predictions && differing <= flaky;
+  const int max_flaky = verdicts >= min_verdicts ? 1 + verdicts / 50 : 0;
+  return first.predictions == second.predictions && differing <= max_flaky;
 }
 
-/// For two gradings of one model.
-void settle_pair(const GradedPatches& larger, const GradedPatches& smaller, Records& records) {
+/// Warns if two gradings of one model share tasks, and merges them if they graded the same patches.
+void merge_if_regraded(const GradedPatches& larger, const GradedPatches& smaller,
+                       Records& records) {
   const auto& kept = larger.grading->verdicts;
   const auto& others = smaller.grading->verdicts;
   std::vector<std::string> shared;
@@ -97,18 +102,20 @@ void settle_pair(const GradedPatches& larger, const GradedPatches& smaller, Reco
   if (regraded) merge_gradings(*larger.grading, *smaller.grading);
 }
 
-/// A summary lists empty patches, but they have no report of their own.
+/// The grader writes no report for an empty patch and lists it only in the summary. Where there is
+/// no summary, this adds those failures from the predictions, provided that every other prediction
+/// has a report.
 void add_empty_patches(std::span<const GradedPatches> all, const Predictions& predictions,
                        Records& records) {
   std::map<std::string, bool> unmentioned = predictions.has_patch;
-  Grading* host = nullptr;
+  Grading* target = nullptr;
   for (const auto& [grading, own] : all) {
     if (own != &predictions) continue;
     if (grading->is_summary) return;
-    host = grading;
+    target = grading;
     for (const auto& [task, verdict] : grading->verdicts) unmentioned.erase(task);
   }
-  if (host == nullptr || unmentioned.empty()) return;
+  if (target == nullptr || unmentioned.empty()) return;
   if (std::ranges::any_of(unmentioned, [](const auto& entry) { return entry.second; })) {
     return records.warn(fmt::format(
         "{}: {} left out for want of a report. Empty patches and those that do not apply get "
@@ -118,14 +125,14 @@ void add_empty_patches(std::span<const GradedPatches> all, const Predictions& pr
   for (const auto& [task, has_patch] : unmentioned) {
     Run run{.task = task};
     grade_with_fault(run, Fault::agent, empty_patch_detail);
-    host->verdicts[task] = {std::move(run), predictions.origin};
+    target->verdicts[task] = {std::move(run), predictions.origin};
   }
 }
 
 }  // namespace
 
-void settle_reruns(std::span<Grading> gradings, std::span<const Predictions> predictions,
-                   Records& records) {
+void resolve_reruns(std::span<Grading> gradings, std::span<const Predictions> predictions,
+                    Records& records) {
   std::vector<GradedPatches> all;
   for (Grading& grading : gradings) {
     const Predictions* own = predictions_of(grading, predictions);
@@ -138,7 +145,7 @@ void settle_reruns(std::span<Grading> gradings, std::span<const Predictions> pre
     const std::string& model = all[later].grading->model;
     for (const GradedPatches& earlier : std::span(all).first(later)) {
       if (!model.empty() && model == earlier.grading->model)
-        settle_pair(earlier, all[later], records);
+        merge_if_regraded(earlier, all[later], records);
     }
   }
   for (const Predictions& file : predictions) add_empty_patches(all, file, records);

@@ -9,9 +9,10 @@
 
 namespace fewrun::harnesses {
 
-/// Leaves each patch one verdict, and gives one to empty patches that no report mentions. Gradings
-/// that look like separate runs of the agent stay as they are.
-void settle_reruns(std::span<Grading> gradings, std::span<const Predictions> predictions,
-                   Records& records);
+/// Merges gradings of the same patches, so that each patch has one verdict, and adds a failure for
+/// each empty patch that no report mentions. Gradings that look like separate runs of the agent
+/// stay as they are.
+void resolve_reruns(std::span<Grading> gradings, std::span<const Predictions> predictions,
+                    Records& records);
 
 }  // namespace fewrun::harnesses

@@ -26,7 +26,7 @@ std::string shell_line(std::span<const std::string> words) {
   return line;
 }
 
-/// Joined by "=" where a parser could mistake the value for a flag.
+/// Appends a flag and its value, joined by "=" if a parser could mistake the value for a flag.
 void append_flag(TaskFlags& flags, const std::string& flag, const std::string& value) {
   if (value.starts_with('-')) {
     flags.words.push_back(flag + "=" + value);
@@ -35,7 +35,8 @@ void append_flag(TaskFlags& flags, const std::string& flag, const std::string& v
   }
 }
 
-/// Python's fnmatch has no escape character, but a class of one character matches just that.
+/// A glob that matches only `id`. Python's fnmatch has no escape character, so each special
+/// character goes in a class of its own: "*" becomes "[*]".
 std::string literal_glob(std::string_view id, std::string_view special = "*?[") {
   std::string glob;
   for (const char letter : id) {
@@ -220,7 +221,7 @@ TaskFlags task_flags(std::string_view format, std::span<const std::string> task_
 }
 
 TaskFlags lm_eval_flags(const std::map<std::string, std::vector<int>>& positions) {
-  // lm-eval runs rows in data set order but numbers them in the list's order.
+  // The rows must be sorted: lm-eval runs them in data set order but labels them in list order.
   std::map<std::string, std::set<int>> ascending;
   for (const auto& [benchmark, rows] : positions) {
     if (benchmark.empty()) fail("lm-eval's --samples needs the name of the benchmark");

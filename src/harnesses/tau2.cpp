@@ -1,4 +1,4 @@
-// tau2-bench: results.json, and for voice runs the simulations/ folder beside it.
+// Reads tau2-bench's results.json, and for voice runs the simulations/ folder beside it.
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
 #include "harnesses/chat.hpp"
@@ -28,7 +28,7 @@ void add_tau2_messages(TraceBuilder& trace, JsonValue messages) {
   for (const JsonValue message : messages.items()) {
     const std::string_view role = message["role"].string();
     user_spoke |= role == "user";
-    // Left out: the scripted greeting, and the results of the simulated user's own tools.
+    // The scripted greeting and the results of the simulated user's own tools are left out.
     if (!user_spoke || message["requestor"].string() == "user") continue;
     add_message(trace, message);
     if (role == "assistant") trace.add_usage(message["usage"]);
@@ -52,16 +52,16 @@ void read_tau2_simulation(JsonValue simulation, Run run, const InputFile& file, 
   if (ending == "timeout" || ending == "agent_error") {
     grade_with_fault(run, Fault::agent, ending);
   } else if (!ending.empty() && !ending.ends_with("_stop")) {
-    grade_with_fault(run, fault_named(ending), ending);
+    grade_with_fault(run, classify_fault(ending), ending);
   }
   if (run.score || run.fault != Fault::none) records.add_run(std::move(run));
 }
 
 bool is_tau2_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has_any({"info.user_info", "tasks.user_scenario", "simulations.task_id",
+  const JsonHead& head = json_head(file);
+  return head.has_any({"info.user_info", "tasks.user_scenario", "simulations.task_id",
                        "simulations.messages"}) ||
-         keys.has_all({"task_id", "termination_reason", "reward_info"});
+         head.has_all({"task_id", "termination_reason", "reward_info"});
 }
 
 void read_tau2_file(InputFile& file, Records& records) {

@@ -1,4 +1,4 @@
-// Terminal-Bench 1: results.json, for a trial or a whole run, and the run's run_metadata.json.
+// Reads Terminal-Bench 1's results.json, for a trial or a whole run, and its run_metadata.json.
 #include <vector>
 
 #include "fewrun/error.hpp"
@@ -9,7 +9,8 @@
 namespace fewrun::harnesses {
 namespace {
 
-/// Only the metadata, which may be read last, names the agent and the data set.
+/// Buffers the trials, because only run_metadata.json names the agent and the data set, and it may
+/// be read last.
 struct TerminalBenchRuns : Pending {
   struct Trial {
     std::shared_ptr<const Origin> origin;
@@ -40,7 +41,7 @@ Run read_terminal_bench_trial(JsonValue trial, const std::string& place) {
   const JsonValue failure = trial["failure_mode"];
   if (const std::string mode = failure.label();
       !mode.empty() && mode != "unset" && mode != "none") {
-    grade_with_fault(run, fault_named(mode), failure.string());
+    grade_with_fault(run, classify_fault(mode), failure.string());
   } else if (!run.score) {
     grade_with_fault(run, Fault::unknown, "no outcome");
   }
@@ -48,11 +49,11 @@ Run read_terminal_bench_trial(JsonValue trial, const std::string& place) {
 }
 
 bool is_terminal_bench_file(const InputFile& file) {
-  const JsonHead& keys = json_head(file);
-  return keys.has_all({"task_id", "is_resolved", "trial_name"}) ||
-         keys.has_all({"task_id", "is_resolved", "failure_mode"}) ||
-         keys.has_all({"results.task_id", "results.is_resolved"}) ||
-         keys.has_all({"agent_name", "run_id", "dataset_name"});
+  const JsonHead& head = json_head(file);
+  return head.has_all({"task_id", "is_resolved", "trial_name"}) ||
+         head.has_all({"task_id", "is_resolved", "failure_mode"}) ||
+         head.has_all({"results.task_id", "results.is_resolved"}) ||
+         head.has_all({"agent_name", "run_id", "dataset_name"});
 }
 
 void read_terminal_bench_file(InputFile& file, Records& records) {
@@ -68,7 +69,7 @@ void read_terminal_bench_file(InputFile& file, Records& records) {
     for (const JsonValue trial :
          json.has("results") ? json["results"].items() : std::vector{json}) {
       Run run = read_terminal_bench_trial(trial, place);
-      // Results that were gathered into one folder go by <system>.results.json.
+      // Results that were gathered into one folder are named <system>.results.json.
       const std::filesystem::path stem = file.path().stem();
       if (stem.extension() == ".results") run.system = stem.stem().string();
       runs.trials.push_back({records.origin(), std::move(run), trial["instruction"].text()});

@@ -34,7 +34,8 @@ std::optional<std::string> take_fenced_command(std::string& words) {
   return std::nullopt;
 }
 
-/// A long run of letters with digits and capitals among them, as no identifier in code has.
+/// Whether the token ends in 16 or more characters that include a digit and a capital, as generated
+/// ids do and identifiers in code rarely do.
 bool looks_random(std::string_view token) {
   const std::string_view tail = token.substr(token.find_last_of("_-") + 1);
   return tail.size() >= 16 && tail.find_first_of("0123456789") != std::string_view::npos &&
@@ -84,7 +85,7 @@ void TraceBuilder::user_says(std::string_view text) {
   end_turn();
   if (trace_.steps.empty()) {
     trace_.instruction = text;
-    heard_user_ = true;
+    has_user_instruction_ = true;
     return;
   }
   Step& step = trace_.steps.back();
@@ -93,11 +94,11 @@ void TraceBuilder::user_says(std::string_view text) {
 }
 
 void TraceBuilder::system_says(std::string_view text) {
-  if (!heard_user_ && trace_.steps.empty()) append_paragraph(trace_.instruction, text);
+  if (!has_user_instruction_ && trace_.steps.empty()) append_paragraph(trace_.instruction, text);
 }
 
 void TraceBuilder::agent_says(std::string_view text) {
-  append_paragraph(words_, without_outer_spaces(text));
+  append_paragraph(pending_text_, without_outer_spaces(text));
 }
 
 void TraceBuilder::call(std::string_view id, std::string_view tool, std::string arguments) {
@@ -121,11 +122,11 @@ void TraceBuilder::result(std::string_view id, std::string_view text, bool faile
 }
 
 void TraceBuilder::end_turn() {
-  if (auto command = fenced_commands_ ? take_fenced_command(words_) : std::nullopt) {
+  if (auto command = fenced_commands_ ? take_fenced_command(pending_text_) : std::nullopt) {
     add_step("bash", std::move(*command));
-  } else if (!words_.empty() && in_turn_) {
-    append_paragraph(trace_.steps.back().reasoning, std::exchange(words_, {}));
-  } else if (!words_.empty()) {
+  } else if (!pending_text_.empty() && in_turn_) {
+    append_paragraph(trace_.steps.back().reasoning, std::exchange(pending_text_, {}));
+  } else if (!pending_text_.empty()) {
     add_step("", "");
   }
   in_turn_ = false;
@@ -133,7 +134,7 @@ void TraceBuilder::end_turn() {
 
 void TraceBuilder::add_step(std::string_view tool, std::string arguments) {
   if (!std::exchange(in_turn_, true)) oldest_open_call_ = trace_.steps.size();
-  trace_.steps.push_back({.reasoning = std::exchange(words_, {}),
+  trace_.steps.push_back({.reasoning = std::exchange(pending_text_, {}),
                           .tool = std::string(tool),
                           .arguments = std::move(arguments)});
 }

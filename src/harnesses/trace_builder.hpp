@@ -10,25 +10,29 @@
 
 namespace fewrun::harnesses {
 
-/// Shell tools that have no error flag open their result with the exit code.
+/// Whether a tool's result starts with a non-zero exit code, such as "Exit code: 1". Shell tools
+/// that have no error flag report failure in this way.
 bool opens_with_failed_exit(std::string_view result);
 
-/// Turns the events of a conversation, in order, into a Trace: a step for each tool call, with the
-/// words that led to it, and a step for each reply without one. Call ids only pair a result with
-/// its call; they are kept out of the trace, also where a text quotes them.
+/// Turns the events of a conversation, in order, into a Trace. Each tool call becomes a step, with
+/// the text before it as its reasoning, and so does each reply without a call. Call ids only pair a
+/// result with its call; they are kept out of the trace, even where a text quotes them.
 class TraceBuilder {
  public:
-  /// Before the agent acts, the instruction (the last one, since examples and house rules come
-  /// first); afterwards, the answer to its latest step.
+  /// Before the agent's first step, sets the instruction. The last such message wins, since
+  /// examples and general rules come first. Afterwards, appends to the result of the latest step.
   void user_says(std::string_view text);
-  /// Stands in for the instruction where no user speaks first.
+  /// A system prompt serves as the instruction if no user message comes before the first step.
   void system_says(std::string_view text);
   void agent_says(std::string_view text);
-  /// Arguments in JSON are respaced and sorted, since their layout would tell providers apart.
+  /// Adds a tool call. JSON arguments are rewritten compactly with sorted keys, since their
+  /// formatting would reveal the provider.
   void call(std::string_view id, std::string_view tool, std::string arguments);
-  /// With no id, or an unknown one, it answers the oldest open call of the latest turn.
+  /// Adds a tool's result to the call with this id. If the id is empty or unknown, it goes to the
+  /// oldest unanswered call of the latest turn.
   void result(std::string_view id, std::string_view text, bool failed = false);
-  /// Makes a step of words that no call followed.
+  /// Ends the agent's turn. Text that no call followed joins the reasoning of the turn's last step,
+  /// or becomes a step of its own if the turn has none.
   void end_turn();
 
   /// For agents without tool calls, whose commands are fenced shell blocks in their replies.
@@ -47,11 +51,11 @@ class TraceBuilder {
   void add_step(std::string_view tool, std::string arguments);
 
   Trace trace_;
-  std::string words_;
+  std::string pending_text_;
   std::unordered_map<std::string, std::size_t> step_of_call_;
   std::size_t oldest_open_call_ = 0;
   bool in_turn_ = false;
-  bool heard_user_ = false;
+  bool has_user_instruction_ = false;
   bool fenced_commands_ = false;
   JsonDocument arguments_;
 };

@@ -44,7 +44,7 @@ TEST(JsonHead, SeesPastDamageSoThatTheReaderCanReportIt) {
   EXPECT_FALSE(JsonHead(R"(log line {"late": 1})").first());
 }
 
-TEST(JsonHead, MendsAnyJumbleOfTokens) {
+TEST(JsonHead, RepairsAnySequenceOfTokens) {
   constexpr std::string_view letters = "{}[],:\"\\ \na1\xFF";
   Random random(0);
   for (int round = 0; round < 5000; ++round) {
@@ -56,8 +56,8 @@ TEST(JsonHead, MendsAnyJumbleOfTokens) {
   EXPECT_TRUE(JsonHead(std::string(100'000, '[')).is_array());
 }
 
-TEST(JsonText, FindsTheLineOfAFaultButNotOfANaN) {
-  EXPECT_EQ(json_fault_line("[\n NaN,\n \"NaN\",\n oops,\n 1]"), 4);
+TEST(JsonText, FindsTheLineOfAnErrorAndAcceptsNaN) {
+  EXPECT_EQ(json_error_line("[\n NaN,\n \"NaN\",\n oops,\n 1]"), 4);
   EXPECT_EQ(strict_json(R"([NaN, "NaN", -Infinity])"), R"([null, "NaN", null])");
 }
 

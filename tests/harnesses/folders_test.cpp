@@ -1,4 +1,4 @@
-// Each harness's output folder as it lies on disk, down to the runs that an estimate is given.
+// Writes each harness's output folder to disk, and checks the runs that `load_target` reads.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -23,7 +23,8 @@ class HarnessFolders : public testing::Test {
     scratch_.write(name, content);
   }
 
-  /// "task score fault $cost traced" for each run, sorted; what a run lacks is left out.
+  /// Loads the runs and returns a sorted line for each, "task score fault $cost traced", without
+  /// the parts that the run lacks.
   Lines runs(const Lines& names = {""}, const std::string& system = "") {
     Source source{.system = system};
     for (const std::string& name : names) source.paths.push_back(scratch_.path() / name);

@@ -1,4 +1,4 @@
-// Real files from each harness, against the values that their SOURCE.txt states.
+// Checks real files from each harness against the values that their SOURCE.txt states.
 #include <map>
 
 #include "fewrun/sources.hpp"

@@ -23,14 +23,14 @@ namespace {
 
 constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr std::string_view narrow_space = "\xE2\x80\xAF";
-constexpr std::string_view stray_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::optional<double> plain_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
   if (problem != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value + 0.0;  // Not -0.
+  return value + 0.0;  // Adding zero turns -0 into 0.
 }
 
 std::optional<double> comma_number(std::string text) {
@@ -60,18 +60,18 @@ std::optional<ScoreCell> score_word(std::string_view cell) {
   return found->second;
 }
 
-/// Whether one comma in this number could as well group thousands as start the cents.
+/// Whether the comma could be either a thousands separator or a decimal comma, as in "1,234".
 bool comma_is_ambiguous(std::string_view digits) {
   const std::size_t comma = digits.find(',');
   return comma >= 1 && comma <= 3 && digits.size() - comma == 4 && !digits.starts_with('0');
 }
 
-std::optional<std::chrono::year_month_day> date_in_layout(const std::string& text,
-                                                          const char* layout) {
+std::optional<std::chrono::year_month_day> date_in_format(const std::string& text,
+                                                          const char* format) {
   std::tm parts{.tm_mday = 1};
-  const char* rest = strptime(text.c_str(), layout, &parts);
+  const char* rest = strptime(text.c_str(), format, &parts);
   if (rest == nullptr || parts.tm_year < 0) return std::nullopt;
-  const bool has_day = std::string_view(layout).contains("%d");
+  const bool has_day = std::string_view(format).contains("%d");
   if (*rest != '\0' && !(has_day && std::string_view("T ,_").contains(*rest))) return std::nullopt;
   const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
   return date.ok() ? std::optional(date) : std::nullopt;
@@ -86,9 +86,9 @@ std::string_view trimmed_cell(std::string_view cell) {
     while (!cell.empty() && blank(cell.front())) cell.remove_prefix(1);
     while (!cell.empty() && blank(cell.back())) cell.remove_suffix(1);
     if (cell.empty() || ((cell.front() | cell.back()) & 0x80) == 0) break;
-    for (const std::string_view mark : {no_break_space, stray_order_mark}) {
-      if (cell.starts_with(mark)) cell.remove_prefix(mark.size());
-      if (cell.ends_with(mark)) cell.remove_suffix(mark.size());
+    for (const std::string_view symbol : {no_break_space, byte_order_mark}) {
+      if (cell.starts_with(symbol)) cell.remove_prefix(symbol.size());
+      if (cell.ends_with(symbol)) cell.remove_suffix(symbol.size());
     }
   }
   return cell;
@@ -105,9 +105,10 @@ bool is_absent_cell(std::string_view cell) {
 
 std::string name_cell(std::string_view cell) {
   cell = trimmed_cell(cell);
-  unsigned char unusual = 0;
-  for (const unsigned char byte : cell) unusual |= static_cast<unsigned char>(byte - ' ') > 94;
-  if (unusual == 0) return std::string(cell);
+  unsigned char needs_cleaning = 0;
+  for (const unsigned char byte : cell)
+    needs_cleaning |= static_cast<unsigned char>(byte - ' ') > 94;
+  if (needs_cleaning == 0) return std::string(cell);
 
   utf8proc_uint8_t* composed = nullptr;
   const auto size =
@@ -137,13 +138,13 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
   std::optional<double> cost = plain_number(cell);
   if (!cost) {
     std::string digits(cell);
-    for (const std::string_view mark : std::to_array<std::string_view>(
+    for (const std::string_view symbol : std::to_array<std::string_view>(
              {"US$", "USD", "usd", "$", " ", no_break_space, narrow_space})) {
-      boost::algorithm::erase_all(digits, mark);
+      boost::algorithm::erase_all(digits, symbol);
     }
-    const std::size_t last_mark = digits.find_last_of(".,");
+    const std::size_t last_separator = digits.find_last_of(".,");
     if (digits.contains('.') && digits.contains(',')) {
-      std::erase(digits, digits[last_mark] == '.' ? ',' : '.');
+      std::erase(digits, digits[last_separator] == '.' ? ',' : '.');
     } else if (!decimal_comma && comma_is_ambiguous(digits)) {
       fail("the comma in the cost {} may mark thousands or decimals; write it with a point",
            shown_cell(cell));
@@ -157,19 +158,19 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
 std::expected<std::string, std::string> date_cell(std::string_view cell) {
   const std::string text = name_cell(cell);
   if (is_absent_cell(text) || folded_name(text) == "unknown") return "";
-  const auto day_first = date_in_layout(text, "%d/%m/%Y");
-  const auto month_first = date_in_layout(text, "%m/%d/%Y");
+  const auto day_first = date_in_format(text, "%d/%m/%Y");
+  const auto month_first = date_in_format(text, "%m/%d/%Y");
   if (day_first && month_first && day_first != month_first) {
     return std::unexpected(
         fmt::format("the date {} may have its day or its month first; write it as YYYY-MM-DD",
                     shown_cell(cell)));
   }
   auto date = day_first ? day_first : month_first;
-  for (const char* layout : {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y",
+  for (const char* format : {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y",
                              "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"}) {
-    if (!date) date = date_in_layout(text, layout);
+    if (!date) date = date_in_format(text, format);
   }
-  if (!date && text.size() >= 8) date = date_in_layout(text, "%Y%m%d");
+  if (!date && text.size() >= 8) date = date_in_format(text, "%Y%m%d");
   if (!date) {
     return std::unexpected(
         fmt::format("{} is not a date; write it as YYYY-MM-DD", shown_cell(cell)));

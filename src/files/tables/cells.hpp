@@ -7,22 +7,24 @@
 
 #include "fewrun/runs.hpp"
 
-// One cell's text to its value. A fault throws an Error that gives the value and the cause; the
-// caller adds the file and the line.
+// Parsers for the text of one table cell. A bad value throws an Error that gives the value and the
+// cause; the caller adds the file and the line.
 
 namespace fewrun {
 
 std::string_view trimmed_cell(std::string_view cell);
 
-/// Empty, or a word for nothing such as "null", "NaN" or "n/a".
+/// Whether the cell is empty or has a word for a missing value, such as "null", "NaN" or "n/a".
 bool is_absent_cell(std::string_view cell);
 
-/// Trimmed, on one line, and in Unicode's composed form, so that names which look alike are equal.
+/// The cell as a name: trimmed, on one line, and in Unicode's composed form (NFC), so that names
+/// which look alike are equal.
 std::string name_cell(std::string_view cell);
 
 struct ScoreCell {
   double value = 0;
-  /// False for a bare number, which may be out of 1 or out of 100.
+  /// Whether `value` is known to be out of 1. It is false for a bare number, which may be out of
+  /// 100.
   bool scaled = true;
   Fault fault = Fault::none;
 };
@@ -30,11 +32,13 @@ struct ScoreCell {
 /// A number, "85%", or a word such as "true", "pass", "resolved" or "timeout". Empty for any other.
 std::optional<ScoreCell> score_cell(std::string_view cell);
 
-/// Dollars, with any currency mark and grouping. "1,234" is refused unless `decimal_comma`.
+/// An amount of dollars, perhaps with a currency symbol and thousands separators. The ambiguous
+/// "1,234" is refused, unless `decimal_comma` says that it means 1.234.
 std::optional<double> cost_cell(std::string_view cell, bool decimal_comma);
 
-/// YYYY-MM-DD from the usual spellings, or empty where absent. For any other text, and for
-/// "01/02/2025", it gives the cause: not every table needs its dates.
+/// Converts a date in a common format to YYYY-MM-DD, and an absent one to "". Other text, or an
+/// ambiguous date such as "01/02/2025", returns an error message rather than throwing, because not
+/// every table needs its dates.
 std::expected<std::string, std::string> date_cell(std::string_view cell);
 
 std::optional<int> position_cell(std::string_view cell);

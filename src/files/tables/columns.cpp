@@ -46,8 +46,9 @@ const std::unordered_map<std::string, ColumnName>& known_headings() {
   return headings;
 }
 
-/// "success" and "status" may only say that the run ended.
-std::string doubt_about_score(std::span<const std::string> headings, std::size_t read) {
+/// Returns a warning if column `read` may be the wrong one to take as the score, and otherwise "".
+/// A column such as "success" or "status" may only say that the run ended.
+std::string score_column_warning(std::span<const std::string> headings, std::size_t read) {
   const std::string word = folded_name(headings[read]);
   const std::string taken =
       fmt::format("the column {} is read as the score", shown_cell(headings[read]));
@@ -100,15 +101,15 @@ Columns::Columns(std::span<const std::string> headings) {
     const std::optional<ColumnName> name = column_name(headings[column]);
     if (!name || (has(name->field) && rank[name->field] < name->rank)) continue;
     twice[name->field] = has(name->field) && rank[name->field] == name->rank;
-    place[name->field] = column;
+    index[name->field] = column;
     rank[name->field] = name->rank;
   }
   for (const Field field : {Field::system, Field::task, Field::score, Field::cost}) {
-    if (twice[field]) repeated = headings[*place[field]];
+    if (twice[field]) repeated = headings[*index[field]];
   }
-  percent = has(Field::score) && names_percent(headings[*place[Field::score]]);
-  cents = has(Field::cost) && folded_name(headings[*place[Field::cost]]).ends_with("cents");
-  if (has(Field::score)) score_doubt = doubt_about_score(headings, *place[Field::score]);
+  percent = has(Field::score) && names_percent(headings[*index[Field::score]]);
+  cents = has(Field::cost) && folded_name(headings[*index[Field::cost]]).ends_with("cents");
+  if (has(Field::score)) score_warning = score_column_warning(headings, *index[Field::score]);
 }
 
 bool Columns::names_system() const {

@@ -51,7 +51,8 @@ CsvSplitter::Status CsvSplitter::feed(std::string_view line) {
     return status;
   }
   open_record_.append("\n").append(line);
-  // Splitting again at every line would take quadratic time.
+  // A line with an even number of quotation marks leaves the cell open. Splitting the record again
+  // at every such line would take quadratic time.
   if (std::ranges::count(line, '"') % 2 == 0) return Status::open;
   closed_record_ = std::exchange(open_record_, {});
   const Status status = split(closed_record_);

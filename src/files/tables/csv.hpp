@@ -26,7 +26,8 @@ class CsvSplitter {
 
   Status feed(std::string_view line);
 
-  /// Of a complete record, trimmed. Valid as long as the line is, and until the next is fed.
+  /// The trimmed cells of a complete record. They are valid while the line is, and until the next
+  /// call of `feed`.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
   [[nodiscard]] std::size_t open_bytes() const { return open_record_.size(); }
 

@@ -13,7 +13,7 @@ namespace {
 
 using Cells = std::span<const std::string_view>;
 
-bool is_remark(std::string_view line) {
+bool is_table_comment(std::string_view line) {
   return line.starts_with("```") || line.starts_with("# ") || line == "#";
 }
 
@@ -29,14 +29,14 @@ class DelimitedRows {
                  .names_system = layout.columns.names_system(),
                  .percent = layout.columns.percent,
                  .cents = layout.columns.cents,
-                 .score_doubt = layout.columns.score_doubt,
+                 .score_warning = layout.columns.score_warning,
                  .decimal_comma = layout.separator == ';',
-                 .sparse = layout.shape != Shape::one_a_row}) {}
+                 .sparse = layout.shape != Shape::one_per_row}) {}
 
   void set_header(Cells cells) {
     header_.assign(cells.begin(), cells.end());
-    if (layout_.shape == Shape::one_a_row) return;
-    // The layout was found in the file's head, which a very wide header outgrows.
+    if (layout_.shape == Shape::one_per_row) return;
+    // The layout comes from the file's head, so it lacks the last columns of a very wide header.
     score_columns_ = layout_.score_columns;
     for (std::size_t column = layout_.headings.size(); column < header_.size(); ++column) {
       if (!header_[column].empty() && !names_aggregate(header_[column])) {
@@ -52,9 +52,9 @@ class DelimitedRows {
 
   void add(Cells cells, long line) {
     const auto filled = [](std::string_view cell) { return !cell.empty(); };
-    const bool alone = std::ranges::none_of(cells.subspan(1), filled);
-    if (alone && (cells[0].empty() || is_remark(cells[0]))) return;
-    if (std::ranges::equal(cells, header_)) return;  // Files that were put end to end.
+    const bool only_first_cell = std::ranges::none_of(cells.subspan(1), filled);
+    if (only_first_cell && (cells[0].empty() || is_table_comment(cells[0]))) return;
+    if (std::ranges::equal(cells, header_)) return;  // Concatenated files repeat the header.
     if (cells.size() > header_.size() &&
         std::ranges::any_of(cells.subspan(header_.size()), filled)) {
       fail(
@@ -62,25 +62,26 @@ class DelimitedRows {
           "quotation marks",
           file_.name(), line, counted(std::ssize(cells), "cell"), header_.size());
     }
-    if (cells.size() < header_.size()) check_short(cells, line);
+    if (cells.size() < header_.size()) check_short_row(cells, line);
 
     Row row;
     for (std::size_t field = 0; field < row.values.size(); ++field) {
-      const std::optional<std::size_t>& column = layout_.columns.place.values[field];
+      const std::optional<std::size_t>& column = layout_.columns.index.values[field];
       if (column && *column < cells.size()) row.values[field] = cells[*column];
     }
-    layout_.shape == Shape::one_a_row ? reader_.add(row, line) : add_matrix_row(row, cells, line);
+    layout_.shape == Shape::one_per_row ? reader_.add(row, line) : add_matrix_row(row, cells, line);
   }
 
   long finish() { return reader_.finish(); }
 
  private:
-  /// People leave out optional cells at the end of a row; so does a cut.
-  void check_short(Cells cells, long line) {
-    const ByField<std::optional<std::size_t>>& place = layout_.columns.place;
-    const bool lacks_score = layout_.kind == TableKind::runs && place[Field::score] >= cells.size();
-    const bool cut = file_.ends_mid_line() && !short_rows_ && line > layout_.header_line + 1;
-    if (cut || (lacks_score && place[Field::task] < cells.size() && file_.ends_mid_line())) {
+  /// A short row is allowed, since people omit optional cells at the end. This throws only if the
+  /// row is an unterminated last line that suggests a truncated file.
+  void check_short_row(Cells cells, long line) {
+    const ByField<std::optional<std::size_t>>& index = layout_.columns.index;
+    const bool lacks_score = layout_.kind == TableKind::runs && index[Field::score] >= cells.size();
+    const bool cut_off = file_.ends_mid_line() && !short_rows_ && line > layout_.header_line + 1;
+    if (cut_off || (lacks_score && index[Field::task] < cells.size() && file_.ends_mid_line())) {
       fail("{}, line {}: has {} where the header has {}; the file looks cut off", file_.name(),
            line, counted(std::ssize(cells), "cell"), header_.size());
     }
@@ -139,7 +140,7 @@ long read_task_list(InputFile& file, Records& records) {
   file.for_each_line([&](std::string_view line, long number) {
     Row row;
     row[Field::task] = trimmed_cell(line);
-    if (!is_remark(row[Field::task]) && !line.starts_with('#')) reader.add(row, number);
+    if (!is_table_comment(row[Field::task]) && !line.starts_with('#')) reader.add(row, number);
   });
   return reader.finish();
 }

@@ -8,7 +8,7 @@ namespace fewrun {
 /// Streams a table of separated text, and returns how many rows held anything.
 long read_delimited(InputFile& file, const Layout& layout, Records& records);
 
-/// One task id a line; `#` starts a comment.
+/// Reads one task id per line, skips lines that start with `#`, and returns the number of ids.
 long read_task_list(InputFile& file, Records& records);
 
 }  // namespace fewrun

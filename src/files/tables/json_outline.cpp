@@ -31,19 +31,20 @@ bool holds_keyed_score(JsonValue value) {
   std::vector<std::string> keys;
   add_row_keys(value, keys);
   const Columns columns(keys);
-  return columns.has(Field::score) && is_json_score(value[keys[*columns.place[Field::score]]]);
+  return columns.has(Field::score) && is_json_score(value[keys[*columns.index[Field::score]]]);
 }
 
-/// Whether all of an object's values but one pass the test; the head may end inside that one.
-bool nearly_all(JsonValue object, bool (*holds)(JsonValue)) {
+/// Whether some of an object's values pass the test and at most one fails. One may fail because the
+/// file's head ends inside it.
+bool nearly_all(JsonValue object, bool (*passes)(JsonValue)) {
   const auto fields = object.fields();
-  const auto count = std::ranges::count_if(std::views::values(fields), holds);
+  const auto count = std::ranges::count_if(std::views::values(fields), passes);
   return count > 0 && count + 1 >= std::ssize(fields);
 }
 
-bool is_keyed_map(JsonValue value) { return nearly_all(value, holds_keyed_score); }
+bool is_keyed_score_map(JsonValue value) { return nearly_all(value, holds_keyed_score); }
 
-bool is_bare_map(JsonValue value) {
+bool is_bare_score_map(JsonValue value) {
   std::vector<std::string> keys;
   add_row_keys(value, keys);
   const Columns columns(keys);
@@ -52,18 +53,19 @@ bool is_bare_map(JsonValue value) {
          std::ranges::all_of(std::views::values(value.fields()), is_json_score);
 }
 
-/// {system: {task: score}} has the same form, so at least one key must be a telling heading.
+/// Whether the object is a table stored by column. {system: {task: score}} has the same form, so
+/// one key must be a task or score heading, or another known heading whose first cell is no score.
 bool holds_columns(JsonValue object) {
-  bool is_headed = false;
+  bool has_known_heading = false;
   for (const auto& [heading, column] : object.fields()) {
     std::vector<JsonValue> cells = column.items();
     cells.append_range(std::views::values(column.fields()));
     if (cells.empty() || cells.front().is_container()) return false;
     const std::optional<ColumnName> name = column_name(heading);
-    is_headed |= name && (name->field == Field::task || name->field == Field::score ||
-                          !is_json_score(cells.front()));
+    has_known_heading |= name && (name->field == Field::task || name->field == Field::score ||
+                                  !is_json_score(cells.front()));
   }
-  return is_headed;
+  return has_known_heading;
 }
 
 void outline_object(JsonValue first, JsonOutline& outline) {
@@ -76,10 +78,10 @@ void outline_object(JsonValue first, JsonOutline& outline) {
   } else if (holds_columns(first)) {
     outline.shape = JsonShape::columns;
     for (const auto& [heading, cells] : first.fields()) outline.keys.emplace_back(heading);
-  } else if (is_keyed_map(first) || is_bare_map(first)) {
+  } else if (is_keyed_score_map(first) || is_bare_score_map(first)) {
     outline.shape = JsonShape::by_task;
-    outline.keyed_scores = is_keyed_map(first);
-  } else if (nearly_all(first, is_keyed_map) || nearly_all(first, is_bare_map)) {
+    outline.keyed_scores = is_keyed_score_map(first);
+  } else if (nearly_all(first, is_keyed_score_map) || nearly_all(first, is_bare_score_map)) {
     outline.shape = JsonShape::by_system;
   } else {
     outline.shape = JsonShape::rows;
@@ -106,16 +108,16 @@ JsonOutline outline_json(std::string_view head) {
     return outline;
   }
 
-  // A row may leave out what it lacks, so the keys are those of several.
+  // A row may omit its missing fields, so the keys are collected from several rows.
   add_row_keys(first, outline.keys);
-  std::string_view rest = without_json_remarks(head);
+  std::string_view rest = without_comments_or_fences(head);
   const auto take_line = [&] {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest = trimmed_cell(rest.substr(line.size()));
     return trimmed_cell(line);
   };
-  outline.one_a_line = take_line().ends_with('}') || rest.empty();
-  for (int row = 1; outline.one_a_line && row < outlined_rows && !rest.empty(); ++row) {
+  outline.one_per_line = take_line().ends_with('}') || rest.empty();
+  for (int row = 1; outline.one_per_line && row < outlined_rows && !rest.empty(); ++row) {
     add_row_keys(JsonHead(take_line(), outlined_values).first(), outline.keys);
   }
   outline_object(first, outline);

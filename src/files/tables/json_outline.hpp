@@ -22,12 +22,13 @@ enum class JsonShape {
 /// The keys under which an object may hold its rows.
 inline constexpr std::array row_list_keys{"runs", "results", "rows", "data"};
 
+/// How a JSON table is arranged, as inferred from the start of its file.
 struct JsonOutline {
   JsonShape shape = JsonShape::none;
-  bool one_a_line = false;
-  /// Whether each score stands under a key that says it is one.
+  bool one_per_line = false;
+  /// For `by_task`: whether each score is under a key such as "resolved", rather than bare.
   bool keyed_scores = false;
-  /// Of the rows, in the order first met.
+  /// The rows' keys, which act as column headings, in the order first seen.
   std::vector<std::string> keys;
 
   [[nodiscard]] bool has_headings() const {
@@ -35,7 +36,7 @@ struct JsonOutline {
   }
 };
 
-/// Judges by the start of a file, which may end anywhere.
+/// Infers the outline from the start of a file, which may be cut off anywhere.
 JsonOutline outline_json(std::string_view head);
 
 }  // namespace fewrun

@@ -12,8 +12,9 @@
 namespace fewrun {
 namespace {
 
-/// More than this in one cell of counts is a slip, and would fill the memory.
-constexpr int most_counted_trials = 10'000;
+/// The limit on "trials" in {"successes": 4, "trials": 5}. Each trial becomes a run, so a mistyped
+/// count could fill the memory.
+constexpr int max_counted_trials = 10'000;
 
 RowOptions json_row_options(const JsonOutline& outline, TableKind kind) {
   const bool in_rows = outline.has_headings();
@@ -22,9 +23,9 @@ RowOptions json_row_options(const JsonOutline& outline, TableKind kind) {
           .names_system = in_rows ? columns.names_system() : outline.shape == JsonShape::responses,
           .percent = in_rows && columns.percent,
           .cents = in_rows && columns.cents,
-          .score_doubt = in_rows ? columns.score_doubt : "",
+          .score_warning = in_rows ? columns.score_warning : "",
           .sparse = outline.shape == JsonShape::responses,
-          .place = outline.one_a_line && outline.shape != JsonShape::columns ? "line" : "row"};
+          .row_noun = outline.one_per_line && outline.shape != JsonShape::columns ? "line" : "row"};
 }
 
 /// Sends JSON values to a RowReader as text, so that they mean what they would in a CSV file.
@@ -40,7 +41,7 @@ class JsonRows {
   void add_text(std::string_view text, long line) {
     JsonValue value = document_.try_parse(text);
     if (!value) {
-      const long place = line > 0 ? line : json_fault_line(text);
+      const long place = line > 0 ? line : json_error_line(text);
       value = document_.parse(text, fmt::format("{}, line {}", file_.name(), place));
     }
     for (const char* key : row_list_keys) {
@@ -78,7 +79,7 @@ class JsonRows {
     add_tasks(row, value["responses"]);
   }
 
-  /// Without a column of tasks, the rows' labels name them.
+  /// Reads a table stored by column. If it has no task column, the row labels are the task ids.
   void add_columns(JsonValue table) {
     const auto members = fields_of(table);
     std::vector<std::string> headings;
@@ -90,9 +91,9 @@ class JsonRows {
       fail("{}: {}", file_.name(), missing_columns(headings, TableKind::runs));
     }
     std::map<std::string, ByField<JsonValue>> rows;
-    for (std::size_t field = 0; field < columns.place.values.size(); ++field) {
-      if (!columns.place.values[field]) continue;
-      const JsonValue cells = members[*columns.place.values[field]].second;
+    for (std::size_t field = 0; field < columns.index.values.size(); ++field) {
+      if (!columns.index.values[field]) continue;
+      const JsonValue cells = members[*columns.index.values[field]].second;
       for (const auto& [label, cell] : cells.fields())
         rows[std::string(label)].values[field] = cell;
       for (long at = 0; const JsonValue cell : cells.items())
@@ -122,14 +123,14 @@ class JsonRows {
     reader_.add(row, line_);
   }
 
-  /// {"successes": 4, "trials": 5}
+  /// Expands counts such as {"successes": 4, "trials": 5} into one run for each trial.
   void add_counts(Row& row, JsonValue counts) {
     const double successes = counts["successes"].number().value_or(-1);
     const double trials = counts["trials"].number().value_or(-1);
-    if (successes < 0 || successes > trials || trials > most_counted_trials ||
+    if (successes < 0 || successes > trials || trials > max_counted_trials ||
         std::fmod(successes, 1) + std::fmod(trials, 1) != 0) {
       refuse(fmt::format("{} needs whole numbers with 0 <= successes <= trials <= {}",
-                         shown_cell(row[Field::task]), most_counted_trials));
+                         shown_cell(row[Field::task]), max_counted_trials));
     }
     for (int trial = 0; trial < trials; ++trial) {
       row[Field::score] = trial < successes ? "true" : "false";
@@ -137,7 +138,8 @@ class JsonRows {
     }
   }
 
-  /// Where the keys around it name the run, an object gives only its outcome.
+  /// Copies an object's recognised fields into `row`. With `outcome_only`, its task and system
+  /// fields are ignored, because the enclosing keys already give them.
   void set_fields(Row& row, JsonValue object, bool outcome_only) {
     ByField<std::optional<int>> rank;
     for (const auto& [key, value] : fields_of(object)) {
@@ -155,13 +157,13 @@ class JsonRows {
       row[field] = trimmed_cell(value.string());
       return;
     }
-    row[field] = spelled_[field] = value.text();
+    row[field] = cell_texts_[field] = value.text();
   }
 
   std::optional<ColumnName> field_of(std::string_view key) {
-    const auto known = names_.find(key);
-    if (known != names_.end()) return known->second;
-    return names_.emplace(key, column_name(key)).first->second;
+    const auto known = column_name_cache_.find(key);
+    if (known != column_name_cache_.end()) return known->second;
+    return column_name_cache_.emplace(key, column_name(key)).first->second;
   }
 
   [[nodiscard]] std::vector<std::pair<std::string_view, JsonValue>> fields_of(
@@ -171,7 +173,7 @@ class JsonRows {
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    fail("{}, {} {}: {}", file_.name(), options_.place, line_, cause);
+    fail("{}, {} {}: {}", file_.name(), options_.row_noun, line_, cause);
   }
 
   InputFile& file_;
@@ -179,8 +181,8 @@ class JsonRows {
   RowOptions options_;
   RowReader reader_;
   JsonDocument document_;
-  ByField<std::string> spelled_;
-  std::map<std::string, std::optional<ColumnName>, std::less<>> names_;
+  ByField<std::string> cell_texts_;
+  std::map<std::string, std::optional<ColumnName>, std::less<>> column_name_cache_;
   long line_ = 0;
 };
 
@@ -189,14 +191,14 @@ class JsonRows {
 long read_json_table(InputFile& file, const JsonOutline& outline, TableKind kind,
                      Records& records) {
   JsonRows rows(file, outline, kind, records);
-  if (outline.one_a_line) {
+  if (outline.one_per_line) {
     file.for_each_line([&](std::string_view line, long number) {
       line = trimmed_cell(line);
       if (line.ends_with(',')) line.remove_suffix(1);
-      if (!line.empty() && !is_json_remark(line)) rows.add_text(line, number);
+      if (!line.empty() && !is_comment_or_fence(line)) rows.add_text(line, number);
     });
   } else {
-    rows.add_text(without_json_remarks(file.read_all()), 0);
+    rows.add_text(without_comments_or_fences(file.read_all()), 0);
   }
   return rows.finish();
 }

@@ -10,7 +10,7 @@
 namespace fewrun {
 namespace {
 
-constexpr long deepest_header_line = 30;
+constexpr long max_header_line = 30;
 constexpr std::string_view usual_separators = ",;\t|";
 
 struct HeadRecord {
@@ -26,7 +26,7 @@ void add_head_record(std::span<const std::string_view> cells, long line,
 
 std::vector<HeadRecord> head_records(std::string_view head, char separator) {
   std::vector<HeadRecord> records;
-  for (long line = 1; !head.empty() && line <= deepest_header_line; ++line) {
+  for (long line = 1; !head.empty() && line <= max_header_line; ++line) {
     const std::size_t end = std::min(head.find_first_of("\r\n"), head.size());
     CsvSplitter splitter(separator);
     if (splitter.feed(head.substr(0, end)) != CsvSplitter::Status::malformed) {
@@ -39,21 +39,23 @@ std::vector<HeadRecord> head_records(std::string_view head, char separator) {
 
 enum class Content { nothing, scores, text };
 
-/// What most of a column's cells are, in the rows below the header.
-Content column_content(std::size_t column, std::span<const HeadRecord> below, double top_score) {
+/// Classifies a column by its cells below the header. It holds scores if at least a fifth of its
+/// non-empty cells are scores of at most `max_score`.
+Content column_content(std::size_t column, std::span<const HeadRecord> below, double max_score) {
   long scores = 0;
   long texts = 0;
   for (const HeadRecord& record : below) {
     if (column >= record.cells.size() || is_absent_cell(record.cells[column])) continue;
     const std::optional<ScoreCell> score = score_cell(record.cells[column]);
-    ++(score && score->value <= top_score ? scores : texts);
+    ++(score && score->value <= max_score ? scores : texts);
   }
   if (scores > 0) return 4 * scores >= texts ? Content::scores : Content::text;
   return texts > 0 ? Content::text : Content::nothing;
 }
 
-/// Sorts a matrix's columns into scores and totals, and returns the headings of the rest in their
-/// places: those that come first, and the system's wherever it stands.
+/// Fills `score_columns` and `other_columns` for a wide or tall table. Returns the headings of the
+/// label columns, each at its column's index. Those are the recognised or unnamed columns before
+/// the first score column, and a "system" column anywhere.
 std::vector<std::string> split_matrix_columns(Layout& layout) {
   std::vector<std::string> labels;
   for (std::size_t column = 0; column < layout.headings.size(); ++column) {
@@ -73,7 +75,8 @@ std::vector<std::string> split_matrix_columns(Layout& layout) {
   return labels;
 }
 
-/// Reads the header as that of a matrix, with a column for each task or for each system.
+/// Tries to read the table as a matrix, with a column for each task (wide) or for each system
+/// (tall), and returns whether it is one.
 bool find_matrix(Layout& layout, std::span<const HeadRecord> below) {
   const std::vector<std::string> labels = split_matrix_columns(layout);
   if (labels.empty() || (labels.back().empty() && below.empty())) return false;
@@ -85,10 +88,12 @@ bool find_matrix(Layout& layout, std::span<const HeadRecord> below) {
     layout.other_columns.push_back(column);
     return true;
   });
-  // A few columns of figures beside a score are a table of runs that lacks its task column.
-  const std::size_t least = layout.columns.has(Field::score) ? 5 : tall ? 2 : 1;
-  if (layout.score_columns.size() < std::max(least, layout.other_columns.size() + 1)) return false;
-  if (!tall && !columns.names_system()) columns.place[Field::system] = labels.size() - 1;
+  // A score column with only a few other numeric columns suggests a table of runs that lacks its
+  // task column, not a matrix.
+  const std::size_t min_score_columns = layout.columns.has(Field::score) ? 5 : tall ? 2 : 1;
+  if (layout.score_columns.size() < std::max(min_score_columns, layout.other_columns.size() + 1))
+    return false;
+  if (!tall && !columns.names_system()) columns.index[Field::system] = labels.size() - 1;
   layout.shape = tall ? Shape::tall : Shape::wide;
   layout.columns = columns;
   layout.kind = TableKind::runs;
@@ -104,9 +109,9 @@ Layout layout_at(std::span<const HeadRecord> records, char separator, TableKind 
     Columns& columns = layout.columns;
     const auto name = std::ranges::find(layout.headings, "name", folded_name);
     if (!columns.has(Field::system) && name != layout.headings.end()) {
-      columns.place[Field::system] = name - layout.headings.begin();
+      columns.index[Field::system] = name - layout.headings.begin();
     }
-    for (const Field other : {Field::task, Field::score, Field::cost}) columns.place[other].reset();
+    for (const Field other : {Field::task, Field::score, Field::cost}) columns.index[other].reset();
     if (columns.kind() == wanted) layout.kind = wanted;
   } else if (wanted == TableKind::tasks) {
     if (layout.columns.has(Field::task)) layout.kind = wanted;
@@ -118,22 +123,24 @@ Layout layout_at(std::span<const HeadRecord> records, char separator, TableKind 
   return layout;
 }
 
-/// Higher for a line that is more surely the header. A title or a row of data can look like the
-/// header of a matrix or of a list, but hardly like that of a table of runs.
+/// A sort key that is higher for a line that is more likely to be the header. The header of a table
+/// with one run per row ranks first, because a title or a data row can resemble the header of a
+/// matrix or of a list, but hardly that one.
 auto header_likelihood(const Layout& layout, std::span<const HeadRecord> records) {
   const bool spans_table = records.size() < 2 || layout.headings.size() >= records[1].cells.size();
-  const auto fields = std::ranges::count_if(layout.columns.place.values,
+  const auto fields = std::ranges::count_if(layout.columns.index.values,
                                             [](const auto& place) { return place.has_value(); });
-  const bool labelled = layout.shape == Shape::one_a_row ||
+  const bool labelled = layout.shape == Shape::one_per_row ||
                         std::ranges::any_of(layout.headings, [](const std::string& heading) {
                           return column_name(heading).has_value();
                         });
-  const bool is_long = layout.kind == TableKind::runs && layout.shape == Shape::one_a_row;
+  const bool is_long = layout.kind == TableKind::runs && layout.shape == Shape::one_per_row;
   return std::tuple(is_long, labelled ? std::min<long>(fields, 2) : 0, spans_table,
                     layout.kind != TableKind::unknown, -layout.header_line, layout.headings.size());
 }
 
-/// `records_with` gives the first records as a separator would split them.
+/// Tries each separator and each candidate header line. `records_with(separator)` returns the first
+/// records as that separator splits them.
 Layout likeliest_layout(std::string_view separators, const auto& records_with, TableKind wanted) {
   Layout best;
   std::optional<decltype(header_likelihood(best, {}))> best_likelihood;
@@ -174,7 +181,7 @@ Layout find_layout(const Table& table, TableKind wanted) {
   const auto add = [&](std::span<const std::string_view> cells, long line) {
     add_head_record(cells, line, records);
   };
-  for_each_table_record(table, add, deepest_header_line);
+  for_each_table_record(table, add, max_header_line);
   return likeliest_layout(",", [&](char /*separator*/) { return records; }, wanted);
 }
 

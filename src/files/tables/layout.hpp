@@ -11,9 +11,9 @@
 namespace fewrun {
 
 enum class Shape {
-  one_a_row,  ///< A run, a system or a task on each row.
-  wide,       ///< A system on each row and a task in each column.
-  tall,       ///< A task on each row and a system in each column.
+  one_per_row,  ///< A run, a system or a task on each row.
+  wide,         ///< A system on each row and a task in each column.
+  tall,         ///< A task on each row and a system in each column.
 };
 
 /// How a file of separated text is laid out.
@@ -23,8 +23,8 @@ struct Layout {
   std::vector<std::string> headings;
   Columns columns;
   TableKind kind = TableKind::unknown;
-  Shape shape = Shape::one_a_row;
-  /// In a wide or tall table: the columns of scores, and those of totals or remarks.
+  Shape shape = Shape::one_per_row;
+  /// In a wide or tall table: the columns of scores, and the ignored ones of totals or free text.
   std::vector<std::size_t> score_columns;
   std::vector<std::size_t> other_columns;
 };
@@ -38,7 +38,7 @@ struct HeaderPlace {
   long line = 0;
 };
 
-/// For tables with other columns than those above: the first line whose cells pass `is_header`.
+/// Finds the first line whose cells pass `is_header`, for tables whose columns are not Fields.
 std::optional<HeaderPlace> find_header(std::string_view head,
                                        bool (*is_header)(std::span<const std::string_view> cells));
 

@@ -17,21 +17,22 @@ constexpr std::string_view scale_advice =
     "Give scores from 0 to 1; if they are out of 100, head the column score_percent or write % "
     "after each";
 
-std::string described_cell(std::string_view cell) {
+std::string optional_name_cell(std::string_view cell) {
   return is_absent_cell(cell) ? "" : name_cell(cell);
 }
 
 /// With no system column, the harness and the model together are the system.
 std::string row_system(const Row& row) {
   if (!row[Field::system].empty()) return name_cell(row[Field::system]);
-  const std::string harness = described_cell(row[Field::harness]);
-  const std::string model = described_cell(row[Field::model]);
+  const std::string harness = optional_name_cell(row[Field::harness]);
+  const std::string model = optional_name_cell(row[Field::model]);
   return agent_system_name(harness, model);
 }
 
 std::string row_trial(std::string_view cell) {
   if (is_absent_cell(cell)) return "";
-  if (cell.ends_with(".0")) cell.remove_suffix(2);  // As pandas writes a column with gaps.
+  // pandas writes 1 as "1.0" in a column that has gaps.
+  if (cell.ends_with(".0")) cell.remove_suffix(2);
   return name_cell(cell);
 }
 
@@ -67,14 +68,14 @@ void RowReader::add(const Row& row, long line) {
     if (options_.kind == TableKind::systems) read_system(row, line);
     if (options_.kind == TableKind::tasks) read_task(row);
   } catch (const Error& error) {
-    fail("{}, {} {}: {}", file_.name(), options_.place, line, error.what());
+    fail("{}, {} {}: {}", file_.name(), options_.row_noun, line, error.what());
   }
-  if (held_.size() >= rows_for_scale) decide_scale();
-  if (scale_ != Scale::undecided) emit_held();
+  if (buffered_.size() >= rows_for_scale) decide_scale();
+  if (scale_ != Scale::undecided) emit_buffered();
 }
 
-/// Units, remarks and totals stand in tables that people have edited.
-bool RowReader::is_note(const Row& row, long line) {
+/// Whether the row is one of units, comments or totals, as found in tables that people have edited.
+bool RowReader::is_non_run_row(const Row& row, long line) {
   const std::string_view task = row[Field::task];
   const bool has_system = !row[Field::system].empty() || !row[Field::model].empty();
   if (!task.empty() && has_system) return false;
@@ -84,7 +85,7 @@ bool RowReader::is_note(const Row& row, long line) {
   const bool may_be_total = task.empty() || (task != "mean" && !task.ends_with("pct"));
   if (may_be_total && names_aggregate(label)) {
     records_.warn(fmt::format("{}, {} {}: the row {} is not a run, and was left out", file_.name(),
-                              options_.place, line, shown_cell(label)));
+                              options_.row_noun, line, shown_cell(label)));
     return true;
   }
   if (!task.empty()) return false;
@@ -93,7 +94,7 @@ bool RowReader::is_note(const Row& row, long line) {
 }
 
 void RowReader::read_run(const Row& row, long line) {
-  if (is_note(row, line)) return;
+  if (is_non_run_row(row, line)) return;
   std::optional<ScoreCell> score = score_cell(row[Field::score]);
   if (!score && !is_absent_cell(row[Field::score])) {
     fail(
@@ -104,8 +105,8 @@ void RowReader::read_run(const Row& row, long line) {
   Run run{.system = row_system(row),
           .task = name_cell(row[Field::task]),
           .trial = row_trial(row[Field::trial]),
-          .benchmark = described_cell(row[Field::benchmark]),
-          .benchmark_version = described_cell(row[Field::version]),
+          .benchmark = optional_name_cell(row[Field::benchmark]),
+          .benchmark_version = optional_name_cell(row[Field::version]),
           .cost_usd = cost_cell(row[Field::cost], options_.decimal_comma)};
   if (run.cost_usd && options_.cents) *run.cost_usd /= 100;
   if (run.system.empty() && options_.names_system) fail("the system is empty");
@@ -115,23 +116,24 @@ void RowReader::read_run(const Row& row, long line) {
     if (unscored_++ == 0) first_unscored_line_ = line;
     return;
   }
-  note_system(run.system, row, line);
-  held_.emplace_back(std::move(run), !score || score->scaled, line);
+  update_system(run.system, row, line);
+  buffered_.emplace_back(std::move(run), !score || score->scaled, line);
 }
 
-/// Beside a run, a date may be anything, and is no reason to refuse the scores.
+/// In a table of runs, a bad date only causes a warning, since it is no reason to refuse the
+/// scores. In a table of systems it is an error.
 std::string RowReader::read_date(std::string_view cell, long line) {
   const auto date = date_cell(cell);
   if (date) return *date;
   if (options_.kind != TableKind::runs) fail("{}", date.error());
   if (!std::exchange(warned_of_date_, true)) {
     records_.warn(fmt::format("{}, {} {}: {}. Such dates were left out", file_.name(),
-                              options_.place, line, date.error()));
+                              options_.row_noun, line, date.error()));
   }
   return "";
 }
 
-void RowReader::note_system(const std::string& name, const Row& row, long line) {
+void RowReader::update_system(const std::string& name, const Row& row, long line) {
   constexpr std::array<std::pair<Field, std::string SystemInfo::*>, 4> members{
       {{Field::model, &SystemInfo::model},
        {Field::family, &SystemInfo::family},
@@ -140,9 +142,9 @@ void RowReader::note_system(const std::string& name, const Row& row, long line) 
   for (const auto& [field, member] : members) {
     if (row[field].empty()) continue;
     std::string value =
-        field == Field::date ? read_date(row[field], line) : described_cell(row[field]);
+        field == Field::date ? read_date(row[field], line) : optional_name_cell(row[field]);
     std::string& known = systems_[name].*member;
-    // Where rows disagree the least is kept, so that their order does not matter.
+    // Where rows disagree, the value that sorts first is kept, so that row order does not matter.
     if (known.empty() || (!value.empty() && value < known)) known = std::move(value);
   }
 }
@@ -152,7 +154,7 @@ void RowReader::read_system(const Row& row, long line) {
   if (name.empty()) return;
   ++rows_;
   systems_.try_emplace(name);
-  note_system(name, row, line);
+  update_system(name, row, line);
 }
 
 void RowReader::read_task(const Row& row) {
@@ -165,17 +167,18 @@ void RowReader::read_task(const Row& row) {
                 .text = std::string(row[Field::text]),
                 .position = position_cell(row[Field::position])};
   records_.pending<ListedTasks>().ids.push_back(task.id);
-  records_.add_task(described_cell(row[Field::benchmark]), std::move(task));
+  records_.add_task(optional_name_cell(row[Field::benchmark]), std::move(task));
 }
 
-/// Bare numbers are out of 100 if nearly all are above 1 and some above 10. Anything between, such
-/// as marks out of 5 or one stray 50, is left for `emit` to refuse.
+/// Bare numbers are out of 100 if some exceed 10 and at least three quarters of the positive ones
+/// exceed 1. Otherwise they are out of 1, and `emit` refuses those above 1, such as ratings out of
+/// 5 or one stray 50.
 void RowReader::decide_scale() {
   if (scale_ != Scale::undecided) return;
   Magnitudes all;
   double largest = 0;
-  for (const HeldRun& held : held_) {
-    const double value = held.scaled ? 0 : held.run.score.value_or(0);
+  for (const BufferedRun& buffered : buffered_) {
+    const double value = buffered.scaled ? 0 : buffered.run.score.value_or(0);
     if (value > 0) ++(value > 1 ? all.above_one : all.up_to_one);
     largest = std::max(largest, value);
   }
@@ -183,49 +186,50 @@ void RowReader::decide_scale() {
     const bool percent = largest > 10 && all.above_one >= 3 * all.up_to_one;
     scale_ = percent ? Scale::percent : Scale::fraction;
   }
-  emit_held();
+  emit_buffered();
 }
 
-void RowReader::emit_held() {
-  for (HeldRun& held : held_) emit(std::move(held));
-  held_.clear();
+void RowReader::emit_buffered() {
+  for (BufferedRun& buffered : buffered_) emit(std::move(buffered));
+  buffered_.clear();
 }
 
-void RowReader::emit(HeldRun&& held) {
-  std::optional<double>& score = held.run.score;
-  const bool out_of_100 = !held.scaled && scale_ == Scale::percent;
-  if (score && (*score < 0 || *score > (out_of_100 ? 100 : 1) + 1e-9)) refuse_scale(held);
+void RowReader::emit(BufferedRun&& buffered) {
+  std::optional<double>& score = buffered.run.score;
+  const bool out_of_100 = !buffered.scaled && scale_ == Scale::percent;
+  if (score && (*score < 0 || *score > (out_of_100 ? 100 : 1) + 1e-9)) refuse_scale(buffered);
   if (out_of_100 && score > 0) {
-    Magnitudes& own = magnitudes_[held.run.system];
-    ++(score > 1 ? own.above_one : own.up_to_one);
+    Magnitudes& counts = magnitudes_[buffered.run.system];
+    ++(score > 1 ? counts.above_one : counts.up_to_one);
   }
   if (score) score = std::min(out_of_100 ? *score / 100 : *score, 1.0);
-  records_.add_run(std::move(held.run));
+  records_.add_run(std::move(buffered.run));
 }
 
-void RowReader::refuse_scale(const HeldRun& held) const {
-  const double value = *held.run.score * (held.scaled ? 100 : 1);
-  fail("{}, {} {}: the score {:g}{} for {} is out of range. {}", file_.name(), options_.place,
-       held.line, value, held.scaled ? "%" : "", shown_cell(held.run.task), scale_advice);
+void RowReader::refuse_scale(const BufferedRun& buffered) const {
+  const double value = *buffered.run.score * (buffered.scaled ? 100 : 1);
+  fail("{}, {} {}: the score {:g}{} for {} is out of range. {}", file_.name(), options_.row_noun,
+       buffered.line, value, buffered.scaled ? "%" : "", shown_cell(buffered.run.task),
+       scale_advice);
 }
 
 long RowReader::finish() {
   decide_scale();
   if (scale_ == Scale::percent && !options_.percent) {
-    for (const auto& [system, own] : magnitudes_) {
-      if (own.above_one > 0) continue;
+    for (const auto& [system, counts] : magnitudes_) {
+      if (counts.above_one > 0) continue;
       fail("{}: the scores of {} go up to 1 and others up to 100. {}", file_.name(),
            shown_cell(system), scale_advice);
     }
     records_.warn(
         fmt::format("{}: scores above 1 were found, so all are read as out of 100", file_.name()));
   }
-  if (rows_ > 0 && options_.kind == TableKind::runs && !options_.score_doubt.empty()) {
-    records_.warn(fmt::format("{}: {}", file_.name(), options_.score_doubt));
+  if (rows_ > 0 && options_.kind == TableKind::runs && !options_.score_warning.empty()) {
+    records_.warn(fmt::format("{}: {}", file_.name(), options_.score_warning));
   }
   if (unscored_ > 0 && !options_.sparse) {
     records_.warn(fmt::format("{}: {} with no score, the first at {} {}: not run, and not failed",
-                              file_.name(), counted(unscored_, "row"), options_.place,
+                              file_.name(), counted(unscored_, "row"), options_.row_noun,
                               first_unscored_line_));
   }
   for (auto& [name, system] : systems_) {

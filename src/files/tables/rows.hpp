@@ -15,16 +15,17 @@ using Row = ByField<std::string_view>;
 
 struct RowOptions {
   TableKind kind = TableKind::runs;
-  bool names_system = false;   ///< Every row must then have one.
+  bool names_system = false;   ///< The table names systems, so every row must name one.
   bool percent = false;        ///< The heading says that scores are out of 100.
   bool cents = false;          ///< The heading says that costs are in cents.
-  std::string score_doubt;     ///< A warning, if the table has any runs.
+  std::string score_warning;   ///< `Columns::score_warning`, issued if the table has any runs.
   bool decimal_comma = false;  ///< As in a file separated by semicolons.
   bool sparse = false;         ///< Empty cells are usual, and not worth a warning.
-  std::string_view place = "line";
+  /// What messages call a row's position: "line" or "row".
+  std::string_view row_noun = "line";
 };
 
-/// Turns the rows of any kind of table into records, and names the file and line of a fault.
+/// Turns the rows of any kind of table into records, and adds the file and line to error messages.
 class RowReader {
  public:
   RowReader(const InputFile& file, Records& records, RowOptions options)
@@ -35,12 +36,13 @@ class RowReader {
   long finish();
 
  private:
-  struct HeldRun {
+  /// A run that waits until it is known whether the table's scores are out of 1 or out of 100.
+  struct BufferedRun {
     Run run;
     bool scaled;
     long line;
   };
-  /// The bare numbers above 0 that one system has.
+  /// Counts of the bare scores in (0, 1] and above 1.
   struct Magnitudes {
     long up_to_one = 0;
     long above_one = 0;
@@ -50,13 +52,13 @@ class RowReader {
   void read_run(const Row& row, long line);
   void read_system(const Row& row, long line);
   void read_task(const Row& row);
-  bool is_note(const Row& row, long line);
-  void note_system(const std::string& name, const Row& row, long line);
+  bool is_non_run_row(const Row& row, long line);
+  void update_system(const std::string& name, const Row& row, long line);
   std::string read_date(std::string_view cell, long line);
   void decide_scale();
-  void emit_held();
-  void emit(HeldRun&& held);
-  [[noreturn]] void refuse_scale(const HeldRun& held) const;
+  void emit_buffered();
+  void emit(BufferedRun&& buffered);
+  [[noreturn]] void refuse_scale(const BufferedRun& buffered) const;
 
   const InputFile& file_;
   Records& records_;
@@ -66,7 +68,7 @@ class RowReader {
   long first_unscored_line_ = 0;
   bool warned_of_date_ = false;
   Scale scale_ = options_.percent ? Scale::percent : Scale::undecided;
-  std::vector<HeldRun> held_;
+  std::vector<BufferedRun> buffered_;
   std::map<std::string, Magnitudes> magnitudes_;
   std::map<std::string, SystemInfo> systems_;
 };

@@ -17,14 +17,15 @@ bool has_table_suffix(const InputFile& file, std::initializer_list<std::string_v
   return std::ranges::contains(suffixes, folded_name(file.path().extension().native()));
 }
 
-/// Among other files, a table of systems or tasks is known by its name too; a table of runs by a
-/// heading more telling than "id".
+/// Whether a file found among others is unmistakably a table. A table of systems or tasks must be
+/// named systems.* or tasks.*. A table of runs needs a system column, or else task and score
+/// headings more specific than "id", "item" and "status".
 bool is_surely_table(const InputFile& file, TableKind kind, std::span<const std::string> headings) {
   const std::string stem = folded_name(file.path().stem().native());
   if (kind == TableKind::systems) return stem == "systems";
   if (kind == TableKind::tasks) return stem == "tasks" && Columns(headings).has(Field::text);
   const Columns columns(headings);
-  const auto heading = [&](Field field) { return folded_name(headings[*columns.place[field]]); };
+  const auto heading = [&](Field field) { return folded_name(headings[*columns.index[field]]); };
   if (kind != TableKind::runs) return false;
   return columns.has(Field::system) ||
          (heading(Field::task) != "id" && heading(Field::task) != "item" &&
@@ -34,7 +35,8 @@ bool is_surely_table(const InputFile& file, TableKind kind, std::span<const std:
 bool recognises_delimited(const InputFile& file) {
   if (!has_table_suffix(file, {"csv", "tsv"})) return false;
   const Layout layout = find_layout(file.head(), TableKind::unknown);
-  if (layout.shape == Shape::one_a_row) return is_surely_table(file, layout.kind, layout.headings);
+  if (layout.shape == Shape::one_per_row)
+    return is_surely_table(file, layout.kind, layout.headings);
   return layout.shape == Shape::wide && Columns(layout.headings).has(Field::system);
 }
 
@@ -61,7 +63,8 @@ bool recognises_json_table(const InputFile& file) {
   }
 }
 
-/// A bare list has no header to go by, so the file's name and the look of its ids must do.
+/// A bare list of task ids has no header, so it is recognised by the file's name and by the absence
+/// of separators and markup.
 bool looks_like_task_list(const InputFile& file) {
   const std::string_view text = trimmed_cell(file.head());
   return !has_table_suffix(file, {"csv", "tsv", "json", "jsonl"}) &&
@@ -77,8 +80,9 @@ long read_any_json(InputFile& file, TableKind wanted, Records& records) {
   if (kind != TableKind::unknown && (wanted == TableKind::unknown || kind == wanted)) {
     return read_json_table(file, outline, kind, records);
   }
-  // A file cut off in its first row lacks keys for another reason, which reading it will name.
-  read_json_table(file, {.shape = JsonShape::rows, .one_a_line = outline.one_a_line},
+  // Keys may be missing because the file is cut off in its first row. Parsing it first reports that
+  // syntax error, rather than an unknown format.
+  read_json_table(file, {.shape = JsonShape::rows, .one_per_line = outline.one_per_line},
                   TableKind::unknown, records);
   if (outline.keys.empty()) fail("{}: is JSON of no known format, and holds no rows", file.name());
   fail("{}: is JSON of no known format: {}", file.name(), missing_columns(outline.keys, wanted));
@@ -91,11 +95,11 @@ long read_any_table(InputFile& file, TableKind wanted, Records& records) {
   const bool is_list = wanted == TableKind::tasks
                            ? layout.headings.size() < 2 || layout.headings[0].starts_with('#')
                            : wanted == TableKind::unknown && looks_like_task_list(file);
-  // In a bare list, a later id may happen to be "task" or "item".
-  const bool headed = layout.kind != TableKind::unknown &&
-                      (!is_list || layout.headings.size() > 1 || layout.header_line == 1);
-  if (!headed && is_list) return read_task_list(file, records);
-  if (!headed) {
+  // In a bare list, an id such as "task" or "item" below line 1 must not be taken for a header.
+  const bool has_header = layout.kind != TableKind::unknown &&
+                          (!is_list || layout.headings.size() > 1 || layout.header_line == 1);
+  if (!has_header && is_list) return read_task_list(file, records);
+  if (!has_header) {
     fail("{}, line {}: is no known format, or lacks its header: {}", file.name(),
          std::max(layout.header_line, 1L), missing_columns(layout.headings, wanted));
   }

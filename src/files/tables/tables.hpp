@@ -8,11 +8,12 @@
 
 namespace fewrun {
 
-/// These say yes only to what is surely a table, since a harness's folder holds all sorts of files.
+/// These readers recognise only unmistakable tables, since a harness's folder holds all sorts of
+/// files.
 std::span<const Reader> table_readers();
 
-/// For a file that the user named and no reader recognised: takes the looser shapes too, or throws
-/// an Error that says what the file lacks.
+/// Reads a file that the user named and no reader recognised. It accepts the ambiguous shapes too,
+/// or throws an Error that says what the file lacks.
 void read_named_table(InputFile& file, Records& records);
 
 void read_systems_file(InputFile& file, Records& records);
