@@ -8,6 +8,7 @@
 
 namespace fewrun {
 
+/// How cross-validation groups the systems. Each group is held out in turn.
 enum class Holdout {
   system,
   model,
@@ -20,7 +21,8 @@ enum class Holdout {
 std::string_view holdout_name(Holdout holdout);
 Holdout parse_holdout(std::string_view name);
 
-/// `family` where the systems fall into several families, else `model`, else `system`.
+/// Returns `family` if there are at least three families and none holds over two thirds of the
+/// systems; else `model` if the models pass the same test; else `system`.
 Holdout strictest_holdout(std::span<const SystemInfo> systems);
 
 /// One estimate of a held-out system, beside its true score.
@@ -43,11 +45,12 @@ struct Accuracy {
   double bias = 0;
   double coverage = 0;
   double coverage_se = 0;
-  double width = 0;  ///< Mean of high less low.
+  double width = 0;  ///< The mean of `high - low`.
   double width_se = 0;
   double kendall = 0;
   double spearman = 0;
-  /// The share in the right order, of pairs at least 5 points apart; unset where there are none.
+  /// Of the pairs of systems whose true scores are at least 5 points apart, the share that the
+  /// estimates put in the right order. Unset if there is no such pair.
   std::optional<double> pairwise;
 };
 

@@ -17,19 +17,20 @@ class Model;
 
 struct FitOptions {
   std::uint64_t seed = 0;
-  /// Off inside another method's inner folds, where only point estimates matter.
+  /// Whether to size the intervals by cross-validation. A method that fits another within its own
+  /// folds turns this off, to save time.
   bool calibrate_intervals = true;
 };
 
 struct TaskSummary {
   std::string id;
-  std::optional<double> pass_rate;  ///< Over the references that ran it.
-  std::optional<double> cost_usd;   ///< Of a typical run.
+  std::optional<double> pass_rate;  ///< The mean over the references that ran the task.
+  std::optional<double> cost_usd;   ///< The mean cost of one run.
 };
 
 struct ReferenceSummary {
   SystemInfo system;
-  /// On the whole benchmark; tasks that it did not run are filled in from their difficulty.
+  /// The score on the whole benchmark. Tasks that the system did not run are imputed by an IRT fit.
   double score = 0;
   int tasks_run = 0;
 };
@@ -38,23 +39,24 @@ struct ReferenceSummary {
 struct Calibration {
   std::string benchmark;
   std::string benchmark_version;
-  std::string date;  ///< Of the newest reference, unless given.
+  std::string date;  ///< The newest reference's date, unless another was given.
   std::vector<std::string> credits;
   std::vector<TaskSummary> tasks;  ///< Sorted by id; a task's index is its place here.
   std::vector<ReferenceSummary> references;
-  /// The aim is then the mean over trials, not the score of one full pass.
+  /// Whether the references usually have several trials of a task. If so, the estimate is of the
+  /// mean over trials; if not, of the score of one full pass.
   bool repeated_trials = false;
   std::string method;
   std::shared_ptr<const Model> model;
 
   [[nodiscard]] std::optional<int> find_task(std::string_view id) const;
-  /// As `find_task`, but also with a data set's name in front, as in "terminal-bench/hello-world".
+  /// As `find_task`, but also accepts a data set's name as a prefix: "terminal-bench/hello-world".
   [[nodiscard]] std::optional<int> match_task(std::string_view id) const;
   /// As `match_task`, but throws an Error that names the closest known id.
   [[nodiscard]] int task_index(std::string_view id) const;
   [[nodiscard]] std::vector<std::string> task_ids() const;
-  /// A positive cost for every task, with the typical one where a task's own is unknown; empty
-  /// where none is known.
+  /// Returns a positive cost for every task. A task of unknown cost gets the mean of the known
+  /// costs. The result is empty if no cost is known.
   [[nodiscard]] std::vector<double> task_costs() const;
 };
 
@@ -69,11 +71,12 @@ void save_calibration(const Calibration& calibration, const std::filesystem::pat
 /// Opens a file, or else the shipped calibration of that name.
 Calibration open_calibration(const std::string& file_or_name);
 
-/// The same, to and from the text of the file. `name` is for messages.
+/// Convert a calibration to and from the text of its file. `name` appears in error messages.
 std::string calibration_text(const Calibration& calibration);
 Calibration parse_calibration(std::string_view text, const std::string& name);
 
-/// Whether `open_calibration` is the way to read this, as opposed to a bank or a result file.
+/// Whether this is a calibration file or a shipped calibration's name, and not, for example, a bank
+/// or a result file.
 bool names_calibration(const std::string& file_or_name);
 
 std::vector<std::string> shipped_calibrations();

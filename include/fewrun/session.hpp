@@ -26,7 +26,7 @@ Selection parse_selection(std::string_view name);
 /// A forecast of the score from outside the benchmark's own runs.
 struct ScorePrior {
   double mean = 0.5;
-  double sd = 1;  ///< Of its errors on systems that it was not fitted to.
+  double sd = 1;  ///< The standard deviation of its errors on systems that it was not fitted to.
 };
 
 /// What is known of the target before any run. Empty means unknown.
@@ -48,7 +48,8 @@ struct Estimate {
   [[nodiscard]] double half_width() const { return (high - low) / 2; }
 };
 
-/// A place on the map of systems, on which those with like strengths and weaknesses lie together.
+/// A point on a two-dimensional map of systems. Systems with similar strengths and weaknesses lie
+/// close together.
 using MapPoint = std::array<double, 2>;
 
 struct SessionOptions {
@@ -58,7 +59,8 @@ struct SessionOptions {
   /// Draw tasks at random with recorded probabilities, for an interval that holds even when the
   /// model is wrong. The draws follow from the seed, and replace `selection`.
   bool guarantee = false;
-  /// The caller stops when the interval looks good enough, which `guarantee` must allow for.
+  /// Whether the caller may stop once the interval looks good enough. If so, `guarantee` gives a
+  /// wider interval that is valid under any stopping rule.
   bool stops_early = false;
   std::vector<std::string> excluded;  ///< Tasks never to choose. They still count in the score.
   std::uint64_t seed = 0;
@@ -75,16 +77,17 @@ class Session {
   Session& operator=(Session other) noexcept;
   ~Session();
 
-  /// Up to `count` tasks that are neither scored, excluded nor pending. They become pending, and
-  /// later choices allow for them.
+  /// Chooses up to `count` tasks that are not scored, excluded or pending. They become pending, and
+  /// later choices take into account that their outcomes are still to come.
   std::vector<int> ask(int count = 1);
   /// Marks a task chosen elsewhere, such as before a restart, as pending.
   void reserve(int task);
-  /// Gives a pending task back; with `for_good` it is never chosen again.
+  /// Makes a pending task available again. With `for_good`, the task is never chosen again instead.
   void release(int task, bool for_good = false);
 
-  /// Records a run. One without a score counts as spending only, and its task may be chosen again.
-  /// Throws an Error that names the closest task where `run.task` is unknown.
+  /// Records a run. A run without a score counts only as spending, and its task may be chosen
+  /// again, unless it has trace vectors and its fault is not the infrastructure's. Throws an Error
+  /// that names the closest task where `run.task` is unknown.
   void tell(Run run);
 
   [[nodiscard]] Estimate estimate(double level = 0.9) const;
@@ -95,10 +98,10 @@ class Session {
   [[nodiscard]] const Calibration& calibration() const;
   [[nodiscard]] const std::shared_ptr<const Calibration>& shared_calibration() const;
   [[nodiscard]] const SessionOptions& options() const;
-  /// Every run told, in order.
+  /// Every run passed to `tell`, in order.
   [[nodiscard]] std::span<const Run> runs() const;
   [[nodiscard]] std::span<const int> pending() const;
-  /// Distinct tasks with a score.
+  /// The number of distinct tasks that have a score.
   [[nodiscard]] int tasks_run() const;
 
  private:

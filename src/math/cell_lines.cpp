@@ -46,7 +46,7 @@ std::vector<CellLine> lines_by_task(std::span<const CellLine> by_system, int tas
   std::vector<CellLine> lines;
   for (int& size : filled) lines.push_back(line_of_size(std::exchange(size, 0)));
 
-  // A band of tasks at a time, so that the lines being written stay in the cache.
+  // Tasks are filled one band at a time, so that the lines being written stay in the cache.
   constexpr int band = 128;
   std::vector<std::size_t> cursors(by_system.size());
   for (int first = 0; first < tasks; first += band) {

@@ -10,24 +10,26 @@
 
 namespace fewrun {
 
-/// The cells of one system or of one task, laid out for the vectorised kernels.
+/// One row (a system) or one column (a task) of the sparse outcome matrix, stored as parallel
+/// arrays for the vectorised kernels.
 struct CellLine {
   std::vector<int> others;  ///< Ascending: a system's tasks, or a task's systems.
   std::vector<float> scores;
   std::vector<float> weights;
 
-  /// `values` at this line's cells, copied only if some are absent.
+  /// Returns the entries of `values` at the indices `others`. They are copied into `buffer` only if
+  /// the line lacks some cells.
   std::span<const float> gather(const Eigen::VectorXf& values, std::vector<float>& buffer) const;
 };
 
-/// What `trials` trials of one task are worth, in independent observations.
+/// The effective sample size of `trials` equally correlated trials of one task.
 inline double trials_weight(int trials, double trial_correlation) {
   return trials / (1 + (trials - 1) * trial_correlation);
 }
 
 std::vector<CellLine> lines_by_system(const OutcomeMatrix& outcomes, double trial_correlation = 1);
 
-/// The same cells by task, their weights multiplied by their systems' (if any are given).
+/// Transposes `by_system`. Each cell's weight is multiplied by its system's, if those are given.
 std::vector<CellLine> lines_by_task(std::span<const CellLine> by_system, int tasks,
                                     std::span<const float> system_weights = {});
 

@@ -8,13 +8,14 @@
 namespace fewrun {
 namespace {
 
-/// The share of tasks not yet drawn before this turn; a term's noise is in proportion to it.
+/// The share of tasks not yet drawn before this turn. A term's standard deviation is taken to be
+/// proportional to it.
 double share_left(int turn, int tasks) { return static_cast<double>(tasks - turn) / tasks; }
 
 struct TermSummary {
   double mean = 0;
   double variance = 0;       ///< Of the mean.
-  double task_variance = 0;  ///< Of one task's weighted surprise.
+  double task_variance = 0;  ///< s^2: the variance of one probability-weighted residual.
 };
 
 TermSummary summarise_terms(std::span<const DrawTerm> terms, int tasks) {
@@ -29,7 +30,7 @@ TermSummary summarise_terms(std::span<const DrawTerm> terms, int tasks) {
   for (int turn = 0; turn < count; ++turn)
     summary.mean += weights[turn] / total * terms[turn].value;
 
-  double squares = 1;  // The imagined surprise: a task that was certain to go the other way.
+  double squares = 1;  // The pseudo-observation: a certain prediction that proved wrong.
   for (int turn = 0; turn < count; ++turn) {
     squares += square((terms[turn].value - summary.mean) / share_left(turn, tasks));
   }
@@ -41,7 +42,8 @@ TermSummary summarise_terms(std::span<const DrawTerm> terms, int tasks) {
   return summary;
 }
 
-/// The highest score that betting on high terms has ruled out. With `mirrored`, for 1 - score.
+/// The lower confidence bound: the score up to which betting on high terms has ruled out every
+/// score. With `mirrored`, it is the lower bound of 1 - score.
 double betting_bound(std::span<const DrawTerm> terms, const DesignOptions& options, bool mirrored) {
   const double goal = std::log(2 / (1 - options.level));
   const auto ruled_out = [&](double score) {
@@ -52,8 +54,8 @@ double betting_bound(std::span<const DrawTerm> terms, const DesignOptions& optio
       const double value = mirrored ? 1 - term.value : term.value;
       const double worst_loss = score - (mirrored ? 1 - term.most : term.least);
       const double left = share_left(turn, options.tasks);
-      // Sized for the narrowest interval at about twice the present number of draws, and at
-      // least 30.
+      // The stake is sized to give the narrowest interval at twice the present number of draws, or
+      // at 30 draws if that is more.
       const double horizon = std::max(30, 2 * turn);
       const double wanted = std::sqrt(2 * goal * (turn + 1) / (squares * horizon)) / left;
       const double stake = worst_loss > 0 ? std::min(wanted, 0.8 / worst_loss) : wanted;
@@ -63,7 +65,7 @@ double betting_bound(std::span<const DrawTerm> terms, const DesignOptions& optio
     }
     return false;
   };
-  // A scan, not a bisection: wealth need not be monotone in the score.
+  // Wealth need not be monotone in the score, so this scans instead of bisecting.
   constexpr int steps = 1000;
   int step = 0;
   while (step <= steps && ruled_out(static_cast<double>(step) / steps)) ++step;
@@ -96,24 +98,24 @@ DesignEstimate fixed_size_estimate(std::span<const DrawTerm> terms, const Design
   if (terms.size() == 1) return {.score = score};
   const double variance =
       summary.variance + (options.repeated_trials ? summary.task_variance / options.tasks : 0);
-  const double reach =
+  const double half_width =
       student_quantile((1 + options.level) / 2, std::ssize(terms) - 1.0) * std::sqrt(variance);
-  return {score, {std::max(score - reach, 0.0), std::min(score + reach, 1.0)}};
+  return {score, {std::max(score - half_width, 0.0), std::min(score + half_width, 1.0)}};
 }
 
 DesignEstimate anytime_estimate(std::span<const DrawTerm> terms, const DesignOptions& options) {
   if (terms.empty()) return {};
   const TermSummary summary = summarise_terms(terms, options.tasks);
   const double score = std::clamp(summary.mean, 0.0, 1.0);
-  const double trial_reach =
+  const double trial_half_width =
       options.repeated_trials
           ? two_sided_z(options.level) * std::sqrt(summary.task_variance / options.tasks)
           : 0;
   const double below = std::max(score - betting_bound(terms, options, false), 0.0);
   const double above = std::max(1 - betting_bound(terms, options, true) - score, 0.0);
   return {score,
-          {std::max(score - std::hypot(below, trial_reach), 0.0),
-           std::min(score + std::hypot(above, trial_reach), 1.0)}};
+          {std::max(score - std::hypot(below, trial_half_width), 0.0),
+           std::min(score + std::hypot(above, trial_half_width), 1.0)}};
 }
 
 }  // namespace fewrun

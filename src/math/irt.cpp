@@ -9,9 +9,10 @@
 #include "math/distributions.hpp"
 #include "math/kernels.hpp"
 
-// Given the tasks, each ability is a one-dimensional convex problem; given the abilities, each task
-// is a two-dimensional one. Newton steps on the two in turn would crawl along the shift and stretch
-// of the ability scale, which only the priors feel, so each round also solves for those directly.
+// The solver alternates Newton steps: given the tasks, each ability is a one-dimensional convex
+// problem, and given the abilities, each task is a two-dimensional one. Alternation converges
+// slowly in the location and scale of the abilities, which only the priors determine, so each round
+// also optimises those two directly.
 
 namespace fewrun {
 namespace {
@@ -37,7 +38,7 @@ class IrtSolver {
     while (!fit.converged && fit.rounds++ < options_.max_rounds) {
       const Eigen::VectorXf before = parameters();
       update_tasks();
-      // From the rough start, abilities would be pulled towards tasks that are still misplaced.
+      // The first round skips this, because the task parameters are still far from their optimum.
       if (fit.rounds > 1) update_abilities();
       rescale();
       fit.converged = (parameters() - before).lpNorm<Eigen::Infinity>() < options_.tolerance;
@@ -103,8 +104,7 @@ class IrtSolver {
     log_slope_[task] += step[1];
   }
 
-  /// Shifts and stretches the ability scale, which leaves every chance as it is, to suit the
-  /// priors.
+  /// Shifts and stretches the ability scale to raise the prior density. No chance changes.
   void rescale() {
     const double task_precision = 1 / options_.difficulty_variance;
     const double tasks = difficulty_.size();
@@ -168,9 +168,9 @@ std::vector<double> completed_scores(const OutcomeMatrix& outcomes) {
   std::vector<double> scores;
   for (int system = 0; system < outcomes.systems(); ++system) {
     if (outcomes.tasks_run(system) < outcomes.tasks()) {
-      // The usual prior pulls a task that few systems ran towards middling difficulty. Where all
-      // the gaps are hard tasks, as after a benchmark has grown, that overrates the rest by 5 to 15
-      // points.
+      // The default prior shrinks a task that few systems ran towards middling difficulty. If the
+      // absent cells are all on hard tasks, as after a benchmark has grown, that overrates the
+      // systems that lack them by 5 to 15 points.
       return completed_scores(outcomes,
                               fit_irt(outcomes, {.difficulty_variance = 50, .tolerance = 0.01}));
     }
@@ -180,13 +180,14 @@ std::vector<double> completed_scores(const OutcomeMatrix& outcomes) {
 }
 
 ScoreLink fit_link(const Eigen::VectorXf& abilities, std::span<const double> scores) {
-  // Damped Gauss-Newton. The faint pull to the start settles the line when all abilities are equal.
-  constexpr double pull = 1e-4;
+  // Damped Gauss-Newton. A faint ridge penalty towards the start makes the solution unique when all
+  // abilities are equal.
+  constexpr double ridge = 1e-4;
   const Eigen::Vector2d start(1, 0);
   Eigen::Vector2d link = start;
   for (int round = 0; round < 100; ++round) {
-    Eigen::Matrix2d curvature = pull * Eigen::Matrix2d::Identity();
-    Eigen::Vector2d descent = pull * (start - link);
+    Eigen::Matrix2d curvature = ridge * Eigen::Matrix2d::Identity();
+    Eigen::Vector2d descent = ridge * (start - link);
     for (Eigen::Index system = 0; system < abilities.size(); ++system) {
       const double fitted = sigmoid(link[0] * abilities[system] + link[1]);
       const Eigen::Vector2d slope = fitted * (1 - fitted) * Eigen::Vector2d(abilities[system], 1);

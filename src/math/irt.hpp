@@ -39,10 +39,10 @@ IrtFit fit_irt(const OutcomeMatrix& outcomes, const IrtOptions& options = {});
 /// The negative log posterior that `fit_irt` minimises, up to a constant.
 double irt_loss(const OutcomeMatrix& outcomes, const IrtFit& fit, const IrtOptions& options = {});
 
-/// Each system's score on all tasks: its own where it ran a task, the model's where it did not.
+/// Each system's score on all tasks, with the model's chances in place of the tasks it did not run.
 std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit);
 
-/// The same, fitting a model only if some cell is absent, and with a weak prior on difficulty.
+/// As above, but fits its own model, with a weak prior on difficulty, and only if a cell is absent.
 std::vector<double> completed_scores(const OutcomeMatrix& outcomes);
 
 /// score = sigmoid(gain * ability + offset).
@@ -51,7 +51,7 @@ struct ScoreLink {
   double offset = 0;
 };
 
-/// By least squares.
+/// Fits the link by least squares.
 ScoreLink fit_link(const Eigen::VectorXf& abilities, std::span<const double> scores);
 
 }  // namespace fewrun

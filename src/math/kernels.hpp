@@ -18,18 +18,18 @@ struct LogisticSums {
   float hxx = 0;
 };
 
-/// For one task: `x` holds abilities, and slope and offset are shared.
+/// The sums over one task's systems. Here x is a system's ability.
 LogisticSums sums_over_systems(std::span<const float> abilities, const float* scores,
                                const float* weights, float slope, float offset);
 
-/// For one system: `x` holds the tasks' slopes. Only `rx` and `hxx` are filled in.
+/// The sums over one system's tasks. Here x is a task's slope; only `rx` and `hxx` are filled in.
 LogisticSums sums_over_tasks(std::span<const float> slopes, const float* offsets,
                              const float* scores, const float* weights, float ability);
 
 /// Turns log weights into weights that sum to 1.
 Eigen::VectorXf softmax(const Eigen::VectorXf& log_weights);
 
-/// matrix * weights, passing over columns whose weight is negligible beside the largest.
+/// Returns matrix * weights, skipping columns whose weight is negligible beside the largest.
 Eigen::VectorXf combine_columns(const Eigen::MatrixXf& matrix, const Eigen::VectorXf& weights);
 
 }  // namespace fewrun

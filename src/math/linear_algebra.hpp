@@ -2,7 +2,7 @@
 
 #include <Eigen/Core>
 
-// Eigen's decompositions are slow to compile, so they are instantiated once, behind these.
+// Eigen's decompositions are slow to compile, so only these functions instantiate them.
 
 namespace fewrun {
 
@@ -11,10 +11,11 @@ struct Spectrum {
   Eigen::MatrixXd vectors;  ///< Orthonormal columns, in the order of `values`.
 };
 
-/// Each vector's largest entry is positive, so that signs do not depend on the solver.
+/// The eigendecomposition. Each vector's entry of largest magnitude is positive, so that signs do
+/// not depend on the solver.
 Spectrum symmetric_spectrum(const Eigen::MatrixXd& symmetric);
 
-/// The X of `matrix` X = `right`. Throws Error unless `matrix` is positive definite.
+/// Solves `matrix` X = `right` for X. Throws Error unless `matrix` is positive definite.
 Eigen::MatrixXd solve_positive_definite(const Eigen::MatrixXd& matrix,
                                         const Eigen::MatrixXd& right);
 

@@ -11,10 +11,10 @@ namespace fewrun {
 
 Accuracy measure_accuracy(std::span<const Prediction> predictions, std::uint64_t seed = 0);
 
-/// From 1, with ties sharing their mean rank.
+/// Ranks count from 1, and tied values share their mean rank.
 std::vector<double> average_ranks(std::span<const double> values);
 
-/// These three are 0 where either side is constant.
+/// Each of these correlations is 0 if either argument is constant.
 double pearson(std::span<const double> first, std::span<const double> second);
 double spearman(std::span<const double> first, std::span<const double> second);
 double kendall_tau_b(std::span<const double> first, std::span<const double> second);

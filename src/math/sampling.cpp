@@ -8,7 +8,7 @@
 namespace fewrun {
 namespace {
 
-/// Orders each half in this way, then takes from the two in turn.
+/// Orders each half recursively, then interleaves the two, starting with a random one.
 std::vector<int> interleave_halves(std::span<const int> sorted, Random& random) {
   if (sorted.size() < 2) return {sorted.begin(), sorted.end()};
   const std::size_t cut = (sorted.size() + random.below(2)) / 2;
@@ -32,8 +32,8 @@ Interval sample_interval(double mean, int sampled, int total, double trial_share
   const double unsampled = sampled == total ? 0 : (total - sampled) / (total - 1.0);
   const double ratio = square(z) * (trial_share + (1 - trial_share) * unsampled) / sampled;
   const double centre = (mean + ratio / 2) / (1 + ratio);
-  const double reach = std::sqrt(ratio * mean * (1 - mean) + square(ratio) / 4) / (1 + ratio);
-  return {std::clamp(centre - reach, 0.0, mean), std::clamp(centre + reach, mean, 1.0)};
+  const double half_width = std::sqrt(ratio * mean * (1 - mean) + square(ratio) / 4) / (1 + ratio);
+  return {std::clamp(centre - half_width, 0.0, mean), std::clamp(centre + half_width, mean, 1.0)};
 }
 
 bool has_repeated_trials(const OutcomeMatrix& outcomes) {

@@ -13,15 +13,16 @@ struct Interval {
   double high = 1;
 };
 
-/// Wilson's interval for the mean of `total` tasks, from the mean of `sampled` drawn at random. The
-/// finite-population correction spares `trial_share` of the variance: the part that lies between
-/// trials of one task, which running every task once does not remove.
+/// Wilson's interval for the mean of `total` tasks, from the mean of `sampled` drawn at random.
+/// `trial_share` is the share of the variance that lies between trials of one task. Running every
+/// task once does not remove it, so the finite-population correction applies only to the rest.
 Interval sample_interval(double mean, int sampled, int total, double trial_share, double level);
 
 /// The share of a system's outcome variance that lies between trials of one task. It is 0 unless
 /// most cells have several trials.
 double trial_variance_share(const OutcomeMatrix& outcomes);
 
+/// Whether most cells have more than one trial.
 bool has_repeated_trials(const OutcomeMatrix& outcomes);
 
 /// A random order of the indices of `difficulty` in which every prefix is spread evenly over the

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstdint>
 
-// ARM's baseline already has its vector unit; x86-64's has only the oldest.
+// Only x86-64 needs clones: its baseline has just SSE2, whereas ARM's already includes NEON.
 #if defined(__x86_64__) && defined(__linux__)
 #define FEWRUN_VECTORISED \
   __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))

@@ -16,7 +16,7 @@ namespace {
 
 constexpr int calibration_version = 1;
 
-/// Seven decimals keep the file short, and are more than the data can tell.
+/// Seven decimals keep the file short, and exceed the precision of the data.
 Json rounded(std::optional<double> value) {
   return value ? Json(std::round(*value * 1e7) / 1e7) : Json();
 }
@@ -73,7 +73,7 @@ std::optional<std::string_view> shipped_content(std::string_view name) {
 
 }  // namespace
 
-// One line for each task and reference, so that a committed calibration has a readable diff.
+// Each task and reference gets its own line, so that a committed calibration has a readable diff.
 std::string calibration_text(const Calibration& calibration) {
   std::vector<std::string> tasks;
   for (const TaskSummary& task : calibration.tasks) {

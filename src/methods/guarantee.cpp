@@ -14,16 +14,17 @@ namespace fewrun {
 GuaranteePlan::GuaranteePlan(const Calibration& calibration, std::uint64_t seed)
     : calibration_(&calibration), seed_(seed) {
   for (const TaskSummary& task : calibration.tasks) {
-    // In proportion to the outcome's spread, with a floor that bounds the cost of a surprise.
+    // The constant keeps every probability away from 0, which bounds a weighted residual.
     const double rate = std::clamp(task.pass_rate.value_or(0.5), 0.0, 1.0);
     weights_.push_back(0.35 + std::sqrt(rate * (1 - rate)));
   }
   draws_ = draw_sequence(weights_, Random(seed).fork("guarantee"));
 }
 
-/// The longest start of the plan that ends in a filled draw, has nothing in flight and few gaps.
-int GuaranteePlan::filled_draws(const std::function<bool(int task)>& is_filled,
-                                std::span<const int> pending) const {
+/// The length of the plan's longest prefix that ends in a filled draw, holds no pending task, and
+/// has at most a fifth of its draws unfilled.
+int GuaranteePlan::usable_prefix(const std::function<bool(int task)>& is_filled,
+                                 std::span<const int> pending) const {
   int filled = 0;
   int gaps = 0;
   for (int turn = 0; turn < std::ssize(draws_); ++turn) {
@@ -40,15 +41,15 @@ int GuaranteePlan::filled_draws(const std::function<bool(int task)>& is_filled,
 
 void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
   const auto is_tried = [&](int task) { return tried[task]; };
-  const long fitting = std::ranges::count_if(std::span(draws_).first(filled_draws(is_tried, {})),
-                                             is_tried, &Draw::task);
+  const long matching = std::ranges::count_if(std::span(draws_).first(usable_prefix(is_tried, {})),
+                                              is_tried, &Draw::task);
   const long all = std::ranges::count(tried, true);
-  if (2 * fitting >= all) return;
+  if (2 * matching >= all) return;
   fail(
       "a guarantee needs the tasks that `plan` draws with {} and {}, starting with '{}', but only "
       "{} of these {} fit that plan; give the seed that the plan used",
       option_name("guarantee"), option_name("seed", fmt::to_string(seed_)),
-      calibration_->tasks[draws_.front().task].id, fitting, all);
+      calibration_->tasks[draws_.front().task].id, matching, all);
 }
 
 std::vector<DrawTerm> GuaranteePlan::terms(const Estimator& predictor, const Evidence& evidence,
@@ -88,7 +89,7 @@ Estimate GuaranteePlan::estimate(const Estimator& predictor, const Evidence& evi
   check_tried_tasks(evidence.tried);
   const TaskScores& scores = *evidence.scores;
   const auto has_score = [&](int task) { return scores.trials(task) > 0; };
-  const int count = filled_draws(has_score, evidence.pending);
+  const int count = usable_prefix(has_score, evidence.pending);
   std::set<int> trial_counts;
   long used = 0;
   for (const Draw& draw : std::span(draws_).first(count)) {

@@ -10,9 +10,10 @@
 #include "methods/baselines.hpp"
 #include "methods/ranking.hpp"
 
-// Johnson and Helm's recipe: a 2PL fit, a sigmoid link from ability to score, and a grid posterior
-// under a normal prior fitted to the references. The interval is that posterior's own, which is too
-// narrow when tasks are chosen adaptively.
+// The method `irt` follows Johnson and Helm: a 2PL fit, a sigmoid link from ability to score, and a
+// grid posterior under a normal prior fitted to the references' abilities. The interval is the
+// posterior mean of the score plus or minus z posterior standard deviations, which is too narrow
+// when tasks are chosen adaptively.
 
 namespace fewrun {
 namespace {
@@ -72,10 +73,10 @@ class IrtEstimator final : public Estimator {
   [[nodiscard]] Estimate estimate(double level) const override {
     const Eigen::VectorXf weights = softmax(log_weights_);
     const float mean = weights.dot(tables_->score);
-    const double reach =
+    const double half_width =
         two_sided_z(level) *
         std::sqrt((weights.array() * (tables_->score.array() - mean).square()).sum());
-    return {mean, std::max(mean - reach, 0.0), std::min(mean + reach, 1.0), level};
+    return {mean, std::max(mean - half_width, 0.0), std::min(mean + half_width, 1.0), level};
   }
 
   [[nodiscard]] std::vector<double> expected_scores() const override {
@@ -122,7 +123,7 @@ std::unique_ptr<Model> fit_irt_model(const References& references, const FitOpti
       .link = fit_link(fit.ability, completed_scores(references.outcomes, fit)),
       .ability_mean = fit.ability.mean()};
   parameters.tasks << fit.slope, fit.difficulty;
-  // A few like references must not pin every target to their own ability.
+  // The added variance keeps a few similar references from pinning every target to their ability.
   const double variance = (fit.ability.array() - fit.ability.mean()).square().mean();
   parameters.ability_sd = std::sqrt(variance + 1 / square(fit.ability.size()));
   return std::make_unique<IrtModel>(std::move(parameters));

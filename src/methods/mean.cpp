@@ -6,7 +6,8 @@
 #include "math/irt.hpp"
 #include "methods/baselines.hpp"
 
-// The mean of the references, whatever the target does: the error to expect from no runs at all.
+// The method `mean` ignores the target's runs. It reports the references' mean score with a
+// Student's t prediction interval, and so shows the error to expect from no runs at all.
 
 namespace fewrun {
 namespace {
@@ -26,8 +27,8 @@ class MeanEstimator final : public Estimator {
     const double mean = scores.mean();
     if (count < 2) return {.score = mean, .level = level};
     const double variance = (scores - mean).square().sum() / (count - 1) * (1 + 1 / count);
-    const double reach = student_quantile((1 + level) / 2, count - 1) * std::sqrt(variance);
-    return {mean, std::max(mean - reach, 0.0), std::min(mean + reach, 1.0), level};
+    const double half_width = student_quantile((1 + level) / 2, count - 1) * std::sqrt(variance);
+    return {mean, std::max(mean - half_width, 0.0), std::min(mean + half_width, 1.0), level};
   }
 
  private:

@@ -40,12 +40,12 @@ class Estimator {
   virtual ~Estimator() = default;
   [[nodiscard]] virtual std::unique_ptr<Estimator> clone() const = 0;
 
-  /// Answers `best` and `fisher`. A method with no view of its own returns nothing, and gets a
-  /// random draw.
+  /// Chooses tasks under the rule `best` or `fisher`. A method that does not choose returns
+  /// nothing, and the session then draws a stratified sample.
   [[nodiscard]] virtual std::vector<int> choose(const ChoiceRequest& /*request*/) const {
     return {};
   }
-  /// A task may be observed more than once: repeated trials.
+  /// Observing a task again adds a repeated trial.
   virtual void observe(const Observation& observation) = 0;
   [[nodiscard]] virtual Estimate estimate(double level) const = 0;
 
@@ -55,18 +55,19 @@ class Estimator {
   [[nodiscard]] virtual std::optional<MapPoint> map_position() const { return std::nullopt; }
 };
 
-/// Immutable, so that any number of threads may share one. It must outlive its estimators.
+/// A fitted method. It is immutable, so threads may share it, and it must outlive its estimators.
 class Model {
  public:
   virtual ~Model() = default;
   [[nodiscard]] virtual std::unique_ptr<Estimator> start(const TargetInfo& target) const = 0;
-  /// Fitted parameters only: no raw runs and no trace text.
+  /// Saves the fitted parameters, but no raw runs and no trace text.
   [[nodiscard]] virtual Json save() const = 0;
 
   [[nodiscard]] virtual int task_count() const = 0;
-  /// Whether `choose` answers this rule.
+  /// Whether its estimators' `choose` supports this rule.
   [[nodiscard]] virtual bool chooses(Selection /*rule*/) const { return false; }
-  /// Whether its set of n + 1 tasks holds its set of n. If not, a budget is chosen in one batch.
+  /// Whether its choice of n + 1 tasks always contains its choice of n. If not, the whole budget
+  /// must be chosen in one batch.
   [[nodiscard]] virtual bool chooses_nested_sets() const { return true; }
   /// The trace vectors that its estimators can use.
   [[nodiscard]] virtual std::vector<VectorSpace> spaces() const { return {}; }

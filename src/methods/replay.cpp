@@ -45,7 +45,7 @@ struct EstimatorPlayer {
   }
 };
 
-/// `start` makes a player that has seen nothing. It is called once, or once a budget for a batch.
+/// `start` makes a player that has seen nothing. In batch mode, each budget gets a new one.
 void drive(const auto& start, const RecordedSystem& system, const ReplaySchedule& schedule,
            const auto& at_budget) {
   std::optional<decltype(start())> player;

@@ -9,10 +9,10 @@
 #include "math/folds.hpp"
 #include "methods/method.hpp"
 
-// Every held-out error in fewrun is measured here. A model is fitted without some systems; each of
-// those then plays the target, answering the tasks that it is asked with the runs that it recorded.
-// Backtests and audits replay a whole Session. A method that sizes its own intervals, or weighs its
-// traces, replays a bare Estimator, since its calibration does not exist yet.
+// Every held-out error in fewrun is measured here. A model is fitted without some systems, and each
+// of those then acts as the target: its recorded runs stand in for new ones. Backtests and audits
+// replay a whole Session. A method that cross-validates its own intervals or trace weights replays
+// a bare Estimator, since its calibration does not exist yet.
 
 namespace fewrun {
 
@@ -24,7 +24,7 @@ void for_each_training_set(const References& references, std::span<const Fold> f
 /// Picks one of a task's `trials` recorded trials, by its index.
 using TrialChoice = std::function<int(int task, int trials)>;
 
-/// Draws a trial for each task from a stream of its own, so that every method meets the same ones.
+/// Draws each task's trial from its own random stream, so that every method gets the same trials.
 TrialChoice random_trials(Random random);
 
 struct RecordedRun {
@@ -35,8 +35,8 @@ struct RecordedRun {
 /// A held-out system standing in for a harness. The references must outlive it.
 class RecordedSystem {
  public:
-  /// Runs come with their trace vectors in these `spaces`. A run with a vector is always the task's
-  /// first trial, which is the one that the vector describes.
+  /// Each run comes with its trace vectors in `spaces`. Vectors describe a task's first trial, so
+  /// `choose_trial` applies only to runs without one.
   RecordedSystem(const References& references, int system, std::span<const VectorSpace> spaces,
                  TrialChoice choose_trial = {});
 
@@ -58,14 +58,14 @@ struct ReplaySchedule {
   std::span<const int> order;
 };
 
-/// What a replay has shown so far.
+/// The tasks that a replay has shown to its session or estimator so far, and their cost.
 struct Shown {
   std::vector<int> tasks;
   std::optional<double> cost_usd;
 };
 
-/// Drives a fresh session, calling `at_budget` as it reaches each budget. It is never asked for a
-/// task that the system did not run.
+/// Drives a fresh session, calling `at_budget` at each budget. The session never chooses a task
+/// that the system did not run.
 void replay(Session session, const RecordedSystem& system, const ReplaySchedule& schedule,
             const std::function<void(const Session&, const Shown&)>& at_budget);
 

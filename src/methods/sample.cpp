@@ -4,32 +4,34 @@
 #include "methods/baselines.hpp"
 #include "methods/task_scores.hpp"
 
-// The plain score of the tasks run. Its interval holds only if they were drawn at random.
+// The method `sample` reports the mean score of the tasks run, with Wilson's interval. The interval
+// holds only if the tasks were drawn at random.
 
 namespace fewrun {
 namespace {
 
 class SampleEstimator final : public Estimator {
  public:
-  SampleEstimator(int tasks, double trial_share) : tally_(tasks), trial_share_(trial_share) {}
+  SampleEstimator(int tasks, double trial_share) : task_scores_(tasks), trial_share_(trial_share) {}
 
   [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
     return std::make_unique<SampleEstimator>(*this);
   }
 
   void observe(const Observation& observation) override {
-    if (observation.score) tally_.add(observation.task, *observation.score);
+    if (observation.score) task_scores_.add(observation.task, *observation.score);
   }
 
   [[nodiscard]] Estimate estimate(double level) const override {
-    const int sampled = tally_.tasks_run();
-    const double mean = sampled > 0 ? std::clamp(tally_.total() / sampled, 0.0, 1.0) : 0.5;
-    const auto [low, high] = sample_interval(mean, sampled, tally_.tasks(), trial_share_, level);
+    const int sampled = task_scores_.tasks_run();
+    const double mean = sampled > 0 ? std::clamp(task_scores_.total() / sampled, 0.0, 1.0) : 0.5;
+    const auto [low, high] =
+        sample_interval(mean, sampled, task_scores_.tasks(), trial_share_, level);
     return {mean, low, high, level};
   }
 
  private:
-  TaskScores tally_;
+  TaskScores task_scores_;
   double trial_share_;
 };
 

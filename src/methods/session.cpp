@@ -65,15 +65,15 @@ struct Session::State {
   std::shared_ptr<const Calibration> calibration;
   SessionOptions options;
   OwnedEstimator estimator;
-  TaskScores tally;
+  TaskScores task_scores;
   std::vector<TaskState> states;
   std::vector<int> pending;
   std::vector<Run> runs;
   std::vector<double> costs;
-  std::vector<int> order;      ///< Of a selection that ignores outcomes; made at the first choice.
-  std::size_t order_done = 0;  ///< Every task before this place is closed.
+  std::vector<int> order;      ///< The order of a non-adaptive selection, made on first use.
+  std::size_t order_done = 0;  ///< Every task in `order` before this index is closed.
   std::optional<GuaranteePlan> guarantee;
-  std::shared_ptr<const Estimator> unseen;  ///< Before any run, for the guarantee to replay from.
+  std::shared_ptr<const Estimator> fresh_estimator;  ///< The guarantee replays the runs from it.
 
   [[nodiscard]] std::vector<int> fixed_order() const {
     const Random random = Random(options.seed).fork("selection");
@@ -81,7 +81,7 @@ struct Session::State {
     if (guarantee) {
       for (const Draw& draw : guarantee->draws()) tasks.push_back(draw.task);
     } else if (options.selection == Selection::random) {
-      tasks = Random(random).permutation(tally.tasks());
+      tasks = Random(random).permutation(task_scores.tasks());
     } else {
       std::vector<double> rates;
       for (const TaskSummary& task : calibration->tasks)
@@ -125,19 +125,19 @@ struct Session::State {
     for (const Run& run : runs) {
       if (!run.score) tried[calibration->task_index(run.task)] = true;
     }
-    return guarantee->estimate(*unseen, {&tally, std::move(tried), pending, options.stops_early},
-                               level);
+    return guarantee->estimate(
+        *fresh_estimator, {&task_scores, std::move(tried), pending, options.stops_early}, level);
   }
 
-  /// A run is usually of the task last asked for, which saves the search.
+  /// A run is usually of the task last asked for, so checking that first saves a search.
   [[nodiscard]] int find_task(const std::string& id) const {
     const bool last_asked = !pending.empty() && calibration->tasks[pending.back()].id == id;
     return last_asked ? pending.back() : calibration->task_index(id);
   }
 
   void check_task(int task) const {
-    if (task < 0 || task >= tally.tasks()) {
-      fail("task index {} is outside 0 to {}", task, tally.tasks() - 1);
+    if (task < 0 || task >= task_scores.tasks()) {
+      fail("task index {} is outside 0 to {}", task, task_scores.tasks() - 1);
     }
   }
 };
@@ -158,7 +158,7 @@ Session::Session(std::shared_ptr<const Calibration> calibration, SessionOptions 
   if (chosen.guarantee) {
     if (!chosen.excluded.empty()) fail("a guarantee must be free to draw any task: exclude none");
     state_->guarantee.emplace(fitted, chosen.seed);
-    state_->unseen = state_->estimator->clone();
+    state_->fresh_estimator = state_->estimator->clone();
   }
 }
 
@@ -208,7 +208,7 @@ void Session::tell(Run run) {
   const bool informative =
       run.score || (!run.vectors.empty() && run.fault != Fault::infrastructure);
   if (informative) state_->estimator->observe({task, run.score, run.vectors});
-  if (run.score) state_->tally.add(task, *run.score);
+  if (run.score) state_->task_scores.add(task, *run.score);
   release(task, informative);
   run.task = calibration().tasks[task].id;
   state_->runs.push_back(std::move(run));
@@ -222,11 +222,11 @@ Estimate Session::estimate(double level) const {
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
   if (calibration().repeated_trials) return estimate;
 
-  // Whatever a model says, the runs seen count as they fell.
-  const TaskScores& tally = state_->tally;
-  const double least = std::clamp(tally.total() / tally.tasks(), 0.0, 1.0);
-  const double most =
-      std::min(least + 1.0 * (tally.tasks() - tally.tasks_run()) / tally.tasks(), 1.0);
+  // The runs seen bound the score: the other tasks can at worst all fail and at best all pass.
+  const TaskScores& task_scores = state_->task_scores;
+  const double least = std::clamp(task_scores.total() / task_scores.tasks(), 0.0, 1.0);
+  const double most = std::min(
+      least + 1.0 * (task_scores.tasks() - task_scores.tasks_run()) / task_scores.tasks(), 1.0);
   for (double* value : {&estimate.score, &estimate.low, &estimate.high}) {
     *value = std::clamp(*value, least, most);
   }
@@ -236,8 +236,8 @@ Estimate Session::estimate(double level) const {
 std::vector<double> Session::expected_scores() const {
   std::vector<double> expected = state_->estimator->expected_scores();
   if (expected.empty()) {
-    const TaskScores& tally = state_->tally;
-    expected.assign(tally.tasks(), (tally.total() + 1) / (tally.tasks_run() + 2));
+    const TaskScores& task_scores = state_->task_scores;
+    expected.assign(task_scores.tasks(), (task_scores.total() + 1) / (task_scores.tasks_run() + 2));
   }
   return expected;
 }
@@ -253,6 +253,6 @@ const std::shared_ptr<const Calibration>& Session::shared_calibration() const {
 const SessionOptions& Session::options() const { return state_->options; }
 std::span<const Run> Session::runs() const { return state_->runs; }
 std::span<const int> Session::pending() const { return state_->pending; }
-int Session::tasks_run() const { return state_->tally.tasks_run(); }
+int Session::tasks_run() const { return state_->task_scores.tasks_run(); }
 
 }  // namespace fewrun

@@ -14,7 +14,7 @@ struct Performance {
 
 class DefaultMethod : public testing::Test {
  protected:
-  /// Over simulated targets of ability `centre + spread * normal`.
+  /// Averages over simulated targets of ability `centre + spread * normal`.
   Performance measure(const std::shared_ptr<const Calibration>& calibration, int tasks,
                       SessionOptions options = {}, double centre = 0, double spread = 1) {
     constexpr int targets = 300;
@@ -52,8 +52,8 @@ TEST_F(DefaultMethod, StaysHonestWithFewReferencesOrNone) {
   const double sample_half_width =
       measure(test::fitted(benchmark.references(0, Random(0))), 20).half_width;
   for (const int systems : {0, 1, 2, 5}) {
-    // So few references choose much the same tasks for every target, so the level holds over draws
-    // of the references, as a random sample's does over draws of the tasks.
+    // With so few references, every target gets much the same tasks. Coverage therefore holds only
+    // on average over draws of the references, as a random sample's does over draws of tasks.
     constexpr int draws = 8;
     Performance mean;
     for (int draw = 0; draw < draws; ++draw) {

@@ -17,7 +17,7 @@ class Guarantee : public testing::Test {
       const double difficulty = benchmark.difficulty[task];
       rows[0][task].score = difficulty > 0.3 ? 1 : 0;  // Passes the hard, fails the easy.
       rows[1][task].score =
-          difficulty < 0 || difficulty > 1.6 ? 1 : 0;  // Rare surprises, all one way.
+          difficulty < 0 || difficulty > 1.6 ? 1 : 0;  // Also passes the very hardest.
       rows[2][task].score = task % 12 == 0 ? 0 : 1;
     }
     return rows;

@@ -11,7 +11,7 @@ namespace fewrun::pta {
 namespace {
 
 TEST(Pta, CellGradientMatchesFiniteDifferences) {
-  const LossWeights weights{.teacher = 0.7, .imitation = 0.75};
+  const LossWeights weights{.teacher = 0.7, .distillation = 0.75};
   Random random(1);
   for (int round = 0; round < 40; ++round) {
     const CellOutputs outputs = CellOutputs::NullaryExpr([&] { return random.normal(); });
@@ -39,12 +39,12 @@ TEST(Pta, ExtremeOutputsGiveAFiniteLoss) {
 TEST(Pta, NetworkGradientsMatchFiniteDifferences) {
   const TrainingData data{.systems = 2,
                           .tasks = 3,
-                          .attempts = {{0, 0, 1, 0}, {0, 2, 0, -1}, {1, 0, 0, 1}, {1, 1, 0, 2}},
+                          .cells = {{0, 0, 1, 0}, {0, 2, 0, -1}, {1, 0, 0, 1}, {1, 1, 0, 2}},
                           .traces = Eigen::MatrixXf{{1, -2, 0.5}, {0.3, 1, -1}}};
-  // Without imitation, whose gradient is by design not that of the value.
+  // Distillation is off, because its gradient deliberately treats the teacher as a constant.
   const LossWeights weights{.teacher = 0.7};
   Networks networks = random_networks(data, Random(2));
-  const BatchLoss loss = batch_loss(networks, data, data.attempts, weights);
+  const BatchLoss loss = batch_loss(networks, data, data.cells, weights);
   const std::array nets{&networks.agent, &networks.task, &networks.trace};
   for (int net = 0; net < nets.size(); ++net) {
     for (int part = 0; part < 4; ++part) {
@@ -54,7 +54,7 @@ TEST(Pta, NetworkGradientsMatchFiniteDifferences) {
         const float original = values(index);
         const auto at = [&](float step) {
           values(index) = original + step;
-          return batch_loss(networks, data, data.attempts, weights).value;
+          return batch_loss(networks, data, data.cells, weights).value;
         };
         numeric(index) = static_cast<float>((at(1e-3F) - at(-1e-3F)) / 2e-3);
         values(index) = original;
@@ -72,7 +72,7 @@ TEST(Pta, TrainingRecoversTheOrderOfAbilitiesAndWhatTracesSay) {
   for (int system = 0; system < data.systems; ++system) {
     truths.push_back(random.normal());
     for (const Outcome& run : benchmark.outcomes(truths.back(), random)) {
-      data.attempts.push_back({system, run.task, run.score, static_cast<int>(run.score)});
+      data.cells.push_back({system, run.task, run.score, static_cast<int>(run.score)});
     }
   }
   const Networks networks = train(data, {0.7, 0.75}, Random(5));
@@ -90,16 +90,16 @@ TEST(Pta, AbilityBalancesOutcomesPriorAndTeacher) {
   EXPECT_LT(fit_ability(std::vector<Response>{{.score = 1}}), 5);
 }
 
-TEST(Pta, SubsetGivesEveryStratumItsWorthiestTasks) {
+TEST(Pta, SubsetGivesEveryStratumItsMostInformativeTasks) {
   // Three strata of 8, 1 and 1 tasks: the first earns two places of three, and gives one up.
-  const TaskMerits merits{.pass_rates = {0, 0, 0, 0, 0.1, 0.1, 0.2, 0.2, 0.5, 1},
-                          .worth = {1, 2, 9, 3, 8, 1, 1, 1, 0, 0}};
+  const TaskStatistics statistics{.pass_rates = {0, 0, 0, 0, 0.1, 0.1, 0.2, 0.2, 0.5, 1},
+                                  .information = {1, 2, 9, 3, 8, 1, 1, 1, 0, 0}};
   std::vector<int> tasks(10);
   std::ranges::iota(tasks, 0);
-  EXPECT_THAT(select_subset(merits, tasks, 3), testing::ElementsAre(2, 8, 9));
-  EXPECT_THAT(select_subset(merits, tasks, 1), testing::ElementsAre(2));
-  EXPECT_THAT(select_subset(merits, tasks, 10), testing::UnorderedElementsAreArray(tasks));
-  EXPECT_THAT(select_subset(merits, std::vector{0, 1, 3}, 2), testing::ElementsAre(3, 1));
+  EXPECT_THAT(select_subset(statistics, tasks, 3), testing::ElementsAre(2, 8, 9));
+  EXPECT_THAT(select_subset(statistics, tasks, 1), testing::ElementsAre(2));
+  EXPECT_THAT(select_subset(statistics, tasks, 10), testing::UnorderedElementsAreArray(tasks));
+  EXPECT_THAT(select_subset(statistics, std::vector{0, 1, 3}, 2), testing::ElementsAre(3, 1));
 }
 
 }  // namespace

@@ -54,9 +54,9 @@ std::vector<double> CurvesEstimator::expected_scores() const {
 }
 
 std::optional<MapPoint> CurvesEstimator::map_position() const {
-  if (model_->factors.coordinates.cols() < 2) return std::nullopt;
-  const Eigen::VectorXd coordinates = posterior_.mean_coordinates();
-  return MapPoint{coordinates[0], coordinates[1]};
+  if (model_->factors.factor_scores.cols() < 2) return std::nullopt;
+  const Eigen::VectorXd factor_scores = posterior_.mean_factor_scores();
+  return MapPoint{factor_scores[0], factor_scores[1]};
 }
 
 }  // namespace fewrun

@@ -33,9 +33,10 @@ class CurvesModel final : public Model {
   }
 
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
-    if (model_.factors.coordinates.cols() < 2) return {};
+    if (model_.factors.factor_scores.cols() < 2) return {};
     std::vector<MapPoint> points;
-    for (const auto& row : model_.factors.coordinates.rowwise()) points.push_back({row[0], row[1]});
+    for (const auto& row : model_.factors.factor_scores.rowwise())
+      points.push_back({row[0], row[1]});
     return points;
   }
 
@@ -51,7 +52,7 @@ class CurvesModel final : public Model {
 std::unique_ptr<Model> fit_curves_model(const References& references, const FitOptions& options) {
   if (references.systems.empty()) return fit_sample(references, options);
   const std::vector<double> scores = completed_scores(references.outcomes);
-  // Rounded as it will be stored, so that a saved calibration answers exactly as a fresh one.
+  // Saving and loading rounds the model, so a fresh calibration answers exactly as a saved one.
   CurveModel model = load_curves(save_curves(fit_curve_model(references.outcomes, scores)));
   TargetPrior prior(references.systems, model.scores);
   return std::make_unique<CurvesModel>(

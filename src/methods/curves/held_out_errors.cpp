@@ -11,7 +11,8 @@
 namespace fewrun {
 namespace {
 
-/// The newest quarter from the rest, and the quarter before it from the first half.
+/// Makes two folds: one predicts the newest quarter from the rest, and one predicts the third
+/// quarter from the oldest half. There are none with under eight dated systems, or with one date.
 std::vector<Fold> folds_in_time(std::span<const SystemInfo> systems) {
   std::vector<int> dated;
   for (int system = 0; system < std::ssize(systems); ++system) {
@@ -31,7 +32,8 @@ void add_errors(const CurvesEstimator& fresh, const References& references, Held
                 std::vector<HeldOutError>& errors) {
   std::vector<int> tasks;
   for (const Cell& cell : references.outcomes.cells(label.system)) tasks.push_back(cell.task);
-  // The truth of a partial reference is mostly its own runs, so few of those may be shown.
+  // A partial reference's true score is largely inferred from its own runs, so showing many of
+  // those would understate the error.
   const double most =
       (references.outcomes.ran_nearly_all(label.system) ? 0.8 : 0.3) * std::ssize(tasks);
   ReplaySchedule schedule{.budgets = {sizes.begin(), std::ranges::upper_bound(sizes, most)}};
@@ -41,9 +43,10 @@ void add_errors(const CurvesEstimator& fresh, const References& references, Held
   }
   const RecordedSystem recorded(references, label.system, {},
                                 [&](int /*task*/, int trials) { return random.below(trials); });
-  replay(fresh, tasks, recorded, schedule, [&](const Estimator& told, const Shown& /*shown*/) {
-    const Assessment assessment = static_cast<const CurvesEstimator&>(told).assessment();
-    label.ratio = std::abs(angle_of(truth) - angle_of(assessment.score)) / assessment.angle_sd;
+  replay(fresh, tasks, recorded, schedule, [&](const Estimator& estimator, const Shown& /*shown*/) {
+    const Assessment assessment = static_cast<const CurvesEstimator&>(estimator).assessment();
+    label.ratio =
+        std::abs(arcsine_of(truth) - arcsine_of(assessment.score)) / assessment.arcsine_sd;
     errors.push_back(label);
     ++label.size;
   });
@@ -76,7 +79,7 @@ std::vector<HeldOutError> held_out_errors(const References& references,
     for (const int system : targets) {
       for (const bool chosen : {true, false}) {
         add_errors(fresh, references,
-                   {.system = system, .chosen = chosen, .later = fold < folds_by_date},
+                   {.system = system, .chosen = chosen, .newer = fold < folds_by_date},
                    scores[system], sizes, random.fork(system), by_fold[fold]);
       }
     }

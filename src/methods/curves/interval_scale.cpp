@@ -13,15 +13,17 @@ namespace fewrun {
 namespace {
 
 constexpr double measured_level = 0.9;
-/// Held-out errors have heavier tails than the normal; this shape carries 90% to other levels.
-constexpr double tail_freedom = 8;
+/// Held-out errors have heavier tails than the normal, so other levels follow Student's t.
+constexpr double tail_degrees_of_freedom = 8;
 /// The default scale weighs as much as this many held-out systems.
 constexpr double default_weight = 10;
 
-double tail_quantile(double level) { return student_quantile((1 + level) / 2, tail_freedom); }
+double tail_quantile(double level) {
+  return student_quantile((1 + level) / 2, tail_degrees_of_freedom);
+}
 
-/// The scale that would have covered these errors at one size, with its neighbours counted half,
-/// shrunk to `fallback` where few systems stand behind it.
+/// The multiplier that would have covered the errors at the size with index `size`. Errors at the
+/// two neighbouring sizes count half. The fewer the systems, the more it is shrunk to `fallback`.
 double covering_scale(std::span<const HeldOutError> errors, int size, double fallback) {
   std::vector<double> ratios;
   std::set<int> systems;
@@ -32,7 +34,7 @@ double covering_scale(std::span<const HeldOutError> errors, int size, double fal
     systems.insert(error.system);
   }
   if (ratios.empty()) return fallback;
-  // As in conformal prediction, the quantile leaves room for the new system itself.
+  // As in conformal prediction, the level is raised by (n + 1) / n to allow for the new system.
   const double count = std::ssize(systems);
   const double share = std::min(measured_level * (count + 1) / count, 0.97);
   const auto quantile = ratios.begin() + static_cast<long>(share * std::ssize(ratios));
@@ -40,8 +42,9 @@ double covering_scale(std::span<const HeldOutError> errors, int size, double fal
   return (count * *quantile + default_weight * fallback) / (count + default_weight);
 }
 
-/// References that happen to be easy to foretell are no reason to beat the model's own interval. On
-/// chosen tasks, the model's bias for a new kind of system outlasts the noise, so the floor rises.
+/// The floor on the multiplier. References that happen to be predictable do not justify an interval
+/// narrower than the model's own. On chosen tasks the floor rises with their number, because the
+/// noise shrinks while the model's bias for a new kind of system remains.
 double least_scale(int tasks_seen, bool chosen) {
   return two_sided_z(measured_level) * (chosen ? 1 + 0.12 * std::min(tasks_seen / 50.0, 1.0) : 1);
 }
@@ -51,14 +54,15 @@ void move_to_measured(std::vector<double>& scales, std::span<const int> sizes,
   std::vector<HeldOutError> by_family;
   std::vector<HeldOutError> by_date;
   for (const HeldOutError& error : errors) {
-    if (error.chosen == chosen) (error.later ? by_date : by_family).push_back(error);
+    if (error.chosen == chosen) (error.newer ? by_date : by_family).push_back(error);
   }
   for (int size = 0; size < std::ssize(scales); ++size) {
-    const double for_strangers = covering_scale(by_family, size, scales[size]);
-    // The splits in time are few and noisy, so they go half-way, and only ever widen.
-    const double for_successors =
-        (covering_scale(by_date, size, for_strangers) + for_strangers) / 2;
-    scales[size] = std::max({least_scale(sizes[size], chosen), for_strangers, for_successors});
+    const double for_new_families = covering_scale(by_family, size, scales[size]);
+    // The folds by date are few and noisy, so they get half weight and can only widen the interval.
+    const double for_newer_systems =
+        (covering_scale(by_date, size, for_new_families) + for_new_families) / 2;
+    scales[size] =
+        std::max({least_scale(sizes[size], chosen), for_new_families, for_newer_systems});
   }
 }
 
@@ -101,11 +105,12 @@ Interval IntervalScale::interval(const Assessment& assessment, int tasks_seen, d
                                  std::lerp(for_chosen_[upper - 1], for_chosen_[upper], along),
                                  assessment.selectivity);
   static const double measured_quantile = tail_quantile(measured_level);
-  const double reach = assessment.angle_sd * scale *
-                       (level == measured_level ? 1 : tail_quantile(level) / measured_quantile);
-  const double angle = angle_of(assessment.score);
-  return {std::min(score_at(angle - reach), assessment.score),
-          std::max(score_at(angle + reach), assessment.score)};
+  const double half_width =
+      assessment.arcsine_sd * scale *
+      (level == measured_level ? 1 : tail_quantile(level) / measured_quantile);
+  const double arcsine = arcsine_of(assessment.score);
+  return {std::min(score_from_arcsine(arcsine - half_width), assessment.score),
+          std::max(score_from_arcsine(arcsine + half_width), assessment.score)};
 }
 
 }  // namespace fewrun

@@ -15,7 +15,7 @@ namespace {
 /// The work is cubic in the number of systems, and the newest say most about the next.
 constexpr std::size_t most_systems = 300;
 
-/// Placeholders relate no one to anyone.
+/// Blanks a placeholder name, so that two "unknown" systems do not count as related.
 std::string stated(std::string name) {
   return name == "unknown" || name == "none" || name == "undisclosed" ? "" : std::move(name);
 }
@@ -58,11 +58,12 @@ LineageRegression::LineageRegression(std::span<const SystemInfo> systems,
   centred_ = values(order);
   mean_ = centred_.mean();
   centred_.array() -= mean_;
-  // One imagined system well apart keeps a few like references from seeming certain.
+  // The 0.1 is a pseudo-observation far from the mean, so that a few similar references do not give
+  // a variance near 0.
   variance_ = (centred_.squaredNorm() + 0.1) / centred_.size();
 }
 
-LineageVariances LineageRegression::relate(const Traits& first, const Traits& second) const {
+LineageVariances LineageRegression::kernel_values(const Traits& first, const Traits& second) const {
   const bool itself = &first == &second;
   double trend = itself ? 1 : 0;
   double period = trend;
@@ -85,7 +86,7 @@ std::vector<Eigen::MatrixXd> LineageRegression::kernels() const {
   std::vector kernels(LineageVariances().size(), Eigen::MatrixXd(count, count));
   for (int row = 0; row < count; ++row) {
     for (int column = 0; column <= row; ++column) {
-      const LineageVariances relation = relate(systems_[row], systems_[column]);
+      const LineageVariances relation = kernel_values(systems_[row], systems_[column]);
       for (std::size_t part = 0; part < relation.size(); ++part) {
         kernels[part](row, column) = kernels[part](column, row) = relation[part];
       }
@@ -96,7 +97,7 @@ std::vector<Eigen::MatrixXd> LineageRegression::kernels() const {
 
 Eigen::MatrixXd LineageRegression::precision(std::span<const Eigen::MatrixXd> kernels,
                                              const LineageVariances& variances) const {
-  // The constant stands for doubt about the mean.
+  // The constant term allows for uncertainty about the mean.
   Eigen::MatrixXd covariance =
       Eigen::MatrixXd::Constant(centred_.size(), centred_.size(), variance_);
   for (std::size_t part = 0; part < kernels.size(); ++part)
@@ -126,16 +127,16 @@ std::optional<NormalForecast> LineageRegression::predict(const SystemInfo& targe
                                                          const LineageVariances& variances) const {
   const Traits traits(target);
   const auto covariance = [&](const Traits& other) {
-    const LineageVariances relation = relate(traits, other);
+    const LineageVariances relation = kernel_values(traits, other);
     return std::inner_product(relation.begin(), relation.end(), variances.begin(), 0.0);
   };
-  Eigen::VectorXd links(centred_.size());
-  for (Eigen::Index index = 0; index < links.size(); ++index)
-    links[index] = covariance(systems_[index]);
-  if (links.isZero()) return std::nullopt;
-  links.array() += variance_;
-  const Eigen::VectorXd shares = precision(kernels(), variances) * links;
-  const double variance = covariance(traits) + variance_ - shares.dot(links);
+  Eigen::VectorXd covariances(centred_.size());
+  for (Eigen::Index index = 0; index < covariances.size(); ++index)
+    covariances[index] = covariance(systems_[index]);
+  if (covariances.isZero()) return std::nullopt;
+  covariances.array() += variance_;
+  const Eigen::VectorXd shares = precision(kernels(), variances) * covariances;
+  const double variance = covariance(traits) + variance_ - shares.dot(covariances);
   return NormalForecast{mean_ + shares.dot(centred_), std::sqrt(std::max(variance, 1e-6))};
 }
 

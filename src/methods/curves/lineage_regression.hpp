@@ -9,13 +9,28 @@
 
 #include "fewrun/runs.hpp"
 
-// What a system's model, harness and date say about a number such as its score: a Gaussian process
-// with one variance component for each way in which two systems can be related. An attribute that
-// is not stated, or never seen before, keeps its whole variance.
+// A Gaussian process that predicts a value, such as a score, from a system's model, harness and
+// date. Its mean is the mean of the known values, and its covariance is
+//
+//   Cov(i, j) = v + sum over k of variance_k K_k(i, j)
+//
+// where v, about the variance of the values, allows for an uncertain mean. The seven kernels are:
+//
+//   same model, same family, same harness   1 if both systems state it and agree, else 0
+//   similar model names                     the cosine between the names' sets of words
+//   trend in time                           d_i d_j, where d is the standardised date
+//   same period                             exp(-|d_i - d_j|)
+//   noise                                   1 if i = j, else 0
+//
+// An attribute that is not stated, or that no other system has, adds its whole variance to the
+// forecast. Only the newest `most_systems` systems are used. The effects are additive and the trend
+// is linear, so a forecast misleads where a model and a harness interact, or far beyond the dates
+// seen.
 
 namespace fewrun {
 
-/// Same model, like model names, same family, same harness, trend in time, same period, and noise.
+/// One entry for each kernel: same model, similar model names, same family, same harness, trend in
+/// time, same period, and noise.
 using LineageVariances = std::array<double, 7>;
 
 struct NormalForecast {
@@ -27,7 +42,7 @@ class LineageRegression {
  public:
   LineageRegression(std::span<const SystemInfo> systems, const Eigen::VectorXd& values);
 
-  /// By marginal likelihood, under a weak pull towards equal shares.
+  /// Fits the variances by marginal likelihood, with weak shrinkage towards equal values.
   [[nodiscard]] LineageVariances fit_variances() const;
 
   /// Unset where nothing that the target states relates it to any system.
@@ -45,7 +60,7 @@ class LineageRegression {
     std::optional<double> year;
   };
 
-  [[nodiscard]] LineageVariances relate(const Traits& first, const Traits& second) const;
+  [[nodiscard]] LineageVariances kernel_values(const Traits& first, const Traits& second) const;
   [[nodiscard]] std::vector<Eigen::MatrixXd> kernels() const;
   [[nodiscard]] Eigen::MatrixXd precision(std::span<const Eigen::MatrixXd> kernels,
                                           const LineageVariances& variances) const;

@@ -9,11 +9,13 @@
 namespace fewrun {
 namespace {
 
-// Both bound the work for a large bank, and change nothing for a leaderboard-sized one.
+// These bound the work on a large bank: residuals are compressed to `sketch_size` entries, and a
+// system is compared with `neighbours` others on each side in order of score.
 constexpr int sketch_size = 512;
 constexpr int neighbours = 200;
 
-/// Each system's residuals as a unit column, folded with random signs where there are many tasks.
+/// Each system's residuals as a column of unit length. With more than `sketch_size` tasks, several
+/// tasks are added into each entry with random signs (a count sketch).
 Eigen::MatrixXf sketch_residuals(std::span<const CellLine> residuals, int tasks) {
   std::vector<float> signs(tasks);
   Random random(0);
@@ -31,18 +33,19 @@ Eigen::MatrixXf sketch_residuals(std::span<const CellLine> residuals, int tasks)
   return sketch;
 }
 
-struct Likeness {
+struct CorrelatedPair {
   int first = 0;
   int second = 0;
   float correlation = 0;
 };
 
-/// The positively correlated pairs among systems that are near each other in standing.
-std::vector<Likeness> alike_pairs(const Eigen::MatrixXf& sketch, const Eigen::VectorXf& standings) {
-  std::vector<int> order(standings.size());
+/// The positively correlated pairs among systems of similar score.
+std::vector<CorrelatedPair> correlated_pairs(const Eigen::MatrixXf& sketch,
+                                             const Eigen::VectorXf& score_logits) {
+  std::vector<int> order(score_logits.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int system) { return standings[system]; });
-  std::vector<Likeness> pairs;
+  std::ranges::stable_sort(order, {}, [&](int system) { return score_logits[system]; });
+  std::vector<CorrelatedPair> pairs;
   for (int rank = 0; rank < std::ssize(order); ++rank) {
     for (int lower = std::max(rank - neighbours, 0); lower < rank; ++lower) {
       const float correlation = sketch.col(order[rank]).dot(sketch.col(order[lower]));
@@ -55,23 +58,24 @@ std::vector<Likeness> alike_pairs(const Eigen::MatrixXf& sketch, const Eigen::Ve
 }  // namespace
 
 Eigen::VectorXf independence_weights(std::span<const CellLine> residuals, int tasks,
-                                     const Eigen::VectorXf& standings) {
-  const std::vector<Likeness> pairs = alike_pairs(sketch_residuals(residuals, tasks), standings);
-  Eigen::ArrayXf copies = Eigen::ArrayXf::Ones(standings.size());
+                                     const Eigen::VectorXf& score_logits) {
+  const std::vector<CorrelatedPair> pairs =
+      correlated_pairs(sketch_residuals(residuals, tasks), score_logits);
+  Eigen::ArrayXf copies = Eigen::ArrayXf::Ones(score_logits.size());
   for (const auto& [first, second, correlation] : pairs) {
-    // Unrelated systems share some quirks too; only well above that is one a copy of another.
+    // Unrelated systems correlate somewhat too, so only a high correlation counts towards a copy.
     const float sameness = std::max(correlation - 0.4F, 0.F) / 0.6F;
     copies[first] += sameness;
     copies[second] += sameness;
   }
   const Eigen::ArrayXf distinct = copies.inverse();
 
-  Eigen::ArrayXf crowd = distinct;
+  Eigen::ArrayXf group_size = distinct;
   for (const auto& [first, second, correlation] : pairs) {
-    crowd[first] += correlation * distinct[second];
-    crowd[second] += correlation * distinct[first];
+    group_size[first] += correlation * distinct[second];
+    group_size[second] += correlation * distinct[first];
   }
-  const Eigen::ArrayXf weights = distinct / crowd;
+  const Eigen::ArrayXf weights = distinct / group_size;
   return weights * (distinct.sum() / weights.sum());
 }
 

@@ -13,7 +13,8 @@ constexpr int most_factors = 15;
 /// The share of a component's variance, above the noise floor, that carries over to new systems.
 constexpr double kept_share = 0.3;
 
-/// One column for each task or system; a fixed height lets the sparse products vectorise.
+/// A block has one column for each task or system. Its fixed height lets the sparse products
+/// vectorise, and must exceed `most_factors`.
 constexpr int block_height = 20;
 using FactorBlock = Eigen::Matrix<float, block_height, Eigen::Dynamic>;
 using FactorColumn = Eigen::Matrix<float, block_height, 1>;
@@ -46,7 +47,7 @@ FactorBlock project_on_tasks(std::span<const CellLine> residuals, const FactorBl
   return by_task;
 }
 
-/// Replaces the rows by orthonormal principal directions, and returns their lengths before that.
+/// Replaces the rows by their orthonormal principal directions, and returns the singular values.
 Eigen::ArrayXf principal_rows(FactorBlock& block) {
   const Eigen::MatrixXd rows = block.cast<double>();
   const auto [values, vectors] = symmetric_spectrum(rows * rows.transpose());
@@ -79,8 +80,8 @@ ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int ta
       (kept_share * (variances.head(count) - variances[count])).sqrt();
   const Eigen::VectorXf unit_scales = variances.head(count).max(1e-9F).rsqrt();
   return {.loadings = directions.topRows(count).transpose() * strengths.asDiagonal(),
-          .coordinates = project_on_systems(residuals, directions).topRows(count).transpose() *
-                         unit_scales.asDiagonal()};
+          .factor_scores = project_on_systems(residuals, directions).topRows(count).transpose() *
+                           unit_scales.asDiagonal()};
 }
 
 }  // namespace fewrun

@@ -5,17 +5,28 @@
 
 #include "math/cell_lines.hpp"
 
+// A factor model of the standardised residuals z from the task curves. Two tasks that load on the
+// same factor partly ask the same question. For system s and task t,
+//
+//   z_st = L_t . f_s + noise,  f_s ~ N(0, I).
+//
+// The fit is by principal components. With (lambda_k, v_k) the eigenpairs of the weighted mean of
+// z_s z_s' over the references, and K factors,
+//
+//   L_tk = v_kt sqrt(kept_share (lambda_k - lambda_(K+1)))
+//   f_sk = v_k . z_s / sqrt(lambda_k)
+//
+// K is at most `most_factors`, half the sum of the weights, and a quarter of the tasks. The
+// loadings are shrunk hard because a new family of systems shares little of the old ones' patterns.
+// A task not run has z = 0, so sparse references give loadings that are too small.
+
 namespace fewrun {
 
-/// The patterns in which systems depart from the task curves together: two tasks that share one
-/// are partly the same question asked twice. A standardised residual is taken to be the task's
-/// loadings times the system's standard normal coordinates, plus noise.
 struct ResidualFactors {
-  Eigen::MatrixXf loadings;     ///< Task by factor.
-  Eigen::MatrixXf coordinates;  ///< System by factor.
+  Eigen::MatrixXf loadings;       ///< L: task by factor.
+  Eigen::MatrixXf factor_scores;  ///< f: system by factor.
 };
 
-/// The leading principal components, shrunk hard: a new family shares few of the old ones' quirks.
 ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int tasks,
                                      const Eigen::VectorXf& system_weights);
 

@@ -8,28 +8,29 @@
 namespace fewrun {
 namespace {
 
-/// A new version of an agent seldom moves its score by more than this, in angle: about 5 points.
+/// The standard deviation of the change between two versions of an agent, on the arcsine scale. It
+/// is about 5 points at a middling score.
 constexpr double version_drift = 0.05;
 constexpr double share_of_wrong_hints = 0.1;
 
-Eigen::VectorXd score_angles(const Eigen::VectorXf& scores) {
-  return scores.cast<double>().unaryExpr(&angle_of);
+Eigen::VectorXd arcsine_scores(const Eigen::VectorXf& scores) {
+  return scores.cast<double>().unaryExpr(&arcsine_of);
 }
 
 }  // namespace
 
 TargetPrior::TargetPrior(std::vector<SystemInfo> references, const Eigen::VectorXf& scores)
     : references_(std::move(references)),
-      angles_(score_angles(scores)),
-      variances_(LineageRegression(references_, angles_).fit_variances()) {}
+      arcsines_(arcsine_scores(scores)),
+      variances_(LineageRegression(references_, arcsines_).fit_variances()) {}
 
 TargetPrior::TargetPrior(const Json& saved, const Eigen::VectorXf& scores)
-    : angles_(score_angles(scores)), variances_(saved.at("variances")) {
+    : arcsines_(arcsine_scores(scores)), variances_(saved.at("variances")) {
   for (const Json& row : saved.at("references")) {
     references_.push_back(
         {.name = row.at(0), .model = row.at(1), .harness = row.at(2), .date = row.at(3)});
   }
-  if (std::ssize(references_) != angles_.size()) fail("its references and their scores disagree");
+  if (std::ssize(references_) != arcsines_.size()) fail("its references and their scores disagree");
 }
 
 Json TargetPrior::save() const {
@@ -48,14 +49,15 @@ std::optional<int> TargetPrior::find_reference(std::string_view name) const {
 
 std::vector<NormalForecast> TargetPrior::forecasts(const TargetInfo& target) const {
   std::vector<NormalForecast> all;
-  if (const auto like = find_reference(target.like)) all.push_back({angles_[*like], version_drift});
+  if (const auto like = find_reference(target.like))
+    all.push_back({arcsines_[*like], version_drift});
   if (const auto& prior = target.prior) {
-    const double reach = angle_of(prior->mean + prior->sd) - angle_of(prior->mean - prior->sd);
-    all.push_back({angle_of(prior->mean), reach / 2});
+    const double width = arcsine_of(prior->mean + prior->sd) - arcsine_of(prior->mean - prior->sd);
+    all.push_back({arcsine_of(prior->mean), width / 2});
   }
   if (!(target.model.empty() && target.harness.empty() && target.date.empty())) {
     const auto forecast =
-        LineageRegression(references_, angles_)
+        LineageRegression(references_, arcsines_)
             .predict({.model = target.model, .harness = target.harness, .date = target.date},
                      variances_);
     if (forecast) all.push_back(*forecast);
@@ -67,23 +69,22 @@ Eigen::ArrayXd TargetPrior::weights(const TargetInfo& target, const ScoreGrid& g
   const std::vector<NormalForecast> hints = forecasts(target);
   if (hints.empty()) return grid.population;
 
-  // The hints overlap, so together they are no surer than the surest, and less so if they disagree.
-  const double finest = grid.angles[1] - grid.angles[0];
+  const double grid_step = grid.arcsines[1] - grid.arcsines[0];
   double precision = 0;
   double centre = 0;
   double variance = 1;
   for (const auto& [mean, sd] : hints) {
-    const double own_variance = square(std::max(sd, finest));
+    const double own_variance = square(std::max(sd, grid_step));
     precision += 1 / own_variance;
     centre += (mean - centre) / own_variance / precision;
     variance = std::min(variance, own_variance);
   }
   for (const auto& [mean, sd] : hints) {
-    variance += square((mean - centre) / std::max(sd, finest)) / precision / 2;
+    variance += square((mean - centre) / std::max(sd, grid_step)) / precision / 2;
   }
   // Student's t with 5 degrees of freedom and this variance.
   const Eigen::ArrayXd hinted =
-      (1 + (grid.angles - centre).square() / (3 * variance)).cube().inverse();
+      (1 + (grid.arcsines - centre).square() / (3 * variance)).cube().inverse();
   return (1 - share_of_wrong_hints) * hinted / hinted.sum() +
          share_of_wrong_hints * grid.population;
 }

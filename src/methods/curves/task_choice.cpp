@@ -9,7 +9,7 @@ namespace fewrun {
 namespace {
 
 /// A target at one node, which gets exactly its expected score on every task.
-struct ImaginedTarget {
+struct HypotheticalTarget {
   int node = 0;
   float share = 0;
   ScorePosterior posterior;
@@ -17,10 +17,10 @@ struct ImaginedTarget {
   void run(int task) { posterior.observe(task, posterior.grid().chances(task, node)); }
 };
 
-std::vector<ImaginedTarget> targets_at_quantiles(const ScorePosterior& posterior) {
+std::vector<HypotheticalTarget> targets_at_quantiles(const ScorePosterior& posterior) {
   constexpr int quantiles = 9;
   const Eigen::VectorXf weights = posterior.node_weights();
-  std::vector<ImaginedTarget> targets;
+  std::vector<HypotheticalTarget> targets;
   float below = 0;
   int placed = 0;
   for (int node = 0; node < weights.size(); ++node) {
@@ -39,7 +39,8 @@ int best_candidate(const Eigen::ArrayXf& gains, std::span<const int> candidates,
   for (const int task : candidates) {
     const double gain = costs.empty() ? gains[task] : gains[task] / costs[task];
     if (gain < most * 0.999) continue;
-    // Ties are common with few references, and the lowest ids would all be from one source.
+    // Jitter breaks ties, which are common with few references. Taking the lowest index instead
+    // would favour one source of tasks, since ids are sorted.
     const double jittered = gain * (1 + 0.001 * Random(task).uniform());
     if (jittered > most) std::tie(best, most) = std::pair(task, jittered);
   }
@@ -54,20 +55,20 @@ std::vector<int> choose_tasks(const ScorePosterior& posterior, std::span<const i
   if (count == 1 && pending.empty()) {
     return {best_candidate(posterior.variance_reductions(), candidates, costs)};
   }
-  std::vector<ImaginedTarget> targets = targets_at_quantiles(posterior);
-  for (ImaginedTarget& target : targets) {
+  std::vector<HypotheticalTarget> targets = targets_at_quantiles(posterior);
+  for (HypotheticalTarget& target : targets) {
     for (const int task : pending) target.run(task);
   }
   std::vector<int> left(candidates.begin(), candidates.end());
   std::vector<int> chosen;
   while (std::ssize(chosen) < count && !left.empty()) {
     Eigen::ArrayXf gains = Eigen::ArrayXf::Zero(posterior.grid().tasks());
-    for (const ImaginedTarget& target : targets) {
+    for (const HypotheticalTarget& target : targets) {
       gains += target.share * target.posterior.variance_reductions();
     }
     chosen.push_back(best_candidate(gains, left, costs));
     std::erase(left, chosen.back());
-    for (ImaginedTarget& target : targets) target.run(chosen.back());
+    for (HypotheticalTarget& target : targets) target.run(chosen.back());
   }
   return chosen;
 }

@@ -5,11 +5,23 @@
 
 #include "methods/curves/score_posterior.hpp"
 
+// Greedy task choice. With y_t a task's outcome and T the target's total, both under the posterior,
+//
+//   gain_t = Cov(y_t, T)^2 / Var(y_t)
+//
+// is the variance that the best linear update of T on y_t would remove. Each pick is the candidate
+// with the highest gain, or gain per dollar.
+//
+// The outcomes of pending tasks and of earlier picks in a batch are not known yet. So the gain is
+// averaged over hypothetical targets at nine quantiles of the posterior, each of which gets exactly
+// its expected score on those tasks.
+//
+// The gains trust the fitted curves. The best tasks look informative partly through noise in the
+// references' outcomes, so the posterior variance after them is too small (see interval_scale.hpp).
+
 namespace fewrun {
 
-/// `count` of the candidates, each in turn the one that most shrinks the variance of the score (per
-/// dollar, where `costs` is not empty). Outcomes of the pending tasks and of earlier picks are not
-/// known yet, so their gain is averaged over targets from across the posterior.
+/// Picks `count` of the candidates. `costs` is by task, and empty unless choosing per dollar.
 std::vector<int> choose_tasks(const ScorePosterior& posterior, std::span<const int> candidates,
                               int count, std::span<const int> pending = {},
                               std::span<const double> costs = {});

@@ -11,9 +11,10 @@ namespace {
 
 constexpr double intercept_prior_variance = 6;
 constexpr double slope_prior_variance = 0.4;
-/// Tasks differ in difficulty, so each is steeper than their mean, whose slope is 1 by definition.
+/// The starting slope. The mean of all curves has slope 1 by definition, and averaging tasks of
+/// different difficulty flattens it, so a single task is steeper.
 constexpr double usual_slope = 1.4;
-/// Half the probit approximation's pi / 8, since the priors have already flattened the curve.
+/// This is half of the probit approximation's pi / 8, since the priors already flatten the curve.
 constexpr float flattening = 0.2F;
 
 /// One damped Newton step towards a task's posterior mode; `prior` is (intercept, slope).
@@ -41,22 +42,22 @@ float flattened_log_odds(const TaskCurves& curves, int task, float offset) {
 
 }  // namespace
 
-Eigen::ArrayXf TaskCurves::log_odds(float standing) const {
-  const float within = std::clamp(standing, lowest, highest);
+Eigen::ArrayXf TaskCurves::log_odds(float score_logit) const {
+  const float within = std::clamp(score_logit, lowest, highest);
   const Eigen::ArrayXf inside = Eigen::ArrayXf::NullaryExpr(
       table.rows(), [&](int task) { return flattened_log_odds(*this, task, within - centre); });
   const auto slopes = table.col(slope).array();
-  return inside + (standing - within) * (slopes.max(0) + slopes.mean()) / 2;
+  return inside + (score_logit - within) * (slopes.max(0) + slopes.mean()) / 2;
 }
 
 TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
-                           const Eigen::VectorXf& standings,
+                           const Eigen::VectorXf& score_logits,
                            const Eigen::VectorXf& system_weights) {
   TaskCurves curves{.table = Eigen::MatrixXf::Zero(tasks, TaskCurves::columns),
-                    .centre = standings.dot(system_weights) / system_weights.sum(),
-                    .lowest = standings.minCoeff(),
-                    .highest = standings.maxCoeff()};
-  const Eigen::VectorXf offsets = standings.array() - curves.centre;
+                    .centre = score_logits.dot(system_weights) / system_weights.sum(),
+                    .lowest = score_logits.minCoeff(),
+                    .highest = score_logits.maxCoeff()};
+  const Eigen::VectorXf offsets = score_logits.array() - curves.centre;
   const std::vector<CellLine> by_task =
       lines_by_task(by_system, tasks, {system_weights.data(), by_system.size()});
   curves.table.col(TaskCurves::intercept).setConstant(curves.centre);
@@ -79,24 +80,23 @@ TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
 }
 
 std::vector<CellLine> curve_residuals(std::span<const CellLine> by_system, const TaskCurves& curves,
-                                      const Eigen::VectorXf& standings) {
+                                      const Eigen::VectorXf& score_logits) {
   std::vector<CellLine> residuals(by_system.size());
   for_line_ranges(by_system, [&](int first, int end) {
     for (int system = first; system < end; ++system) {
       const CellLine& line = by_system[system];
-      const Eigen::ArrayXf chances = chances_at(curves, line.others, standings[system]);
+      const Eigen::ArrayXf chances = chances_at(curves, line.others, score_logits[system]);
       residuals[system] = {.others = line.others, .scores = line.scores};
       Eigen::Map<Eigen::ArrayXf> values(residuals[system].scores.data(), chances.size());
-      values =
-          ((values - chances) / outcome_spread(chances)).min(residual_limit).max(-residual_limit);
+      values = ((values - chances) / outcome_sd(chances)).min(residual_limit).max(-residual_limit);
     }
   });
   return residuals;
 }
 
-Eigen::ArrayXf chances_at(const TaskCurves& curves, std::span<const int> tasks, float standing) {
+Eigen::ArrayXf chances_at(const TaskCurves& curves, std::span<const int> tasks, float score_logit) {
   const Eigen::ArrayXf log_odds = Eigen::ArrayXf::NullaryExpr(std::ssize(tasks), [&](int place) {
-    return flattened_log_odds(curves, tasks[place], standing - curves.centre);
+    return flattened_log_odds(curves, tasks[place], score_logit - curves.centre);
   });
   return log_odds.logistic();
 }

@@ -17,9 +17,10 @@ namespace {
 constexpr int bandwidth_halvings = 8;
 constexpr int most_dimensions = 16;
 
-/// The tasks at which a reference is compared with the target; none if it has no traces.
-std::set<int> cut_down(const PerspectiveSpace& space, int system,
-                       const std::map<int, Eigen::VectorXf>& target) {
+/// The tasks on which a reference is compared with the target: for each of the target's tasks, that
+/// task or else the nearest unused one that the reference has a trace of.
+std::set<int> matched_tasks(const PerspectiveSpace& space, int system,
+                            const std::map<int, Eigen::VectorXf>& target) {
   const TraceTable& table = space.references;
   std::set<int> tasks;
   for (const int wanted : std::views::keys(target)) {
@@ -38,42 +39,43 @@ std::set<int> cut_down(const PerspectiveSpace& space, int system,
   return tasks;
 }
 
-/// The references that have traces, then the target.
-struct Comparison {
+/// A panel whose columns are the references that have traces and then the target. `scores` holds
+/// only those references' scores.
+struct TargetPanel {
   Panel panel;
   Eigen::MatrixXf task_distances;
   Eigen::VectorXd scores;
 };
 
-Comparison compare_with(const PerspectiveSpace& space,
-                        const std::map<int, Eigen::VectorXf>& target) {
+TargetPanel make_target_panel(const PerspectiveSpace& space,
+                              const std::map<int, Eigen::VectorXf>& target) {
   const TraceTable& table = space.references;
   std::vector<int> systems;
-  std::vector<std::set<int>> cuts;
+  std::vector<std::set<int>> matched_by_system;
   std::map<int, int> rows;
   for (const int task : std::views::keys(target)) rows.emplace(task, rows.size());
   for (int system = 0; system < table.systems; ++system) {
-    std::set<int> cut = cut_down(space, system, target);
-    if (cut.empty()) continue;
-    for (const int task : cut) rows.emplace(task, rows.size());
+    std::set<int> matched = matched_tasks(space, system, target);
+    if (matched.empty()) continue;
+    for (const int task : matched) rows.emplace(task, rows.size());
     systems.push_back(system);
-    cuts.push_back(std::move(cut));
+    matched_by_system.push_back(std::move(matched));
   }
 
   const Eigen::Index tasks = std::ssize(rows);
   const Eigen::Index entries = table.vectors.rows();
   const Eigen::Index references = std::ssize(systems);
-  Comparison made{.panel = {.present = Eigen::MatrixXf::Zero(tasks, references + 1),
-                            .vectors = Eigen::MatrixXf::Zero(tasks * entries, references + 1)},
-                  .task_distances = Eigen::MatrixXf(tasks, tasks),
-                  .scores = space.scores(systems)};
+  TargetPanel made{.panel = {.present = Eigen::MatrixXf::Zero(tasks, references + 1),
+                             .vectors = Eigen::MatrixXf::Zero(tasks * entries, references + 1)},
+                   .task_distances = Eigen::MatrixXf(tasks, tasks),
+                   .scores = space.scores(systems)};
   const auto place = [&](Eigen::Index column, int task, const Eigen::VectorXf& trace) {
     const int row = rows.at(task);
     made.panel.present(row, column) = 1;
     made.panel.vectors.col(column)(Eigen::seqN(row, entries, tasks)) = trace;
   };
   for (int index = 0; index < references; ++index) {
-    for (const int task : cuts[index]) {
+    for (const int task : matched_by_system[index]) {
       place(index, task, table.vectors.col(table.column(systems[index], task)));
     }
   }
@@ -94,7 +96,7 @@ Eigen::MatrixXf radial_kernel(const Eigen::MatrixXf& squared_distances, float sq
   });
 }
 
-/// Scaled to a mean squared length of 1, so that the penalties mean the same for any encoder.
+/// The coordinates have a mean squared length of 1, so that a penalty suits any encoder.
 Eigen::MatrixXd perspective_coordinates(const Panel& panel, const Eigen::MatrixXf& task_kernel) {
   const Eigen::MatrixXd products = perspective_products(panel, task_kernel);
   const Eigen::MatrixXd own = products.diagonal().replicate(1, products.cols());
@@ -149,20 +151,20 @@ Eigen::MatrixXd classical_scaling(const Eigen::MatrixXd& squared_distances, int 
 
 double perspective_score(const PerspectiveSpace& space,
                          const std::map<int, Eigen::VectorXf>& target) {
-  const Comparison comparison = compare_with(space, target);
-  const Eigen::Index references = comparison.scores.size();
+  const TargetPanel target_panel = make_target_panel(space, target);
+  const Eigen::Index references = target_panel.scores.size();
   double score = space.scores.mean();
   if (references < 2) return score;
   double least_error = std::numeric_limits<double>::infinity();
   for (int halvings = 0; halvings <= bandwidth_halvings; ++halvings) {
     const Eigen::MatrixXf kernel = radial_kernel(
-        comparison.task_distances, std::ldexp(space.task_distances.median(), -halvings));
-    const Eigen::MatrixXd coordinates = perspective_coordinates(comparison.panel, kernel);
+        target_panel.task_distances, std::ldexp(space.task_distances.median(), -halvings));
+    const Eigen::MatrixXd coordinates = perspective_coordinates(target_panel.panel, kernel);
     for (const int dimensions : {most_dimensions / 2, most_dimensions}) {
       const auto axes =
           coordinates.leftCols(std::min<Eigen::Index>(dimensions, coordinates.cols()));
       for (const double penalty : {0.1, 1.0}) {
-        const Ridge ridge = fit_ridge(axes.topRows(references), comparison.scores, penalty);
+        const Ridge ridge = fit_ridge(axes.topRows(references), target_panel.scores, penalty);
         if (const double error = ridge.left_out_errors.lpNorm<1>(); error < least_error) {
           least_error = error;
           score = ridge.predict(axes.row(references));

@@ -5,22 +5,26 @@
 
 #include "methods/geometry/trace_table.hpp"
 
-// The product-kernel perspective space of Johnson and Helm. With k a kernel on tasks and phi a
-// task-centred trace vector,
+// The product-kernel perspective space of Johnson and Helm. With phi a task-centred trace vector
+// and D the squared distance between two tasks' texts, the inner product of systems a and b is
 //
-//   <a, b> = sum k(t, u) phi(a, t).phi(b, u) / sum k(t, u)
+//   <a, b> = sum k(t, u) phi(a, t) . phi(b, u) / sum k(t, u),  k(t, u) = exp(-D(t, u) / (2 h))
 //
-// over the tasks t that a ran and u that b ran. Classical scaling of the resulting distances gives
-// each system coordinates, and ridge regression maps coordinates to scores. It cannot tell that a
-// target is better than every reference.
+// over the tasks t that a ran and u that b ran. Classical multidimensional scaling of the squared
+// distances <a, a> + <b, b> - 2 <a, b> gives each system coordinates, and ridge regression maps the
+// coordinates to scores.
+//
+// The method assumes that systems with similar traces have similar scores, and ignores the target's
+// outcomes. Ridge regression shrinks towards the references' mean, so the method tends to underrate
+// a target that is better than every reference.
 
 namespace fewrun {
 
 /// Squared distances between tasks, from vectors of their texts.
 class TaskDistances {
  public:
-  /// One column a task, of unit length; zero for a task without a text, which is then equally far
-  /// from all others.
+  /// `vectors` has a column of unit length for each task. A task without a text has a zero column,
+  /// and is then equally far from all others.
   explicit TaskDistances(Eigen::MatrixXf vectors);
 
   [[nodiscard]] float operator()(int first, int second) const;
@@ -52,10 +56,10 @@ struct PerspectiveSpace {
   TaskDistances task_distances;
 };
 
-/// The score of a target with these centred traces, by task. Each reference is cut
-/// down to the target's tasks, or the nearest that it ran; bandwidth, dimension and penalty are
-/// those with the least leave-one-out error among the references. With nothing to compare,
-/// it is their mean.
+/// Predicts a target's score from its centred traces, keyed by task. Each reference is restricted
+/// to the target's tasks, or the nearest that it ran. The bandwidth h, the dimension and the
+/// penalty are those with the least leave-one-out error among the references. If the target has no
+/// traces, or fewer than two references have any, the result is the references' mean score.
 double perspective_score(const PerspectiveSpace& space,
                          const std::map<int, Eigen::VectorXf>& target);
 

@@ -2,13 +2,18 @@
 
 #include <Eigen/Core>
 
+// Ridge regression with an unpenalised intercept b. The fit minimises
+//
+//   sum (y_i - b - w . x_i)^2 + penalty |w|^2.
+//
+// The columns are not standardised, so the effect of the penalty depends on their scale.
+
 namespace fewrun {
 
-/// Least squares with `penalty` times the squared weights; the intercept is free.
 struct Ridge {
   Eigen::VectorXd weights;
   double intercept = 0;
-  /// Each row's error under the fit without it, from the hat matrix: e / (1 - h).
+  /// Each row's leave-one-out error: its residual e over 1 - h, where h is its leverage.
   Eigen::VectorXd left_out_errors;
 
   [[nodiscard]] double predict(const Eigen::VectorXd& point) const {

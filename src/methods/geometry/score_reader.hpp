@@ -7,28 +7,37 @@
 
 #include "methods/geometry/trace_table.hpp"
 
+// Predicts a system's centred score (its score less the references' mean) from one trace. With x
+// the trace's vector less the mean vector of its task t,
+//
+//   centred score = (w + w_t) . x,  clamped to the references' range
+//   novelty       = |x|^2 / (the references' mean |x|^2 on task t, shrunk to that on all tasks)
+//
+// w is a ridge regression over all traces, which learns what strong systems do on any task. w_t is
+// a ridge regression of its residuals on task t alone. Only their sum is stored.
+//
+// The regressions can learn a system's style as well as its skill, so a prediction may mislead for
+// a new family or harness. A high novelty is a sign of that.
+
 namespace fewrun {
 
-/// What one trace says of the system that made it.
-struct Reading {
-  double lead = 0;     ///< Its score less the references' mean score.
-  double novelty = 0;  ///< Squared distance from the task's centre; 1 for a typical reference.
+struct TracePrediction {
+  double centred_score = 0;  ///< The predicted score less the references' mean score.
+  double novelty = 0;        ///< About 1 for a typical reference's trace.
 };
 
-/// Reads a system's score from one trace by two ridge regressions: one over all tasks, which learns
-/// habits, and one for each task on what the first left, which learns what strong systems do there.
-/// Both are linear, so a task needs one weight vector however many references there are.
 struct ScoreReader {
-  Eigen::MatrixXf centres;  ///< A column for each task.
-  Eigen::MatrixXf weights;
-  /// The references' mean squared distance from each centre; 0 where a task cannot be read.
+  Eigen::MatrixXf centres;  ///< Each task's mean vector, as a column.
+  Eigen::MatrixXf weights;  ///< Each task's w + w_t, as a column.
+  /// Each task's denominator of the novelty; 0 for a task on which there is no prediction.
   std::vector<float> spreads;
-  /// The references' own range of leads. An odd trace must not read as a wild score.
-  double least_lead = 0;
-  double most_lead = 0;
+  /// The range of the references' centred scores, which bounds the prediction from an odd trace.
+  double least_centred_score = 0;
+  double most_centred_score = 0;
 
   /// Unset for a task with fewer than two references' traces.
-  [[nodiscard]] std::optional<Reading> read(int task, std::span<const float> trace) const;
+  [[nodiscard]] std::optional<TracePrediction> predict(int task,
+                                                       std::span<const float> trace) const;
 };
 
 ScoreReader fit_score_reader(TraceTable table, const Eigen::VectorXd& scores);

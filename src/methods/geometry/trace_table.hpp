@@ -12,7 +12,7 @@ namespace fewrun {
 struct TraceTable {
   int systems = 0;
   Eigen::MatrixXf vectors;
-  std::vector<int> system;    ///< Of each column.
+  std::vector<int> system;    ///< The system of each column.
   std::vector<int> first{0};  ///< Each task's first column, then the number of columns.
 
   [[nodiscard]] int tasks() const { return static_cast<int>(first.size()) - 1; }
@@ -20,7 +20,7 @@ struct TraceTable {
   [[nodiscard]] auto of_task(int task) const {
     return vectors.middleCols(first[task], count(task));
   }
-  /// -1 where the system has no trace of this task.
+  /// The column of a system's trace of a task, or -1 if it has none.
   [[nodiscard]] int column(int of_system, int task) const;
 };
 
@@ -33,23 +33,23 @@ struct ViewShape {
 /// Throws Error where the vectors differ in length.
 ViewShape view_shape(const TraceView& view);
 
-/// Adds the entries into `size` slots with fixed random signs, which keeps dot products in
-/// expectation and needs nothing stored.
+/// A count sketch: adds the entries into `size` slots with fixed random signs. That preserves dot
+/// products in expectation, and needs no stored projection.
 Eigen::VectorXf shortened(std::span<const float> values, int size);
 
 /// The view's traces of `kept` tasks (ascending), each shortened to `size`. Other tasks stay empty.
 TraceTable make_trace_table(const TraceView& view, int tasks, std::span<const int> kept, int size);
 TraceTable make_trace_table(const TraceView& view, int tasks, int size);
 
-/// Whole tasks at random, ascending, until they hold about `traces` traces and number at least
-/// `least_tasks`.
+/// Draws traced tasks at random until they hold at least `traces` traces and number at least
+/// `least_tasks`, or none is left. Returns them in ascending order.
 std::vector<int> sample_traced_tasks(const TraceView& view, int tasks, int traces, int least_tasks,
                                      std::uint64_t seed);
 
 enum class Centre { mean, median };
 
-/// Subtracts each task's centre, leaving what is about the system, and returns the centres as
-/// columns. A task with fewer than two traces gets the mean of all traces.
+/// Subtracts each task's centre from its traces, so that they describe the system and not the task.
+/// Returns the centres as columns. A task with fewer than two traces gets the mean of all traces.
 Eigen::MatrixXf centre_by_task(TraceTable& table, Centre centre = Centre::mean);
 
 }  // namespace fewrun

@@ -31,7 +31,8 @@ Network::Pass finish_pass(const Network& network, Eigen::MatrixXf sums) {
   return pass;
 }
 
-/// Fills in all but the first weights, and returns the gradient in the first layer's sums.
+/// Fills in `gradient` except for the first layer's weights, and returns the gradient with respect
+/// to that layer's pre-activations.
 Eigen::MatrixXf backward_to_sums(const Network& network, const Network::Pass& pass,
                                  const Eigen::MatrixXf& output_gradient,
                                  Network::Parameters& gradient) {
@@ -98,19 +99,19 @@ Adam::Adam(const Network& network) : means_(network.parameters) {
 void Adam::step(Network& network, const Network::Parameters& gradient) {
   constexpr float rate = 1e-3F;
   constexpr float decay = 1e-4F;
-  constexpr float mean_memory = 0.9F;
-  constexpr float square_memory = 0.999F;
+  constexpr float beta1 = 0.9F;
+  constexpr float beta2 = 0.999F;
   ++steps_;
-  const auto mean_scale = static_cast<float>(1 / (1 - std::pow(mean_memory, steps_)));
-  const auto square_scale = static_cast<float>(1 / (1 - std::pow(square_memory, steps_)));
+  const auto mean_scale = static_cast<float>(1 / (1 - std::pow(beta1, steps_)));
+  const auto square_scale = static_cast<float>(1 / (1 - std::pow(beta2, steps_)));
   for (std::size_t part = 0; part < gradient.size(); ++part) {
     auto values = network.parameters[part].array();
     auto mean = means_[part].array();
     auto square = squares_[part].array();
     // The offset keeps weights that only decay from sinking into slow denormal numbers.
     const Eigen::ArrayXXf slope = gradient[part].array() + decay * values + 1e-12F;
-    mean = mean_memory * mean + (1 - mean_memory) * slope;
-    square = square_memory * square + (1 - square_memory) * (slope.square() + 1e-24F);
+    mean = beta1 * mean + (1 - beta1) * slope;
+    square = beta2 * square + (1 - beta2) * (slope.square() + 1e-24F);
     values -= rate * mean_scale * mean / ((square_scale * square).sqrt() + 1e-8F);
   }
 }

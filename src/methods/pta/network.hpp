@@ -6,18 +6,22 @@
 
 #include "core/random.hpp"
 
+// The two-layer perceptron of which PTA-IRT's three networks are made, and its optimiser:
+//
+//   outputs = W2 activation(W1 inputs + b1) + b2.
+
 namespace fewrun::pta {
 
 enum class Activation { relu, gelu };
 
-/// Linear, activation, linear. A batch has one column for each example.
+/// A batch has one column for each example.
 struct Network {
   /// The first layer's weights and biases, then the second's.
   using Parameters = std::array<Eigen::MatrixXf, 4>;
 
   struct Pass {
     Eigen::MatrixXf hidden;  ///< After the activation.
-    Eigen::MatrixXf slopes;  ///< Of the activation.
+    Eigen::MatrixXf slopes;  ///< The activation's derivative at each hidden unit.
     Eigen::MatrixXf outputs;
   };
 
@@ -35,7 +39,7 @@ struct Network {
                                     const Eigen::MatrixXf& output_gradient) const;
 };
 
-/// With 64 hidden units, and each parameter uniform on ±1/sqrt(its layer's input width).
+/// Makes a network of 64 hidden units, each parameter uniform on ±1/sqrt(its layer's input width).
 Network random_network(int inputs, int outputs, Activation activation, Random random);
 
 /// Adam with rate 0.001 and coupled weight decay 1e-4.

@@ -20,8 +20,8 @@ double cross_entropy(double truth, double chance) {
   return (-truth * std::log(chance)) - ((1 - truth) * std::log(1 - chance));
 }
 
-/// Of cross-entropy, and equally of the divergence from `truth`, in `chance`.
-double entropy_slope(double truth, double chance) {
+/// The derivative in `chance` of the cross-entropy, and so also of the divergence from `truth`.
+double cross_entropy_derivative(double truth, double chance) {
   return (chance - truth) / (chance * (1 - chance));
 }
 
@@ -33,16 +33,17 @@ Eigen::Vector<double, 5> chance_gradient(const Item& item, double ability) {
           part};
 }
 
-double ability_pull(std::span<const Response> responses, double ability) {
+double ability_gradient(std::span<const Response> responses, double ability) {
   double outcomes = 0;
   double teacher = 0;
   int traced = 0;
   for (const Response& response : responses) {
     const double chance = response.item.chance(ability);
-    const double rise = response.item.rise(ability);
-    outcomes += rise * entropy_slope(response.score, chance);
+    const double derivative = response.item.derivative(ability);
+    outcomes += derivative * cross_entropy_derivative(response.score, chance);
     if (!response.shift) continue;
-    teacher += rise * entropy_slope(response.item.shifted(*response.shift).chance(ability), chance);
+    teacher += derivative * cross_entropy_derivative(
+                                response.item.shifted(*response.shift).chance(ability), chance);
     ++traced;
   }
   return (outcomes / static_cast<double>(responses.size())) +
@@ -73,48 +74,50 @@ double Item::chance(double ability) const {
   return std::clamp(floor + ((ceiling - floor) * logistic_part(*this, ability)), 1e-6, 1 - 1e-6);
 }
 
-double Item::rise(double ability) const { return chance_gradient(*this, ability)[0]; }
+double Item::derivative(double ability) const { return chance_gradient(*this, ability)[0]; }
 
 double Item::information(double ability) const {
   const double probability = chance(ability);
-  return square(rise(ability)) / (probability * (1 - probability));
+  return square(derivative(ability)) / (probability * (1 - probability));
 }
 
 CellLoss cell_loss(const CellOutputs& outputs, double score, bool traced,
-                   const LossWeights& weights, std::optional<double> imitated) {
+                   const LossWeights& weights, std::optional<double> fixed_teacher_chance) {
   const double ability = outputs[0];
   const Item item = Item::from_outputs(outputs.segment<4>(1));
   const double student = item.chance(ability);
   CellLoss loss{.value = cross_entropy(score, student)};
-  double student_slope = entropy_slope(score, student);
-  Eigen::Vector<double, 5> pull = Eigen::Vector<double, 5>::Zero();
+  double student_derivative = cross_entropy_derivative(score, student);
+  Eigen::Vector<double, 5> parameter_gradient = Eigen::Vector<double, 5>::Zero();
 
   if (traced) {
     const Shift shift = Shift::from_outputs(outputs.tail<2>());
-    const Item seen = item.shifted(shift);
-    loss.teacher_chance = seen.chance(ability);
-    const double aim = imitated.value_or(loss.teacher_chance);
+    const Item teacher_item = item.shifted(shift);
+    loss.teacher_chance = teacher_item.chance(ability);
+    const double soft_target = fixed_teacher_chance.value_or(loss.teacher_chance);
     loss.value += (weights.teacher * cross_entropy(score, loss.teacher_chance)) +
-                  (weights.imitation * (cross_entropy(aim, student) - cross_entropy(aim, aim))) +
+                  (weights.distillation * (cross_entropy(soft_target, student) -
+                                           cross_entropy(soft_target, soft_target))) +
                   (shift_penalty * (square(shift.slope) + square(shift.difficulty)));
-    student_slope += weights.imitation * entropy_slope(aim, student);
-    pull = weights.teacher * entropy_slope(score, loss.teacher_chance) *
-           chance_gradient(seen, ability);
+    student_derivative += weights.distillation * cross_entropy_derivative(soft_target, student);
+    parameter_gradient = weights.teacher * cross_entropy_derivative(score, loss.teacher_chance) *
+                         chance_gradient(teacher_item, ability);
     const auto through_tanh = [](double slope, double size) {
       return (slope + (2 * shift_penalty * size)) *
              (largest_shift - (square(size) / largest_shift));
     };
-    loss.gradient[5] = through_tanh(pull[2], shift.slope);
-    loss.gradient[6] = through_tanh(pull[1], shift.difficulty);
+    loss.gradient[5] = through_tanh(parameter_gradient[2], shift.slope);
+    loss.gradient[6] = through_tanh(parameter_gradient[1], shift.difficulty);
   }
 
-  pull += student_slope * chance_gradient(item, ability);
-  const double reach = sigmoid(outputs[4]);
-  loss.gradient[0] = pull[0];
-  loss.gradient[1] = pull[1];
-  loss.gradient[2] = pull[2] * sigmoid(outputs[2]);
-  loss.gradient[3] = (pull[3] + (pull[4] * (1 - reach))) * item.floor * (1 - sigmoid(outputs[3]));
-  loss.gradient[4] = pull[4] * (1 - item.floor) * reach * (1 - reach);
+  parameter_gradient += student_derivative * chance_gradient(item, ability);
+  const double ceiling_share = sigmoid(outputs[4]);
+  loss.gradient[0] = parameter_gradient[0];
+  loss.gradient[1] = parameter_gradient[1];
+  loss.gradient[2] = parameter_gradient[2] * sigmoid(outputs[2]);
+  loss.gradient[3] = (parameter_gradient[3] + (parameter_gradient[4] * (1 - ceiling_share))) *
+                     item.floor * (1 - sigmoid(outputs[3]));
+  loss.gradient[4] = parameter_gradient[4] * (1 - item.floor) * ceiling_share * (1 - ceiling_share);
   return loss;
 }
 
@@ -123,12 +126,12 @@ double fit_ability(std::span<const Response> responses) {
   for (const Response& response : responses) rate += response.score;
   rate /= static_cast<double>(responses.size());
 
-  // The pull is not the derivative of any loss, so a line search can stall. Walk downhill until it
-  // changes sign, which the prior ensures, then bisect.
+  // The gradient ignores how the teacher's chance moves with ability, so a line search on the loss
+  // can stall. Walk downhill until the gradient changes sign, which the prior ensures, then bisect.
   double near = logit(std::clamp(rate, 0.001, 0.999));
-  const double direction = ability_pull(responses, near) > 0 ? -1 : 1;
+  const double direction = ability_gradient(responses, near) > 0 ? -1 : 1;
   const auto falls_at = [&](double ability) {
-    return ability_pull(responses, ability) * direction < 0;
+    return ability_gradient(responses, ability) * direction < 0;
   };
   double step = direction / 4;
   while (falls_at(near + step)) near += step;

@@ -22,7 +22,8 @@ Strata equal_width_strata(const std::vector<double>& rates, std::span<const int>
   return strata;
 }
 
-/// By largest remainder; then a stratum left with none takes one from the stratum with most.
+/// Shares `count` places among the strata by the largest-remainder method. A stratum that has tasks
+/// but no place then takes one from the stratum with the most, if that has more than one.
 std::vector<int> share_places(const Strata& strata, int tasks, int count) {
   std::vector<int> places;
   std::vector<long long> remainders;
@@ -48,43 +49,44 @@ std::vector<int> share_places(const Strata& strata, int tasks, int count) {
 
 }  // namespace
 
-TaskMerits task_merits(const TrainingData& data, const Networks& networks) {
+TaskStatistics task_statistics(const TrainingData& data, const Networks& networks) {
   const std::vector<double> ability = abilities(networks);
   const std::vector<Item> item = items(networks);
   const std::vector<Shift> shift = shifts(networks.trace, data.traces);
-  TaskMerits merits{.pass_rates = std::vector<double>(data.tasks),
-                    .worth = std::vector<double>(data.tasks)};
-  std::vector<int> attempts(data.tasks);
+  TaskStatistics statistics{.pass_rates = std::vector<double>(data.tasks),
+                            .information = std::vector<double>(data.tasks)};
+  std::vector<int> cells(data.tasks);
   std::vector<int> traces(data.tasks);
-  for (const Attempt& attempt : data.attempts) {
-    const int task = attempt.task;
-    const Item seen = item[task].shifted(attempt.trace >= 0 ? shift[attempt.trace] : Shift{});
-    merits.worth[task] += seen.information(ability[attempt.system]);
-    merits.pass_rates[task] += attempt.score;
-    ++attempts[task];
-    traces[task] += attempt.trace >= 0 ? 1 : 0;
+  for (const TrainingCell& cell : data.cells) {
+    const int task = cell.task;
+    const Item teacher_item = item[task].shifted(cell.trace >= 0 ? shift[cell.trace] : Shift{});
+    statistics.information[task] += teacher_item.information(ability[cell.system]);
+    statistics.pass_rates[task] += cell.score;
+    ++cells[task];
+    traces[task] += cell.trace >= 0 ? 1 : 0;
   }
   for (int task = 0; task < data.tasks; ++task) {
-    if (attempts[task] == 0) {
-      merits.pass_rates[task] = 0.5;
+    if (cells[task] == 0) {
+      statistics.pass_rates[task] = 0.5;
       continue;
     }
     const double evidence = data.traces.cols() > 0 ? std::log1p(traces[task]) : 1;
-    merits.pass_rates[task] /= attempts[task];
-    merits.worth[task] *= evidence / attempts[task];
+    statistics.pass_rates[task] /= cells[task];
+    statistics.information[task] *= evidence / cells[task];
   }
-  return merits;
+  return statistics;
 }
 
-std::vector<int> select_subset(const TaskMerits& merits, std::span<const int> candidates,
+std::vector<int> select_subset(const TaskStatistics& statistics, std::span<const int> candidates,
                                int count) {
   if (count <= 0) return {};
-  Strata strata = equal_width_strata(merits.pass_rates, candidates, std::min(7, count));
+  Strata strata = equal_width_strata(statistics.pass_rates, candidates, std::min(7, count));
   const std::vector<int> places = share_places(strata, static_cast<int>(candidates.size()), count);
   std::vector<int> subset;
   for (std::size_t index = 0; index < strata.size(); ++index) {
     std::vector<int>& stratum = strata[index];
-    std::ranges::stable_sort(stratum, std::greater{}, [&](int task) { return merits.worth[task]; });
+    std::ranges::stable_sort(stratum, std::greater{},
+                             [&](int task) { return statistics.information[task]; });
     subset.insert(subset.end(), stratum.begin(), stratum.begin() + places[index]);
   }
   return subset;

@@ -10,8 +10,8 @@ namespace {
 constexpr std::size_t batch_size = 256;
 constexpr int most_epochs = 50;
 constexpr int patience = 4;
-/// As many as in the paper's smallest benchmark. With fewer, patience runs out before the networks
-/// have left their random start, so a smaller set is passed over several times in one epoch.
+/// An epoch of the paper's smallest benchmark has this many batches. With fewer, early stopping
+/// ends training before the networks have learnt anything, so an epoch repeats a smaller data set.
 constexpr int least_batches_per_epoch = 25;
 
 Eigen::MatrixXd outputs_for_each_input(const Network& network) {
@@ -20,14 +20,14 @@ Eigen::MatrixXd outputs_for_each_input(const Network& network) {
   return network.forward(inputs).outputs.cast<double>();
 }
 
-double student_f1(const Networks& networks, std::span<const Attempt> attempts) {
+double student_f1(const Networks& networks, std::span<const TrainingCell> cells) {
   const std::vector<double> ability = abilities(networks);
   const std::vector<Item> item = items(networks);
   int hits = 0;
   int mistakes = 0;
-  for (const Attempt& attempt : attempts) {
-    const bool predicted = item[attempt.task].chance(ability[attempt.system]) > 0.5;
-    if (predicted != (attempt.score > 0.5F)) {
+  for (const TrainingCell& cell : cells) {
+    const bool predicted = item[cell.task].chance(ability[cell.system]) > 0.5;
+    if (predicted != (cell.score > 0.5F)) {
       ++mistakes;
     } else if (predicted) {
       ++hits;
@@ -45,15 +45,15 @@ Networks random_networks(const TrainingData& data, const Random& random) {
 }
 
 BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
-                     std::span<const Attempt> batch, const LossWeights& weights) {
+                     std::span<const TrainingCell> batch, const LossWeights& weights) {
   const Eigen::Index size = std::ssize(batch);
   std::vector<int> systems;
   std::vector<int> tasks;
   Eigen::MatrixXf traces = Eigen::MatrixXf::Zero(data.traces.rows(), size);
-  for (const Attempt& attempt : batch) {
-    if (attempt.trace >= 0) traces.col(std::ssize(systems)) = data.traces.col(attempt.trace);
-    systems.push_back(attempt.system);
-    tasks.push_back(attempt.task);
+  for (const TrainingCell& cell : batch) {
+    if (cell.trace >= 0) traces.col(std::ssize(systems)) = data.traces.col(cell.trace);
+    systems.push_back(cell.system);
+    tasks.push_back(cell.task);
   }
   const Network::Pass agent = networks.agent.forward(systems);
   const Network::Pass task = networks.task.forward(tasks);
@@ -77,10 +77,10 @@ BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
 
 Networks train(const TrainingData& data, const LossWeights& weights, Random random) {
   Networks networks = random_networks(data, random);
-  std::vector<Attempt> fitting = data.attempts;
+  std::vector<TrainingCell> fitting = data.cells;
   random.shuffle(fitting);
-  const std::vector<Attempt> validation(fitting.begin() + (std::ssize(fitting) * 4 / 5),
-                                        fitting.end());
+  const std::vector<TrainingCell> validation(fitting.begin() + (std::ssize(fitting) * 4 / 5),
+                                             fitting.end());
   fitting.resize(fitting.size() - validation.size());
 
   Adam agent(networks.agent);

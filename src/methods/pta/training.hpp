@@ -8,20 +8,31 @@
 #include "methods/pta/network.hpp"
 #include "methods/pta/response.hpp"
 
+// Trains PTA-IRT's three networks together, on the mean over cells of the loss in response.hpp:
+//
+//   theta        = agent network(one-hot system)
+//   (b, a, c, d) = task network(one-hot task)
+//   (da, db)     = trace network(trace vector)
+//
+// The one-hot inputs mean that the first two networks say nothing of a new system or task. Early
+// stopping validates on held-out cells of the same systems, so it does not measure how well the
+// task parameters carry over to a new system.
+
 namespace fewrun::pta {
 
-struct Attempt {
+/// One system's mean score on one task.
+struct TrainingCell {
   int system = 0;
   int task = 0;
   float score = 0;
   int trace = -1;  ///< Its column of `TrainingData::traces`, or -1.
 };
 
-/// A task that a system did not run has no attempt; it is not a failure.
+/// A task that a system did not run has no cell, and does not count as a failure.
 struct TrainingData {
   int systems = 0;
   int tasks = 0;
-  std::vector<Attempt> attempts;
+  std::vector<TrainingCell> cells;
   Eigen::MatrixXf traces;
 };
 
@@ -39,10 +50,10 @@ struct BatchLoss {
 };
 
 BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
-                     std::span<const Attempt> batch, const LossWeights& weights);
+                     std::span<const TrainingCell> batch, const LossWeights& weights);
 
-/// Adam on 80% of the attempts, for at most 50 epochs, keeping the weights whose student has the
-/// best F1 on the rest and stopping after four epochs without a better one.
+/// Runs Adam on 80% of the cells for at most 50 epochs, and returns the weights whose student has
+/// the best F1 on the rest. It stops after four epochs without a better F1.
 Networks train(const TrainingData& data, const LossWeights& weights, Random random);
 
 std::vector<double> abilities(const Networks& networks);

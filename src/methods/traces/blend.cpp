@@ -9,8 +9,12 @@
 #include "methods/traces/geometry.hpp"
 #include "methods/traces/trace_methods.hpp"
 
-// Johnson and Helm's blend of IRT and geometry. The ends of the interval are blended as the score
-// is, which allows for the two erring the same way.
+// Johnson and Helm's blend of the methods `irt` and `geometry`:
+//
+//   score = (1 - w) irt + w geometry,
+//
+// where w minimises the held-out absolute error at each number of tasks. The ends of the interval
+// are blended in the same way, which allows for fully correlated errors.
 
 namespace fewrun {
 namespace {
@@ -81,7 +85,8 @@ class BlendEstimator final : public Estimator {
   }
 
  private:
-  /// Outcomes that have no trace, or lie beyond the sizes rehearsed, improve IRT alone.
+  /// The weight w. It is scaled down where some outcomes have no trace, or exceed the largest
+  /// cross-validated number of tasks, since those outcomes improve only the IRT estimate.
   [[nodiscard]] double geometry_share() const {
     if (graded_.empty()) return 1;
     const BySize& shares = fit_->geometry_share;

@@ -16,18 +16,21 @@ namespace {
 
 constexpr int longest_read_vector = 1024;
 
-struct Evidence {
+/// One held-out estimate, to which the gain is fitted.
+struct GainSample {
   int group = 0;
-  double error = 0;  ///< Of the estimate from outcomes.
-  double news = 0;
-  double variance = 0;
+  double error = 0;  ///< The true score less the estimate from outcomes.
+  double innovation = 0;
+  double variance = 0;  ///< The squared half-width of that estimate's 90% interval.
   double novelty = 0;
 };
 
-double doubt(double variance, double usual) { return variance < usual ? variance / usual : 1; }
+double variance_share(double variance, double usual) {
+  return variance < usual ? variance / usual : 1;
+}
 
-double news_in(double reading_lead, double outcome_lead) {
-  return reading_lead - (outcome_lead / 2);
+double trace_innovation(double from_traces, double from_outcomes) {
+  return from_traces - (from_outcomes / 2);
 }
 
 struct FoldReader {
@@ -55,103 +58,108 @@ std::vector<FoldReader> fit_fold_readers(const References& references, const Tra
   return readers;
 }
 
-std::optional<Reading> mean_reading(const ScoreReader& reader, const VectorsByTask& traces,
-                                    std::span<const int> tasks) {
-  Reading sum;
+std::optional<TracePrediction> mean_prediction(const ScoreReader& reader,
+                                               const VectorsByTask& traces,
+                                               std::span<const int> tasks) {
+  TracePrediction sum;
   int count = 0;
   for (const int task : tasks) {
-    if (const auto reading = reader.read(task, traces.at(task))) {
-      sum = {sum.lead + reading->lead, sum.novelty + reading->novelty};
+    if (const auto prediction = reader.predict(task, traces.at(task))) {
+      sum = {sum.centred_score + prediction->centred_score, sum.novelty + prediction->novelty};
       ++count;
     }
   }
   if (count == 0) return std::nullopt;
-  return Reading{sum.lead / count, sum.novelty / count};
+  return TracePrediction{sum.centred_score / count, sum.novelty / count};
 }
 
-using EvidenceBySize = std::map<int, std::vector<Evidence>>;
+using GainSamplesBySize = std::map<int, std::vector<GainSample>>;
 
-EvidenceBySize gather_evidence(std::span<const HeldOutSample> samples, const TraceView& view,
-                               const std::vector<FoldReader>& readers) {
-  EvidenceBySize by_size;
+GainSamplesBySize gather_gain_samples(std::span<const HeldOutSample> samples, const TraceView& view,
+                                      const std::vector<FoldReader>& readers) {
+  GainSamplesBySize by_size;
   for (const HeldOutSample& sample : samples) {
     const auto& [reader, mean_score] = readers[sample.fold];
-    if (const auto reading = mean_reading(reader, *view.systems[sample.system], sample.tasks)) {
+    if (const auto prediction =
+            mean_prediction(reader, *view.systems[sample.system], sample.tasks)) {
       by_size[std::ssize(sample.tasks)].push_back(
           {.group = sample.group,
            .error = sample.truth - sample.estimate.score,
-           .news = news_in(reading->lead, sample.estimate.score - mean_score),
+           .innovation =
+               trace_innovation(prediction->centred_score, sample.estimate.score - mean_score),
            .variance = square(sample.estimate.half_width()),
-           .novelty = reading->novelty});
+           .novelty = prediction->novelty});
     }
   }
   return by_size;
 }
 
-Eigen::ArrayXd column_of(const std::vector<Evidence>& samples, double Evidence::* field) {
+Eigen::ArrayXd column_of(const std::vector<GainSample>& samples, double GainSample::* field) {
   Eigen::ArrayXd values(samples.size());
   std::ranges::transform(samples, values.begin(), field);
   return values;
 }
 
-/// How much held-out evidence a gain needs.
-struct Proof {
+/// A gain is 0 unless significant at this one-sided confidence, with at least `groups` groups.
+struct GainTest {
   double confidence = 0;
   int groups = 0;
 };
 
-constexpr Proof proof_on_random_tasks{.confidence = 0.8, .groups = 3};
-/// Every system meets much the same chosen tasks, and only once, which a standard error from a few
-/// groups cannot allow for.
-constexpr Proof proof_on_chosen_tasks{.confidence = 0.975, .groups = 10};
+constexpr GainTest gain_test_on_random_tasks{.confidence = 0.8, .groups = 3};
+/// The test on chosen tasks is stricter. Every system gets one sample of much the same tasks, so
+/// the errors are correlated in a way that a standard error from a few groups does not capture.
+constexpr GainTest gain_test_on_chosen_tasks{.confidence = 0.975, .groups = 10};
 
 struct Gain {
   double value = 0;
   double error_ratio = 1;
 };
 
-/// The gain with the least absolute error, times 1 - (bar / t)^2. Here t is the least-squares gain
-/// over its standard error, and the bar is the t that chance stays below with the proof's
-/// confidence. The standard error is by group, since a system's samples all share its quirks.
-Gain fit_gain(const std::vector<Evidence>& samples, double usual_variance, const Proof& proof) {
-  const Eigen::ArrayXd errors = column_of(samples, &Evidence::error);
-  Eigen::ArrayXd steps = column_of(samples, &Evidence::news);
+/// Returns the gain with the least absolute error, times max(1 - (t_critical / t)^2, 0). Here t is
+/// the least-squares gain over its standard error, and t_critical is Student's quantile at the
+/// test's confidence. The standard error is clustered by group, whose samples are correlated.
+Gain fit_gain(const std::vector<GainSample>& samples, double usual_variance,
+              const GainTest& gain_test) {
+  const Eigen::ArrayXd errors = column_of(samples, &GainSample::error);
+  Eigen::ArrayXd steps = column_of(samples, &GainSample::innovation);
   for (int sample = 0; sample < samples.size(); ++sample) {
-    steps[sample] *= doubt(samples[sample].variance, usual_variance);
+    steps[sample] *= variance_share(samples[sample].variance, usual_variance);
   }
-  const double agreement = (steps * errors).sum();
-  if (agreement <= 0) return {};
+  const double cross_product = (steps * errors).sum();
+  if (cross_product <= 0) return {};
 
-  const double least_squares = agreement / steps.square().sum();
-  std::map<int, double> pulls;
+  const double least_squares = cross_product / steps.square().sum();
+  std::map<int, double> group_sums;
   for (int sample = 0; sample < samples.size(); ++sample) {
-    pulls[samples[sample].group] +=
+    group_sums[samples[sample].group] +=
         steps[sample] * (errors[sample] - (least_squares * steps[sample]));
   }
-  const auto groups = static_cast<double>(pulls.size());
-  if (groups < proof.groups) return {};
-  double noise = 0;
-  for (const double pull : std::views::values(pulls)) noise += square(pull / agreement);
-  noise *= square(student_quantile(proof.confidence, groups - 1)) * groups / (groups - 1);
+  const auto groups = static_cast<double>(group_sums.size());
+  if (groups < gain_test.groups) return {};
+  double shrinkage = 0;
+  for (const double group_sum : std::views::values(group_sums))
+    shrinkage += square(group_sum / cross_product);
+  shrinkage *= square(student_quantile(gain_test.confidence, groups - 1)) * groups / (groups - 1);
 
-  const double gain = best_share(steps, errors) * std::max(1 - noise, 0.0);
+  const double gain = best_share(steps, errors) * std::max(1 - shrinkage, 0.0);
   return {gain, (errors - gain * steps).abs().sum() / errors.abs().sum()};
 }
 
-void learn_size(TraceCorrection& correction, int size, const std::vector<Evidence>& random,
-                const std::vector<Evidence>& chosen) {
-  const double usual = column_of(random, &Evidence::variance).mean();
-  const Gain gain = fit_gain(random, usual, proof_on_random_tasks);
+void fit_at_size(TraceCorrection& correction, int size, const std::vector<GainSample>& random,
+                 const std::vector<GainSample>& chosen) {
+  const double usual = column_of(random, &GainSample::variance).mean();
+  const Gain gain = fit_gain(random, usual, gain_test_on_random_tasks);
   const auto record = [&](BySize& table, double value) {
     table.sizes.push_back(size);
     table.values.push_back(value);
   };
   record(correction.gain, gain.value);
   record(correction.gain_when_chosen,
-         std::min(gain.value, fit_gain(chosen, usual, proof_on_chosen_tasks).value));
+         std::min(gain.value, fit_gain(chosen, usual, gain_test_on_chosen_tasks).value));
   record(correction.usual_variance, usual);
   record(correction.error_ratio, gain.error_ratio);
-  record(correction.novelty_limit, 1.5 * column_of(random, &Evidence::novelty).maxCoeff());
+  record(correction.novelty_limit, 1.5 * column_of(random, &GainSample::novelty).maxCoeff());
 }
 
 }  // namespace
@@ -163,8 +171,8 @@ Estimate TraceCorrection::apply(Estimate outcomes, const TargetTraces& target) c
     return outcomes;
   }
   const double step = (target.chosen ? gain_when_chosen : gain).at(target.count) *
-                      doubt(square(target.half_width), usual_variance.at(target.count)) *
-                      news_in(target.mean.lead, outcomes.score - mean_score);
+                      variance_share(square(target.half_width), usual_variance.at(target.count)) *
+                      trace_innovation(target.mean.centred_score, outcomes.score - mean_score);
   const double score = std::clamp(outcomes.score + step, 0.0, 1.0);
   for (double* end : {&outcomes.low, &outcomes.high}) {
     *end = std::clamp(*end + score - outcomes.score, 0.0, 1.0);
@@ -178,8 +186,8 @@ Json TraceCorrection::save() const {
           {"centres", pack_vectors(reader.centres)},
           {"weights", pack_vectors(reader.weights)},
           {"spreads", reader.spreads},
-          {"least_lead", reader.least_lead},
-          {"most_lead", reader.most_lead},
+          {"least_lead", reader.least_centred_score},
+          {"most_lead", reader.most_centred_score},
           {"mean_score", mean_score},
           {"gain", gain.save()},
           {"gain_when_chosen", gain_when_chosen.save()},
@@ -193,8 +201,8 @@ TraceCorrection TraceCorrection::load(const Json& saved) {
                          .reader = {.centres = unpack_vectors(saved.at("centres")),
                                     .weights = unpack_vectors(saved.at("weights")),
                                     .spreads = saved.at("spreads"),
-                                    .least_lead = saved.at("least_lead"),
-                                    .most_lead = saved.at("most_lead")},
+                                    .least_centred_score = saved.at("least_lead"),
+                                    .most_centred_score = saved.at("most_lead")},
                          .mean_score = saved.at("mean_score"),
                          .gain = BySize::load(saved.at("gain")),
                          .gain_when_chosen = BySize::load(saved.at("gain_when_chosen")),
@@ -204,7 +212,8 @@ TraceCorrection TraceCorrection::load(const Json& saved) {
   const ScoreReader& reader = loaded.reader;
   if (reader.centres.size() == 0 || reader.weights.rows() != reader.centres.rows() ||
       reader.weights.cols() != reader.centres.cols() ||
-      reader.spreads.size() != reader.centres.cols() || reader.least_lead > reader.most_lead) {
+      reader.spreads.size() != reader.centres.cols() ||
+      reader.least_centred_score > reader.most_centred_score) {
     fail("its trace weights are malformed");
   }
   return loaded;
@@ -216,7 +225,8 @@ std::optional<TraceCorrection> fit_correction(const References& references, cons
   const int tasks = references.outcomes.tasks();
   TraceCorrection correction{.input = {view.space, view_shape(view).length}};
   const int size = std::min(correction.input.length, longest_read_vector);
-  // A panel of tasks bounds the work. Readers learn less from it, which errs towards caution.
+  // Cross-validating on a sample of tasks bounds the work. The folds' readers learn less than the
+  // final one, so the gain errs on the low side.
   const std::vector<int> panel = sample_traced_tasks(view, tasks, 3000, 60, seed);
   const TraceValidation validation(references, view,
                                    {.folds = folds,
@@ -226,20 +236,21 @@ std::optional<TraceCorrection> fit_correction(const References& references, cons
                                     .seed = seed});
   const std::vector<FoldReader> readers = fit_fold_readers(references, view, folds, panel, size);
 
-  const EvidenceBySize random =
-      gather_evidence(validation.on_random_tasks(base_models), view, readers);
+  const GainSamplesBySize random =
+      gather_gain_samples(validation.on_random_tasks(base_models), view, readers);
   if (random.empty()) return std::nullopt;
-  EvidenceBySize chosen;
+  GainSamplesBySize chosen;
   if (base_models.front()->chooses(Selection::best)) {
-    chosen = gather_evidence(validation.on_chosen_tasks(base_models), view, readers);
+    chosen = gather_gain_samples(validation.on_chosen_tasks(base_models), view, readers);
   }
-  for (const auto& [count, samples] : random) learn_size(correction, count, samples, chosen[count]);
+  for (const auto& [count, samples] : random)
+    fit_at_size(correction, count, samples, chosen[count]);
   if (std::ranges::min(correction.error_ratio.values) > 0.98) return std::nullopt;
 
   FoldReader whole = fit_reader(references.outcomes, make_trace_table(view, tasks, size));
   correction.reader = std::move(whole.reader);
   correction.mean_score = whole.mean_score;
-  // Through its saved form, so that a backtest meets the rounding that a calibration file has.
+  // Saving and loading gives a backtest the same rounding as a calibration file.
   return TraceCorrection::load(correction.save());
 }
 

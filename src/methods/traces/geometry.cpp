@@ -16,7 +16,8 @@ namespace fewrun {
 namespace {
 
 constexpr int task_vector_size = 128;
-/// An estimate's time grows with the square of this, and its error has long stopped falling.
+/// An estimate's time grows with the square of the number of traces, and its error stops falling
+/// well below this limit.
 constexpr int most_target_traces = 100;
 
 struct GeometryFit {
@@ -42,7 +43,7 @@ Eigen::MatrixXf task_text_vectors(const References& references) {
 
 GeometryFit place_references(const References& references, const TraceView& view,
                              const ViewShape& shape) {
-  // About 2.5 MB of vectors in a calibration.
+  // The vectors are shortened so that they take about 2.5 MB in a calibration.
   const int size = std::min(shape.length, std::clamp(2'500'000 / shape.traces, 32, 256));
   TraceTable table = make_trace_table(view, references.outcomes.tasks(), size);
   Eigen::MatrixXf centres =
@@ -72,7 +73,7 @@ class GeometryEstimator final : public Estimator {
   }
 
   [[nodiscard]] Estimate estimate(double level) const override {
-    const double score = perspective_score(fit_->space, spread_sample());
+    const double score = perspective_score(fit_->space, thinned_traces());
     Estimate made = fit_->spread.around(score, std::ssize(traces_), level);
     if (observed_ && traces_.empty()) {
       made.warnings.push_back(
@@ -84,7 +85,8 @@ class GeometryEstimator final : public Estimator {
   }
 
  private:
-  [[nodiscard]] std::map<int, Eigen::VectorXf> spread_sample() const {
+  /// An evenly spaced subset of at most `most_target_traces` of the target's traces.
+  [[nodiscard]] std::map<int, Eigen::VectorXf> thinned_traces() const {
     std::map<int, Eigen::VectorXf> sample;
     for (std::size_t passed = 0; const auto& trace : traces_) {
       if (sample.size() * traces_.size() <= most_target_traces * passed++) sample.insert(trace);
@@ -93,7 +95,7 @@ class GeometryEstimator final : public Estimator {
   }
 
   const GeometryFit* fit_;
-  std::map<int, Eigen::VectorXf> traces_;  ///< Each task's first, centred.
+  std::map<int, Eigen::VectorXf> traces_;  ///< Each task's first trace, centred.
   bool observed_ = false;
 };
 
@@ -132,7 +134,7 @@ bool is_consistent(const GeometryFit& fit) {
          std::ranges::all_of(table.system, [&](int at) { return at >= 0 && at < table.systems; });
 }
 
-/// Through its saved form, so that a backtest meets the rounding that a calibration file has.
+/// Saving and loading gives a backtest the same rounding as a calibration file.
 std::unique_ptr<Model> as_stored(GeometryFit fit) {
   return load_geometry(GeometryModel(std::move(fit)).save());
 }

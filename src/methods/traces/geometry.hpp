@@ -5,7 +5,8 @@
 
 #include "methods/traces/held_out_samples.hpp"
 
-// What `blend` shares with `geometry`.
+// The parts of the method `geometry` that `blend` also uses. The model is described in
+// methods/geometry/perspective.hpp, and its interval is a HeldOutSpread.
 
 namespace fewrun {
 
@@ -14,7 +15,7 @@ const TraceView& best_geometry_view(const References& references);
 struct ValidatedGeometry {
   std::unique_ptr<Model> model;
   TraceValidation validation;
-  std::vector<HeldOutSample> samples;  ///< On random tasks.
+  std::vector<HeldOutSample> samples;  ///< The held-out estimates, on random tasks.
 };
 
 ValidatedGeometry fit_validated_geometry(const References& references, const TraceView& view,

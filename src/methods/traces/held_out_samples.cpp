@@ -39,8 +39,8 @@ BySize BySize::load(const Json& saved) {
 }
 
 Estimate HeldOutSpread::around(double score, int size, double level) const {
-  const double reach = student_quantile((1 + level) / 2, degrees_of_freedom) * error.at(size);
-  return {score, std::max(score - reach, 0.0), std::min(score + reach, 1.0), level};
+  const double half_width = student_quantile((1 + level) / 2, degrees_of_freedom) * error.at(size);
+  return {score, std::max(score - half_width, 0.0), std::min(score + half_width, 1.0), level};
 }
 
 Json HeldOutSpread::save() const {
@@ -111,10 +111,10 @@ std::vector<HeldOutSample> TraceValidation::replay_all(const FoldModels& models,
     std::vector<int> tasks = traced_tasks_[target.system];
     const std::span<const int> budgets(plan_.sizes.begin(),
                                        std::ranges::upper_bound(plan_.sizes, std::ssize(tasks)));
-    const auto record = [&](const Estimator& told, const Shown& shown) {
+    const auto record = [&](const Estimator& estimator, const Shown& shown) {
       HeldOutSample& sample = samples[index].emplace_back(target);
       sample.tasks = shown.tasks;
-      sample.estimate = told.estimate(0.9);
+      sample.estimate = estimator.estimate(0.9);
     };
     if (chosen) {
       replay(*fresh, tasks, recorded, {budgets, !model.chooses_nested_sets()}, record);
@@ -144,7 +144,7 @@ HeldOutSpread TraceValidation::spread(std::span<const HeldOutSample> samples) co
   for (const HeldOutSample& sample : samples) groups.insert(sample.group);
   HeldOutSpread spread{.error = {.sizes = sizes()},
                        .degrees_of_freedom = static_cast<int>(groups.size())};
-  // A few similar references can agree by luck, so add one imaginary group that errs by 5 points.
+  // A few similar references can agree by luck, so add a pseudo-group whose error is 5 points.
   const double floor = square(0.05) / spread.degrees_of_freedom;
   for (const int size : sizes()) {
     double sum = 0;

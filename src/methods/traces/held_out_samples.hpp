@@ -15,21 +15,22 @@
 
 namespace fewrun {
 
-/// A number that depends on how many tasks were run.
+/// A table of a value against the number of tasks run (the size).
 struct BySize {
   std::vector<int> sizes;  ///< Ascending, and not empty.
   std::vector<double> values;
 
-  /// Linear in log(1 + size) between the sizes, and constant beyond them.
+  /// Interpolates linearly in log(1 + size). The value is constant beyond the ends of the table.
   [[nodiscard]] double at(int size) const;
 
   [[nodiscard]] Json save() const;
   static BySize load(const Json& saved);
 };
 
-/// Intervals from the errors on held-out references: Student's t times their root mean square.
+/// Gives the interval score ± t * RMSE, from the root mean squared error on held-out references at
+/// that number of tasks. The width is the same for every target, however unusual.
 struct HeldOutSpread {
-  BySize error{{0}, {1}};  ///< The default claims nothing.
+  BySize error{{0}, {1}};  ///< The RMSE. The default gives an uninformative interval.
   int degrees_of_freedom = 1;
 
   [[nodiscard]] Estimate around(double score, int size, double level) const;
@@ -38,8 +39,7 @@ struct HeldOutSpread {
   static HeldOutSpread load(const Json& saved);
 };
 
-/// The one of 0, 0.01, ... 1 for which `errors` less that share of `steps` are least in absolute
-/// sum.
+/// The w among 0, 0.01, ..., 1 that minimises the sum of |errors - w * steps|.
 double best_share(const Eigen::ArrayXd& steps, const Eigen::ArrayXd& errors);
 
 /// The estimate of one held-out reference from a sample of its tasks.
@@ -55,9 +55,9 @@ struct HeldOutSample {
 
 struct SamplingPlan {
   std::vector<Fold> folds;
-  std::vector<int>
-      sizes;  ///< Ascending numbers of tasks. Those that few systems reach are dropped.
-  int samples_per_size = 0;  ///< Roughly; every held-out reference gives at least one.
+  /// Ascending numbers of tasks. A size is dropped if under half of the traced systems reach it.
+  std::vector<int> sizes;
+  int samples_per_size = 0;  ///< A rough total; each held-out reference gives at least one.
   std::vector<int> tasks;    ///< The tasks to draw from, ascending; empty for all.
   std::uint64_t seed = 0;
 };
@@ -79,7 +79,7 @@ class TraceValidation {
 
   /// Every call draws the same samples in the same order, so two methods' results pair up.
   [[nodiscard]] std::vector<HeldOutSample> on_random_tasks(const FoldModels& models) const;
-  /// One sample of each size for each reference, of the tasks that its fold's model finds best.
+  /// Takes one sample of each size for each reference, on the tasks that its fold's model chooses.
   [[nodiscard]] std::vector<HeldOutSample> on_chosen_tasks(const FoldModels& models) const;
 
   [[nodiscard]] HeldOutSpread spread(std::span<const HeldOutSample> samples) const;

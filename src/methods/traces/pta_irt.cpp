@@ -12,14 +12,16 @@
 #include "methods/traces/trace_input.hpp"
 #include "methods/traces/trace_methods.hpp"
 
-// PTA-IRT: one network chooses a fixed subset, and a second, frozen, fits each new system's
-// ability.
+// PTA-IRT trains the networks of methods/pta/training.hpp twice, with different loss weights. One
+// fit selects the tasks. The other is frozen, and a target's ability is fitted to its task
+// parameters. The estimate is the mean chance at that ability over the tasks run, or over all tasks
+// if `extrapolates` is set. The interval is a HeldOutSpread.
 
 namespace fewrun {
 namespace {
 
-constexpr pta::LossWeights selection_weights{.teacher = 0.5, .imitation = 0.5};
-constexpr pta::LossWeights estimation_weights{.teacher = 0.7, .imitation = 0.75};
+constexpr pta::LossWeights selection_weights{.teacher = 0.5, .distillation = 0.5};
+constexpr pta::LossWeights estimation_weights{.teacher = 0.7, .distillation = 0.75};
 constexpr int widest_trace_input = 384;
 
 struct PtaFit {
@@ -27,7 +29,7 @@ struct PtaFit {
   bool extrapolates = false;
   std::vector<pta::Item> items;
   pta::Network trace_network;
-  pta::TaskMerits merits;
+  pta::TaskStatistics statistics;
   double mean_pass_rate = 0;
   HeldOutSpread spread;
 };
@@ -39,20 +41,21 @@ pta::TrainingData training_data(const References& references, const TraceView& v
   pta::TrainingData data{.systems = outcomes.systems(), .tasks = outcomes.tasks()};
   for (int system = 0; system < outcomes.systems(); ++system) {
     for (const Cell& cell : outcomes.cells(system)) {
-      data.attempts.push_back({system, cell.task, cell.mean, table.column(system, cell.task)});
+      data.cells.push_back({system, cell.task, cell.mean, table.column(system, cell.task)});
     }
   }
   data.traces = std::move(table.vectors);
   return data;
 }
 
-/// Its merits are the estimation network's, which is close enough for cross-validation.
+/// Trains the estimation networks, and takes the task statistics from them too. That is close
+/// enough for cross-validation; the final fit takes them from the selection networks instead.
 PtaFit fit_estimation(const pta::TrainingData& data, PtaFit fit, const Random& random) {
   const pta::Networks networks = pta::train(data, estimation_weights, random.fork("estimation"));
   fit.items = pta::items(networks);
   fit.trace_network = networks.trace;
-  fit.merits = pta::task_merits(data, networks);
-  for (const double rate : fit.merits.pass_rates) fit.mean_pass_rate += rate / data.tasks;
+  fit.statistics = pta::task_statistics(data, networks);
+  for (const double rate : fit.statistics.pass_rates) fit.mean_pass_rate += rate / data.tasks;
   return fit;
 }
 
@@ -64,8 +67,8 @@ class PtaEstimator final : public Estimator {
     return std::make_unique<PtaEstimator>(*this);
   }
 
-  /// What the subset for the whole budget so far still lacks, so that tasks asked for one at a time
-  /// also spread over the strata.
+  /// Selects a subset for all tasks so far plus the new ones, and returns members not yet run or
+  /// pending. Tasks requested one at a time then also spread over the strata.
   [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
     std::vector<int> pool(request.candidates.begin(), request.candidates.end());
     pool.insert(pool.end(), request.pending.begin(), request.pending.end());
@@ -73,7 +76,7 @@ class PtaEstimator final : public Estimator {
     std::ranges::sort(pool);
     pool.erase(std::ranges::unique(pool).begin(), pool.end());
     const int taken = static_cast<int>(pool.size() - request.candidates.size());
-    std::vector<int> subset = pta::select_subset(fit_->merits, pool, taken + request.count);
+    std::vector<int> subset = pta::select_subset(fit_->statistics, pool, taken + request.count);
     std::erase_if(subset,
                   [&](int task) { return !std::ranges::binary_search(request.candidates, task); });
     subset.resize(request.count);
@@ -106,7 +109,7 @@ class PtaEstimator final : public Estimator {
   }
 
   [[nodiscard]] std::vector<double> expected_scores() const override {
-    if (trials_.empty()) return fit_->merits.pass_rates;
+    if (trials_.empty()) return fit_->statistics.pass_rates;
     std::vector<pta::Response> responses;
     for (const auto& [task, trials] : trials_) {
       responses.push_back({fit_->items[task], trials.mean, trials.shift});
@@ -148,8 +151,8 @@ class PtaModel final : public Model {
             {"extrapolates", fit_.extrapolates},
             {"items", items},
             {"trace_network", network},
-            {"pass_rates", fit_.merits.pass_rates},
-            {"worth", fit_.merits.worth},
+            {"pass_rates", fit_.statistics.pass_rates},
+            {"worth", fit_.statistics.information},
             {"mean_pass_rate", fit_.mean_pass_rate},
             {"spread", fit_.spread.save()}};
   }
@@ -195,8 +198,8 @@ std::unique_ptr<Model> fit_pta_model(const References& references, const FitOpti
   const pta::TrainingData data = training_data(references, view, blank.input.length);
   const Random random(options.seed);
   PtaFit fit = fit_estimation(data, blank, random);
-  fit.merits =
-      pta::task_merits(data, pta::train(data, selection_weights, random.fork("selection")));
+  fit.statistics =
+      pta::task_statistics(data, pta::train(data, selection_weights, random.fork("selection")));
   if (options.calibrate_intervals)
     fit.spread = held_out_pta_spread(references, view, blank, options.seed);
   return std::make_unique<PtaModel>(std::move(fit));
@@ -230,14 +233,14 @@ std::unique_ptr<Model> load_pta_irt(const Json& saved) {
   PtaFit fit{.input = TraceInput::load(saved.at("input")),
              .extrapolates = saved.at("extrapolates"),
              .trace_network = load_trace_network(saved.at("trace_network")),
-             .merits = {.pass_rates = saved.at("pass_rates"), .worth = saved.at("worth")},
+             .statistics = {.pass_rates = saved.at("pass_rates"), .information = saved.at("worth")},
              .mean_pass_rate = saved.at("mean_pass_rate"),
              .spread = HeldOutSpread::load(saved.at("spread"))};
   for (const Json& item : saved.at("items")) {
     fit.items.push_back({item.at(0), item.at(1), item.at(2), item.at(3)});
   }
-  if (fit.merits.pass_rates.size() != fit.items.size() ||
-      fit.merits.worth.size() != fit.items.size()) {
+  if (fit.statistics.pass_rates.size() != fit.items.size() ||
+      fit.statistics.information.size() != fit.items.size()) {
     fail("its task parameters are malformed");
   }
   return std::make_unique<PtaModel>(std::move(fit));

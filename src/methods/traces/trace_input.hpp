@@ -21,13 +21,13 @@ struct TraceInput {
   static TraceInput load(const Json& saved);
 };
 
-/// The view of the first of `kinds` that holds at least half as many traces as the fullest of them,
-/// so that a trial run of `summarize` does not displace a complete view. Throws an Error that says
-/// how to make such vectors unless three references have them.
+/// Returns the view of the first of `kinds` that holds at least half as many traces as the fullest
+/// of them, so that a trial run of `summarize` does not displace a complete view. If no kind has
+/// vectors of three references, throws an Error that says how to make them.
 const TraceView& preferred_view(const References& references,
                                 std::span<const std::string_view> kinds);
 
-/// Vectors as columns, at one byte an entry, with a scale for each row.
+/// Stores a matrix whose columns are vectors, at one byte an entry and with a scale for each row.
 Json pack_vectors(const Eigen::MatrixXf& columns);
 Eigen::MatrixXf unpack_vectors(const Json& packed);
 

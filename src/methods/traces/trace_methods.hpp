@@ -12,8 +12,7 @@ namespace fewrun {
 std::unique_ptr<Model> fit_geometry_on(std::string_view kind, const References& references,
                                        const FitOptions& options);
 
-/// On the first kind of "rubric", "generic-rubric", "features", "pta" and "raw" that most
-/// references have.
+/// Uses the `preferred_view` among "rubric", "generic-rubric", "features", "pta" and "raw".
 std::unique_ptr<Model> fit_geometry(const References& references, const FitOptions& options);
 std::unique_ptr<Model> fit_geometry_features(const References& references,
                                              const FitOptions& options);
@@ -33,12 +32,12 @@ std::unique_ptr<Model> fit_pta_irt(const References& references, const FitOption
 std::unique_ptr<Model> fit_pta_irt_full(const References& references, const FitOptions& options);
 std::unique_ptr<Model> load_pta_irt(const Json& saved);
 
-/// The outcome-only `base`, corrected by traces as far as held-out references show that they help.
-/// Where they show no help, this is `base`'s own model; for a target without traces, it gives
-/// `base`'s estimates. Tasks are always chosen by `base`.
+/// Fits the outcome-only method `base`, and corrects it by traces as far as cross-validation shows
+/// that they help (see correction.hpp). If they do not, the result is `base`'s own model. A target
+/// without traces gets `base`'s estimates, and `base` always chooses the tasks.
 std::unique_ptr<Model> fit_with_traces(const References& references, const FitOptions& options,
                                        const Method& base);
-/// Also reads what `base` alone saved.
+/// Also loads a model that `base` saved without corrections.
 std::unique_ptr<Model> load_with_traces(const Json& saved, const Method& base);
 
 }  // namespace fewrun

@@ -21,11 +21,11 @@ class CorrectedEstimator final : public Estimator {
       : base_(std::move(base)),
         corrections_(corrections),
         first_choice_(std::move(first_choice)),
-        readings_(corrections.size()) {}
+        predictions_(corrections.size()) {}
 
   [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
     auto copy = std::make_unique<CorrectedEstimator>(base_->clone(), corrections_, first_choice_);
-    copy->readings_ = readings_;
+    copy->predictions_ = predictions_;
     copy->chosen_ = chosen_;
     return copy;
   }
@@ -40,11 +40,11 @@ class CorrectedEstimator final : public Estimator {
   }
 
   void observe(const Observation& observation) override {
-    for (auto [correction, readings] : std::views::zip(corrections_, readings_)) {
+    for (auto [correction, predictions] : std::views::zip(corrections_, predictions_)) {
       const std::vector<float>* values = correction.input.find(observation);
       if (values == nullptr) continue;
-      if (const auto reading = correction.reader.read(observation.task, *values)) {
-        readings.emplace(observation.task, *reading);
+      if (const auto prediction = correction.reader.predict(observation.task, *values)) {
+        predictions.emplace(observation.task, *prediction);
       }
     }
     chosen_ = chosen_ || std::ranges::contains(first_choice_, observation.task);
@@ -52,35 +52,37 @@ class CorrectedEstimator final : public Estimator {
   }
 
   [[nodiscard]] Estimate estimate(double level) const override {
-    // Two kinds of vector of one trace say much the same, so only one corrects.
-    const auto fullest = std::ranges::max_element(readings_, {}, &Readings::size);
+    // Two kinds of vector of one trace say much the same, so only the kind with the most traces is
+    // used. A tie goes to the more helpful kind.
+    const auto fullest = std::ranges::max_element(predictions_, {}, &TracePredictions::size);
     Estimate outcomes = base_->estimate(level);
     if (fullest->empty()) return outcomes;
 
     TargetTraces target{.count = static_cast<int>(fullest->size()),
                         .half_width = (level == 0.9 ? outcomes : base_->estimate(0.9)).half_width(),
                         .chosen = chosen_};
-    for (const Reading& reading : std::views::values(*fullest)) {
-      target.mean.lead += reading.lead / target.count;
-      target.mean.novelty += reading.novelty / target.count;
+    for (const TracePrediction& prediction : std::views::values(*fullest)) {
+      target.mean.centred_score += prediction.centred_score / target.count;
+      target.mean.novelty += prediction.novelty / target.count;
     }
-    return corrections_[fullest - readings_.begin()].apply(std::move(outcomes), target);
+    return corrections_[fullest - predictions_.begin()].apply(std::move(outcomes), target);
   }
 
  private:
-  using Readings = std::map<int, Reading>;  ///< Of each task's first trace.
+  using TracePredictions = std::map<int, TracePrediction>;  ///< By task, from its first trace.
 
   std::unique_ptr<Estimator> base_;
   std::span<const TraceCorrection> corrections_;
-  /// Results do not say how their tasks were chosen, but every plan starts with this task.
+  /// The task that the base model would choose first. Results do not say how their tasks were
+  /// picked, so they count as chosen by the model if they include this one.
   std::vector<int> first_choice_;
-  std::vector<Readings> readings_;
+  std::vector<TracePredictions> predictions_;
   bool chosen_ = false;
 };
 
 class CorrectedModel final : public Model {
  public:
-  /// At least one correction, the most helpful first.
+  /// `corrections` must not be empty, and must have the most helpful first.
   CorrectedModel(std::unique_ptr<Model> base, std::vector<TraceCorrection> corrections)
       : base_(std::move(base)), corrections_(std::move(corrections)) {}
 
@@ -113,8 +115,8 @@ class CorrectedModel final : public Model {
   std::vector<TraceCorrection> corrections_;
 };
 
-/// A target may be of a new family, or a new model of a known one, whose traces resemble its
-/// relatives'. Both are rehearsed, and count equally.
+/// A target may be of a new family, or a new model of a known family whose traces resemble its
+/// relatives'. So the folds hold out both families and models, which count equally.
 std::vector<Fold> family_and_model_folds(std::vector<SystemInfo> systems) {
   std::vector<Fold> folds = inner_folds(systems, 5);
   if (strictest_holdout(systems) != Holdout::family) return folds;
