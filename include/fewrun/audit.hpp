@@ -10,10 +10,14 @@
 #include "fewrun/calibration.hpp"
 #include "fewrun/proxy_calibration.hpp"
 
+// Checking whether a calibration has gone stale, against systems that have since run the benchmark
+// in full. docs/audit.md describes the tests.
+
 namespace fewrun {
 
 struct AuditOptions {
-  /// Tasks for each estimate. Unset: 20, at most half of the tasks; or a proxy's own budget.
+  /// The number of tasks behind each estimate. If unset, it is 20 or half of the tasks, whichever
+  /// is fewer, or a proxy's own budget.
   std::optional<int> count;
   double level = 0.9;
   /// The chance that an audit of a sound calibration asks for a refit, over all of its tests.
@@ -21,6 +25,7 @@ struct AuditOptions {
   std::uint64_t seed = 0;
 };
 
+/// A new system's estimate and interval, beside its full score.
 struct AuditedSystem {
   SystemInfo system;
   double truth = 0;
@@ -31,21 +36,23 @@ struct AuditedSystem {
   [[nodiscard]] bool covered() const { return covers(low, high, truth); }
 };
 
+/// The accuracy of the estimates for one group of new systems, and the tests that it fails.
 struct AuditGroup {
   std::string by;  ///< "all", "family", "harness" or "date".
   std::string name;
   int systems = 0;
   double mae = 0;
-  double bias = 0;  ///< Estimate less truth.
+  double bias = 0;  ///< The mean of estimate minus truth.
   double coverage = 0;
   bool biased = false;
   bool under_covered = false;
 };
 
+/// A task whose difficulty has changed since the calibration was fitted.
 struct DriftedTask {
   std::string benchmark;
   std::string task;
-  double expected = 0;  ///< Of the new systems, given how strong they are.
+  double expected = 0;  ///< The new systems' expected mean score on it, given their abilities.
   double observed = 0;
   double p_value = 0;
 };
@@ -56,17 +63,18 @@ struct Audit {
   int budget = 0;
   double level = 0;
   std::vector<AuditedSystem> systems;
-  int references_left_out = 0;
+  int references_left_out = 0;  ///< Systems skipped because the calibration was fitted to them.
   AuditGroup overall;
   std::vector<AuditGroup> groups;
   int tasks_checked = 0;
-  std::vector<DriftedTask> drifted;  ///< Surest first.
-  std::vector<std::string> reasons;  ///< To refit; none if the calibration stands.
+  std::vector<DriftedTask> drifted;  ///< Smallest p-value first.
+  std::vector<std::string> reasons;  ///< Reasons to refit; empty if no test failed.
   std::vector<std::string> warnings;
 };
 
-/// Both throw where no system is new and ran over 90% of the tasks. `benchmarks` may hold others
-/// besides the calibration's; for a proxy it must also hold the systems' source scores.
+/// Both overloads throw unless some system that is not a reference ran over 90% of the tasks.
+/// `benchmarks` may hold other benchmarks besides the calibration's; for a proxy it must also hold
+/// the systems' source scores.
 Audit audit(const std::shared_ptr<const Calibration>& calibration,
             std::span<const References> benchmarks, const AuditOptions& options = {});
 Audit audit(const ProxyCalibration& calibration, std::span<const References> benchmarks,

@@ -11,25 +11,29 @@
 #include "fewrun/parallel.hpp"
 #include "fewrun/session.hpp"
 
+// Cross-validation on the references: how accurate are the estimates, and how often do their
+// intervals hold the truth, for systems that the fit has not seen?
+
 namespace fewrun {
 
 struct BacktestOptions {
   Holdout holdout = Holdout::family;
-  std::vector<int> budgets{1, 5, 20};
+  std::vector<int> budgets{1, 5, 20};        ///< The numbers of tasks at which to estimate.
   std::vector<std::string> methods{"auto"};  ///< Any method, or "guarantee".
   std::vector<Selection> selections{Selection::best};
   double level = 0.9;
-  std::vector<double> other_levels;  ///< At which to measure coverage too.
+  std::vector<double> other_levels;  ///< Further levels at which to measure coverage.
   int draws = 20;  ///< Replays of each system, where tasks or trials are drawn at random.
-  bool with_metadata = false;  ///< Tell each target's model, harness and date.
+  bool with_metadata = false;  ///< Give each held-out system's model, harness and date as hints.
   bool per_dollar = false;
   bool batch = false;  ///< Choose all of a budget's tasks before seeing any outcome.
-  /// By system, each made without that system's results on this benchmark; or empty.
+  /// Empty, or one for each system, made without that system's results on this benchmark.
   std::vector<std::optional<ScorePrior>> priors;
   std::uint64_t seed = 0;
   Progress progress;
 };
 
+/// The accuracy of one method, with one way of choosing tasks, at one budget.
 struct BacktestRow {
   std::string method;
   Selection selection = Selection::best;
@@ -38,7 +42,7 @@ struct BacktestRow {
   std::vector<double> coverage_at_levels;  ///< For each of `other_levels`.
   std::optional<double> cost_usd;          ///< Mean spending for one target, summaries included.
   std::vector<Prediction> predictions;
-  std::vector<std::vector<int>> tasks;  ///< Those shown for each prediction, in order.
+  std::vector<std::vector<int>> tasks;  ///< For each prediction, the tasks it used, in order.
 };
 
 struct BacktestResult {
@@ -59,20 +63,22 @@ Holdout default_holdout(std::span<const SystemInfo> systems);
 /// Fits each method without each fold's systems, then replays them as targets through a Session.
 BacktestResult backtest(const References& references, const BacktestOptions& options = {});
 
-/// How well one kind of trace vector gives away one fact about a run.
+// Probes: a separate check of what the references' trace vectors encode.
+
+/// How well a linear classifier recovers one attribute of a run from one kind of trace vector.
 struct ProbeRow {
   VectorSpace space;
   bool centred = false;   ///< Each task's mean was subtracted first, as the methods do.
   std::string attribute;  ///< "task", "correctness", "system", "family" or "harness".
-  double accuracy = 0;    ///< The mean over classes of the share recognised.
+  double accuracy = 0;    ///< Balanced accuracy: the mean recall over the classes.
   int classes = 0;
 
   [[nodiscard]] double chance() const { return 1.0 / classes; }
 };
 
-/// Johnson and Helm's linear probes, on a sample of tasks. Good vectors keep correctness, and drop
-/// the task and who made the trace. An attribute with one value has no row. Throws Error where the
-/// references have no traces.
+/// Johnson and Helm's linear probes, on a sample of tasks. Good vectors predict correctness, but
+/// neither the task nor the system that made the trace. An attribute with one value has no row.
+/// Throws Error if the references have no traces.
 std::vector<ProbeRow> probe_traces(const References& references, std::uint64_t seed = 0);
 
 namespace report {
@@ -87,10 +93,10 @@ std::string backtest_text(const BacktestResult& result);
 Json probes_json(std::span<const ProbeRow> rows);
 std::string probes_text(std::span<const ProbeRow> rows);
 
-/// The `BacktestOptions::other_levels` that let the page set stated against real coverage.
+/// Pass these as `BacktestOptions::other_levels` to let the page plot coverage by level.
 inline constexpr std::array page_levels{0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99};
 
-/// Shows coverage at the stated level alone unless the backtest was also run at `page_levels`.
+/// An HTML page. It shows coverage only at the stated level unless `page_levels` were measured too.
 std::string backtest_page(const BacktestResult& result);
 
 }  // namespace report

@@ -7,14 +7,18 @@
 #include "fewrun/plan.hpp"
 #include "fewrun/sources.hpp"
 
+// From a target's runs to its estimated score, rank and spending. Most callers need only
+// `estimate_runs`; the other functions are its steps.
+
 namespace fewrun {
 
-/// Leaves out runs on other benchmarks, with a warning. Throws where a task is unknown, and where
-/// the runs are on several benchmarks that could each be the calibration's.
+/// Keeps the runs that are on the calibration's benchmark, and adds a warning if there were others.
+/// Throws if a task is unknown, or if the runs name several benchmarks that could each be the one.
 TargetRuns on_calibrated_benchmark(TargetRuns target, const Calibration& calibration);
 
-/// Tells the session those runs on its benchmark that it does not hold yet, and returns warnings,
-/// those of reading included. Throws as above.
+/// Tells the session the runs that are on its benchmark and that it has not been told before.
+/// Returns warnings, including `target.warnings`. Throws as `on_calibrated_benchmark` does, and if
+/// the session's earlier runs are of another system.
 std::vector<std::string> tell_runs(Session& session, const TargetRuns& target);
 
 struct EstimateResult {
@@ -23,7 +27,7 @@ struct EstimateResult {
   Estimate estimate;  ///< Its warnings include those about the runs themselves.
   int tasks_run = 0;
   int tasks_total = 0;
-  int runs = 0;  ///< Scored ones, with repeated trials.
+  int runs = 0;  ///< The number of scored runs, counting every trial of a task.
 
   /// The target's place among the references and itself, 1 being the best; `rank_best` and
   /// `rank_worst` are the places of the interval's ends.
@@ -31,15 +35,15 @@ struct EstimateResult {
   int rank_best = 1;
   int rank_worst = 1;
   int rank_of = 1;
-  std::vector<ReferenceSummary> nearest;
+  std::vector<ReferenceSummary> nearest;  ///< Up to three references with the closest scores.
 
   std::optional<double> spent_usd;  ///< Over the runs whose cost is known.
   int runs_without_cost = 0;
-  std::optional<double> full_cost_usd;
+  std::optional<double> full_cost_usd;  ///< The likely cost of running every task once.
   std::vector<Outlook> outlook;
 
   std::vector<std::string> rerun;  ///< Tasks whose only runs the infrastructure broke.
-  int unclear_failures = 0;        ///< Runs of `Fault::unknown`.
+  int unclear_failures = 0;        ///< The number of scored runs with `Fault::unknown`.
   std::optional<Estimate> without_unclear_failures;
 };
 
@@ -56,7 +60,7 @@ Json outlook_json(const Outlook& outlook);
 Json estimate_json(const EstimateResult& result);
 std::string estimate_text(const EstimateResult& result);
 
-/// `result` describes `session`.
+/// An HTML page. `result` must describe `session`.
 std::string estimate_page(const Session& session, const EstimateResult& result);
 
 }  // namespace report

@@ -8,9 +8,12 @@
 #include "fewrun/session.hpp"
 #include "fewrun/task_flags.hpp"
 
+// Choosing the tasks to run next, and forecasting what they will cost and how far they will narrow
+// the interval.
+
 namespace fewrun {
 
-/// What some more runs would probably buy.
+/// The interval's likely half-width after some more tasks, and the likely cost of running them.
 struct Outlook {
   int more_tasks = 0;
   double half_width = 0;
@@ -21,7 +24,8 @@ struct Outlook {
 /// own runs have cost. Empty where neither is known.
 std::vector<double> expected_costs(const Session& session);
 
-/// The outlook after each of these ascending numbers of further tasks, as far as tasks are left.
+/// The outlook after each of these ascending numbers of further tasks. It stops short when the
+/// tasks run out.
 std::vector<Outlook> forecast(const Session& session, const std::vector<int>& more_tasks,
                               double level);
 
@@ -30,11 +34,11 @@ std::vector<Outlook> forecast(const Session& session, const std::vector<int>& mo
 Outlook forecast_until(const Session& session, double half_width, double level);
 
 struct PlanOptions {
-  /// Unset: as many as `until` needs, or else 20.
+  /// The number of tasks in a set. If unset, it is as many as `until` needs, or 20 without `until`.
   std::optional<int> count;
-  std::optional<double> until;  ///< A half-width, as a fraction.
+  std::optional<double> until;  ///< The half-width to reach, as a fraction.
   double level = 0.9;
-  int rotate = 1;  ///< This many near-equal sets with little overlap.
+  int rotate = 1;  ///< The number of sets. They are about equally informative and overlap little.
 };
 
 struct Plan {
@@ -42,9 +46,9 @@ struct Plan {
   Selection selection = Selection::best;
   std::vector<std::vector<std::string>> sets;  ///< Task ids; one set unless rotating.
   std::optional<double> cost_usd;              ///< Of the first set.
-  /// Under a guarantee, each task's probability at its draw.
+  /// Under a guarantee, the probability with which each task was drawn; otherwise empty.
   std::vector<double> probabilities;
-  std::optional<Outlook> until;
+  std::optional<Outlook> until;  ///< What reaching `PlanOptions::until` will take, if it was set.
   std::vector<std::string> warnings;
 };
 

@@ -10,30 +10,17 @@
 #include "fewrun/proxy_calibration.hpp"
 #include "fewrun/sources.hpp"
 
+// Using a fitted proxy: planning which cheap instances to run, forecasting a system's score on the
+// target from them, screening many candidates, and backtesting the method.
+// fewrun/proxy_calibration.hpp makes the fit, and docs/proxy.md gives its accuracy and limits.
+
 namespace fewrun {
 
-namespace pace {
-
-/// A score with Student's t errors.
-struct Forecast {
-  double score = 0;
-  double scale = 0;
-  double degrees_of_freedom = 1;
-
-  /// A forecast whose errors are like these, which were made on held-out systems. With fewer than
-  /// three, it is as unsure as the mean of the pool.
-  static Forecast with_errors(double score, std::span<const double> errors, const Pool& pool);
-
-  /// Within [0, 1].
-  [[nodiscard]] double quantile(double probability) const;
-  [[nodiscard]] double sd() const;
-};
-
-}  // namespace pace
+// Planning.
 
 struct ProxyPlanOptions {
   std::optional<int> count;  ///< Unset: the calibration's budget.
-  int rotate = 1;            ///< This many near-equal sets with little overlap.
+  int rotate = 1;  ///< The number of sets. They are about equally informative and overlap little.
   /// Each is a source benchmark, `benchmark:id`, or a file that holds an earlier plan.
   std::vector<std::string> excluded;
   double level = 0.9;
@@ -48,7 +35,7 @@ struct PlannedInstance {
 struct ProxySet {
   std::vector<PlannedInstance> instances;
   ProxySkill skill;
-  double half_width = 0;  ///< For a typical system.
+  double half_width = 0;  ///< Of the interval for an average system.
   /// lm-eval's arguments, as words and as one line for a shell. Empty unless the row position of
   /// every instance is known.
   std::vector<std::string> lm_eval_words;
@@ -64,10 +51,31 @@ struct ProxyPlan {
 
 ProxyPlan plan_proxy(const ProxyCalibration& calibration, const ProxyPlanOptions& options = {});
 
+// Forecasting.
+
+namespace pace {
+
+/// A predictive distribution: `score` plus `scale` times a Student's t variable.
+struct Forecast {
+  double score = 0;
+  double scale = 0;
+  double degrees_of_freedom = 1;
+
+  /// Takes the scale from these held-out errors: their root mean square, with one degree of freedom
+  /// each. With fewer than three, it uses the spread of the pool's target scores instead.
+  static Forecast with_errors(double score, std::span<const double> errors, const Pool& pool);
+
+  /// Clamped to [0, 1].
+  [[nodiscard]] double quantile(double probability) const;
+  [[nodiscard]] double sd() const;
+};
+
+}  // namespace pace
+
 /// A new system's results, lined up with a proxy's instances.
 struct ProxyCandidate {
   SystemInfo system;
-  Eigen::RowVectorXd scores;  ///< The mean of its trials; NaN where it has none.
+  Eigen::RowVectorXd scores;  ///< By instance, the mean of its trials; NaN where it has none.
   std::vector<std::string> warnings;
 };
 
@@ -85,7 +93,7 @@ struct ProxyEstimateOptions {
   double level = 0.9;
 };
 
-/// The pairwise model's call against one reference.
+/// The pairwise model's probability that the candidate is better than one reference.
 struct ProxyPreference {
   std::string reference;
   double reference_score = 0;
@@ -108,8 +116,8 @@ struct ProxyEstimate {
   std::vector<std::string> warnings;
 };
 
-/// Works on any instances of the calibration; the interval is that of the set that was run. Throws
-/// where a candidate ran none that is informative.
+/// Accepts any of the calibration's instances, and sizes the interval for the set that was run.
+/// Throws if a candidate ran no informative instance: one on which the references differ.
 std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration,
                                              std::span<const ProxyCandidate> candidates,
                                              const ProxyEstimateOptions& options = {});
@@ -117,18 +125,22 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
 ProxyEstimate estimate_by_proxy(const ProxyCalibration& calibration, const TargetRuns& target,
                                 const ProxyEstimateOptions& options = {});
 
-/// Takes out the candidates that ran no informative instance, and returns a warning if any did.
+/// Removes the candidates that ran no informative instance, and returns a warning that names them.
+/// Throws if that would remove them all.
 std::vector<std::string> drop_unscored_candidates(const ProxyCalibration& calibration,
                                                   std::vector<ProxyCandidate>& candidates);
 
+// Screening.
+
 struct ProxyScreenOptions {
   ProxyEstimateOptions estimate;
-  /// A score worth reaching. If set, a candidate deserves agent runs when its interval reaches it.
-  /// If not, the fewest candidates do that hold the best one with the interval's probability.
+  /// If set, the shortlist holds each candidate whose interval reaches this score. If not, it is
+  /// the fewest from the top that include the best one with probability `estimate.level`.
   std::optional<double> above;
   std::uint64_t seed = 0;
 };
 
+/// `probability_best` is the chance that it has the highest true score among the candidates.
 struct ScreenedCandidate {
   ProxyEstimate estimate;
   double probability_best = 0;
@@ -144,17 +156,20 @@ struct ProxyScreen {
   std::vector<std::string> warnings;
 };
 
-/// Candidates' errors are taken to be independent. Those of close relatives partly cancel, so among
-/// checkpoints of one model the shortlist is longer than it need be.
+/// Ranks the systems in `results`, and shortlists those that deserve agent runs. Their errors are
+/// taken to be independent. Close relatives' errors are correlated, so among checkpoints of one
+/// model the shortlist is longer than it need be.
 ProxyScreen screen_by_proxy(const ProxyCalibration& calibration,
                             std::span<const References> results,
                             const ProxyScreenOptions& options = {});
 
-/// Each distinct warning once, led by the systems that it concerns unless it concerns all.
+/// Lists each distinct warning once, prefixed by its systems' names unless it concerns them all.
 std::vector<std::string> merged_proxy_warnings(std::span<const ProxyEstimate> estimates);
 
-/// `pace`, which is what `proxy fit` makes; `pace-paper`, whose settings are picked on the very
-/// predictions that it reports; and the baselines.
+// Backtesting.
+
+/// The methods that a backtest accepts: `pace`, which `proxy fit` makes; `pace-paper`, which is
+/// tuned on the held-out systems themselves; and the baselines.
 std::vector<std::string> proxy_methods();
 
 struct ProxyBacktestOptions {
@@ -163,7 +178,7 @@ struct ProxyBacktestOptions {
   std::vector<int> budgets{100};
   std::vector<std::string> methods{"pace"};  ///< Or "all".
   double level = 0.9;
-  int draws = 20;  ///< Of the instances for `line-random`.
+  int draws = 20;  ///< The number of random sets of instances for `line-random`.
   std::uint64_t seed = 0;
   Progress progress;
 };
@@ -173,8 +188,8 @@ struct ProxyBacktestRow {
   std::string selection;  ///< How its instances are chosen: "best", "random", "all" or "none".
   int budget = 0;
   Accuracy accuracy;
-  /// The share of pairs of a held-out and a training system that it puts in the right order: by the
-  /// pairwise model, or for a baseline by its forecast. Unset where all scores are equal.
+  /// The share of (held-out, training) pairs of systems that the method orders correctly: by its
+  /// pairwise model, or for a baseline by its forecast. Unset if all scores are equal.
   std::optional<double> preference;
   std::vector<Prediction> predictions;
 };
@@ -198,8 +213,8 @@ ProxyBacktestResult backtest_proxy(const ProxyTable& table,
 namespace report {
 
 Json proxy_plan_json(const ProxyPlan& plan);
-/// `format` is "lm-eval", "ids" for a benchmark and an id on each line, or "auto" for the first
-/// where it can be had. Sets are parted by an empty line.
+/// `format` is "lm-eval" for that harness's flags, "ids" for a benchmark and an id on each line, or
+/// "auto" for the flags if every row position is known. An empty line separates the sets.
 std::string proxy_plan_text(const ProxyPlan& plan, std::string_view format = "auto");
 
 Json proxy_estimate_json(const ProxyEstimate& estimate);

@@ -13,25 +13,32 @@
 #include "fewrun/accuracy.hpp"
 #include "fewrun/json.hpp"
 
+// Fitting a proxy, which forecasts a system's score on a costly benchmark (the target) from a few
+// instances of cheap ones (the sources). `make_proxy_table` gathers the references' scores,
+// `fit_proxy` fits them, and `describe_proxy` measures the fit. fewrun/proxy.hpp uses the result.
+
 namespace fewrun {
+
+// The data and hyperparameters of the method, PACE (Song et al.), as a calibration stores them.
 
 namespace pace {
 
-/// What the method needs of the target, by bootstrap over its tasks. An entry depends only on the
-/// systems that index it, so a fold takes its own rows and learns nothing of the others.
+/// The references' scores on the target, with statistics from a bootstrap over its tasks. An entry
+/// depends only on the systems that index it, so a fold's own entries leak nothing about the
+/// others.
 struct Labels {
   Eigen::VectorXd score;
-  Eigen::VectorXd noise;  ///< The spread of each system's score over the draws.
-  /// How often the row's score is above the column's, on the same draw and on any two draws. A tie
-  /// counts half.
+  Eigen::VectorXd noise;  ///< The bootstrap standard error of each score.
+  /// How often the row's system outscores the column's: `wins` compares them within one resample,
+  /// and `outranks` over all pairs of resamples. A tie counts half.
   Eigen::MatrixXd wins;
   Eigen::MatrixXd outranks;
 };
 
 struct Data {
-  Eigen::MatrixXd sources;     ///< Systems by instances.
-  std::vector<int> benchmark;  ///< Of each instance, counted from 0.
-  /// With few systems very many instances are equally relevant; the lower key then goes first.
+  Eigen::MatrixXd sources;     ///< Scores, systems by instances; NaN where missing.
+  std::vector<int> benchmark;  ///< For each instance, the index of its source benchmark.
+  /// With few systems, many instances tie in relevance. The one with the lower key is chosen first.
   std::vector<int> tie_key;
   Labels labels;
 
@@ -40,16 +47,17 @@ struct Data {
 
 /// The hyperparameters that decide which instances are chosen.
 struct Rule {
-  int local_tenths = 5;  ///< The share of the budget that goes by relevance alone.
-  int global_rank = 1;
+  int local_tenths = 5;  ///< Tenths of the budget that are chosen by relevance alone.
+  int global_rank = 1;   ///< The rest go by relevance times leverage in an SVD of this rank.
 
   bool operator==(const Rule&) const = default;
 };
 
+/// The rule that cross-validation over the inner folds picked.
 struct Tuning {
   Rule rule;
-  /// By inner fold, the rule that the other folds' errors pick. Errors measured under these are
-  /// not flattered by the search.
+  /// For each inner fold, the rule picked from the other folds' errors alone. A fold's error under
+  /// its own entry is not biased by the search over rules.
   std::vector<Rule> fold_rules;
 };
 
@@ -57,6 +65,8 @@ class Pool;
 struct Training;
 
 }  // namespace pace
+
+// The table of scores to fit to.
 
 /// What the user says of one benchmark.
 struct BenchmarkNote {
@@ -102,7 +112,8 @@ struct ProxyTable {
   [[nodiscard]] std::vector<int> all_instances() const;
 };
 
-/// A reference needs a score on at least half of the target's tasks, and on some source instance.
+/// A system becomes a reference if it has scores on at least half of the target's tasks, and on
+/// some source instance. Throws if fewer than five do.
 ProxyTable make_proxy_table(std::span<const References> benchmarks,
                             const ProxyTableOptions& options);
 
@@ -110,18 +121,20 @@ ProxyTable make_proxy_table(std::span<const References> benchmarks,
 std::vector<BenchmarkNote> read_benchmark_notes(const std::filesystem::path& path,
                                                 const InMemoryInputs& in_memory = {});
 
+// The calibration, and its file.
+
 /// What `proxy fit` makes. It keeps the references' scores on every source instance, so that any
 /// set of instances can be planned, and given an interval of its own.
 struct ProxyCalibration {
   ProxyTable table;
-  int budget = 0;
+  int budget = 0;  ///< The number of instances that the rule was tuned for.
   std::uint64_t seed = 0;
-  std::vector<std::vector<int>> inner_groups;
+  std::vector<std::vector<int>> inner_groups;  ///< The systems held out in each inner fold.
   pace::Tuning tuning;
 
-  /// Refers to this calibration's data.
+  /// The result points into this calibration, which must outlive it.
   [[nodiscard]] pace::Training training() const;
-  /// The `pool` of `training`, without the work of its folds.
+  /// The same as `training().pool`, but cheaper, since it builds no folds.
   [[nodiscard]] pace::Pool pool() const;
 };
 
@@ -135,25 +148,28 @@ ProxyCalibration parse_proxy_calibration(std::string_view text, const std::strin
 /// Whether `open_proxy_calibration` is the way to read this.
 bool names_proxy_calibration(const std::filesystem::path& path);
 
-/// A proxy's error on the references, each forecast with its inner fold held out, beside the error
-/// of simply taking the other references' mean score.
+// Fitting, and measuring the fit.
+
+/// A proxy's cross-validated error on the references, beside that of a baseline which forecasts the
+/// training references' mean score.
 struct ProxySkill {
   int systems = 0;
   double mae = 0;
-  double mean_mae = 0;
-  double gain_se = 0;       ///< Of the difference between the two.
+  double mean_mae = 0;      ///< The baseline's mean absolute error.
+  double gain_se = 0;       ///< The standard error of `mean_mae - mae`.
   bool beats_mean = false;  ///< By a one-sided paired test at 10%.
 
-  /// What to tell the user where it does not.
+  /// A warning for the user; unset if `beats_mean`.
   [[nodiscard]] std::optional<std::string> warning() const;
 };
 
 struct ProxyFitOptions {
   int budget = 100;
-  /// What a new system may be a stranger to. Anything but `system` keeps relatives together in the
-  /// inner folds, as far as their metadata allows, which gives wider and safer intervals.
+  /// Use `system` if new systems will be close relatives of the references. Any other value keeps
+  /// relatives in one inner fold, as far as their metadata allows, which gives wider, safer
+  /// intervals.
   Holdout holdout = Holdout::family;
-  std::uint64_t seed = 0;  ///< The one that the table was made with.
+  std::uint64_t seed = 0;  ///< Must equal `ProxyTableOptions::seed`.
 };
 
 ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options = {});
@@ -164,7 +180,7 @@ struct CapabilityShare {
   int chosen = 0;
   double share = 0;        ///< Of the chosen instances.
   double pool_share = 0;   ///< Of all informative instances: the share that chance would give.
-  double correlation = 0;  ///< The mean, over all of its informative instances, with the target.
+  double correlation = 0;  ///< Its informative instances' mean rank correlation with the target.
 };
 
 struct ProxySummary {
@@ -173,12 +189,12 @@ struct ProxySummary {
   int inner_folds = 0;
   int sources = 0;
   int instances_total = 0;
-  int instances = 0;  ///< Chosen.
-  double missing_share = 0;
+  int instances = 0;         ///< The number chosen.
+  double missing_share = 0;  ///< Of the references' source scores.
   pace::Rule rule;
   ProxySkill skill;
   double level = 0;
-  double half_width = 0;                 ///< For a typical system.
+  double half_width = 0;                 ///< Of the interval for an average system.
   std::vector<CapabilityShare> profile;  ///< Most chosen first.
   std::vector<std::string> warnings;
 };

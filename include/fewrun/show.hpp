@@ -8,6 +8,8 @@
 #include "fewrun/session.hpp"
 #include "fewrun/sources.hpp"
 
+// Describing a bank or a calibration: its systems, its tasks, and what looks wrong in the data.
+
 namespace fewrun {
 
 struct MappedSystem {
@@ -15,13 +17,15 @@ struct MappedSystem {
   MapPoint position{};
 };
 
+/// A 2-D layout in which systems that pass and fail the same tasks, for their ability, lie close.
 using SystemMap = std::vector<MappedSystem>;
 
 struct ShownTask {
   std::string id;
   std::optional<double> pass_rate;
   std::optional<double> cost_usd;
-  /// Correlation of its score with the systems' scores on the other tasks. Only in a bank.
+  /// The item-rest correlation: over systems, between the score on this task and the mean on the
+  /// others. Unset for a calibration, which holds no runs.
   std::optional<double> discrimination;
   bool reversed = false;  ///< Weaker systems do better on it, beyond what chance explains.
 };
@@ -30,7 +34,7 @@ struct ShownBenchmark {
   std::string name;
   std::string version;
   BankCounts counts;
-  /// Those with a score, best first. In a bank, a score is over the tasks that the system ran.
+  /// The systems with a score, best first. In a bank, a score is the mean over the tasks run.
   std::vector<ReferenceSummary> systems;
   std::vector<ShownTask> tasks;  ///< By id.
   SystemMap map;
@@ -40,14 +44,14 @@ struct ShowResult {
   bool is_calibration = false;
   BankCounts counts;
   std::vector<ShownBenchmark> benchmarks;
-  std::string method;  ///< This, the date and the credits are a calibration's.
+  std::string method;  ///< The method, date and credits are set only for a calibration.
   std::string date;
   std::vector<std::string> credits;
   std::vector<std::string> warnings;  ///< What looks wrong.
 };
 
 struct ShowOptions {
-  bool with_maps = false;  ///< A map takes a fit of its benchmark.
+  bool with_maps = false;  ///< Off by default, since each map needs a model to be fitted.
   std::uint64_t seed = 0;
 };
 

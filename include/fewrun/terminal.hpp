@@ -6,11 +6,13 @@
 
 #include "fewrun/parallel.hpp"
 
+// Formatting numbers, tables and progress for a terminal.
+
 namespace fewrun {
 
 namespace report {
 
-/// Users' text with control characters made visible, so that it cannot drive the terminal. Line
+/// Escapes the control characters in untrusted text, so that it cannot drive the terminal. Line
 /// ends and tabs are kept.
 std::string printable(std::string_view text);
 
@@ -21,10 +23,10 @@ std::string ordinal(int number);       ///< "31st"
 
 using TextRows = std::vector<std::vector<std::string>>;
 
-/// Left-aligned columns, each line ended.
+/// Lays the rows out in left-aligned columns. Every line ends in a newline.
 std::string columns(const TextRows& rows);
 
-/// A bar on stderr; empty where that is not a terminal.
+/// A callback that draws a bar on stderr, or an empty one if stderr is not a terminal.
 Progress progress_bar();
 
 }  // namespace report

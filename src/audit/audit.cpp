@@ -14,7 +14,8 @@
 namespace fewrun {
 namespace {
 
-/// Harnesses spell a benchmark's name in many ways, so failing that its tasks tell which it is.
+/// The benchmark with the calibration's name and some of its tasks. Harnesses spell names in many
+/// ways, so if there is none, it is the benchmark that has the most of the calibration's tasks.
 const References& audited_benchmark(const Calibration& calibration,
                                     std::span<const References> benchmarks) {
   if (benchmarks.empty()) fail("the source holds no scored run");
@@ -27,7 +28,7 @@ const References& audited_benchmark(const Calibration& calibration,
   });
 }
 
-/// The same runs under the calibration's task indices. Tasks that it lacks are a reason to refit.
+/// Re-indexes the runs by the calibration's tasks. A task that it lacks is a reason to refit.
 References on_calibrated_tasks(const Calibration& calibration, const References& source,
                                Audit& audit) {
   References aligned{.systems = source.systems,
@@ -68,7 +69,8 @@ AuditedSystem replay_audited(Session session, const References& runs, int system
           estimate.high};
 }
 
-/// What the calibration expects on each cell, from the system's scores on the other half of them.
+/// Predicts each of one system's cells by two-fold cross-fitting: even cells from the odd ones, and
+/// odd from even.
 std::vector<double> cross_fitted_scores(const Session& fresh, std::span<const Cell> cells) {
   const std::vector<TaskSummary>& tasks = fresh.calibration().tasks;
   std::vector<double> expected(cells.size());
@@ -78,7 +80,7 @@ std::vector<double> cross_fitted_scores(const Session& fresh, std::span<const Ce
       session.tell({.task = tasks[cells[at].task].id, .score = cells[at].mean});
     }
     const std::vector<double> chances = session.expected_scores();
-    // A method with no model of the tasks expects the same of each; their pass rates know better.
+    // A method with no task model predicts one value for all tasks, so use the pass rates instead.
     const bool flat = std::ranges::min(chances) == std::ranges::max(chances);
     for (std::size_t at = half; at < cells.size(); at += 2) {
       const int task = cells[at].task;

@@ -14,10 +14,10 @@
 namespace fewrun {
 namespace {
 
-// All of a calibration's estimates share its sampling error, so given enough systems any would be
-// found wanting. A finding must therefore exceed these.
+// All of a calibration's estimates share its sampling error, so with enough new systems any
+// calibration would fail a test of exact fit. A finding must therefore exceed these tolerances.
 constexpr double tolerated_bias = 0.5;  // In standard deviations of an estimate.
-constexpr double tolerated_shortfall = 0.05;
+constexpr double tolerated_undercoverage = 0.05;
 constexpr double tolerated_drift = 0.1;
 
 using AuditMembers = std::vector<const AuditedSystem*>;
@@ -33,12 +33,12 @@ AuditGroup judge_audit_group(AuditGroup group, const AuditMembers& members, doub
     group.mae += std::abs(error) / group.systems;
     group.bias += error / group.systems;
     covered += member->covered() ? 1 : 0;
-    // Errors have heavy tails, and one wild system says little of its group.
+    // Standardised errors are clipped, so that one outlier cannot make its group look biased.
     const double sd = std::max((member->high - member->low) / (2 * z), 1e-3);
     errors.push_back(std::clamp(error / sd, -3.0, 3.0));
   }
   group.coverage = static_cast<double>(covered) / group.systems;
-  const double promised = std::max(level - tolerated_shortfall, level / 2);
+  const double promised = std::max(level - tolerated_undercoverage, level / 2);
   group.biased = bias_p_value(errors, tolerated_bias) < false_alarms / 2;
   group.under_covered = binomial_lower_tail(covered, group.systems, promised) < false_alarms / 2;
   return group;
@@ -126,7 +126,7 @@ void judge_audited_tasks(std::span<const DriftEvidence> evidence,
   const std::vector<Drift> drifts = task_drifts(evidence);
   std::vector<double> p_values(drifts.size());
   std::ranges::transform(drifts, p_values.begin(), &Drift::p_value);
-  const std::vector<bool> found = discoveries(p_values, options.false_alarms / 2);
+  const std::vector<bool> found = benjamini_hochberg(p_values, options.false_alarms / 2);
   for (std::size_t index = 0; index < drifts.size(); ++index) {
     const auto& [expected, observed, p_value] = drifts[index];
     audit.tasks_checked += evidence[index].observed.empty() ? 0 : 1;

@@ -6,13 +6,17 @@
 #include "audit/drift.hpp"
 #include "fewrun/audit.hpp"
 
-// The part of an audit that both kinds of calibration share. Half of the false alarms allowed go
-// to the tasks, a quarter to the systems as a whole, and a quarter to all the groups together.
+// The tests that audits of ordinary and proxy calibrations share.
+//
+// `AuditOptions::false_alarms` is split between them: half for task drift, a quarter for all new
+// systems together, and a quarter divided equally among the groups. Each group spends half of its
+// share on a z-test for bias and half on a binomial test of coverage. Both treat systems as
+// independent, so many near-copies of one system can raise a false alarm.
 
 namespace fewrun {
 
-/// The systems of `benchmark` that were not references and ran over 90% of `tasks`. Notes the
-/// others in `audit`, and throws where none is left.
+/// The systems of `benchmark` that were not references and ran over 90% of `tasks`. It records the
+/// others in `audit`, and throws if none is left.
 std::vector<int> systems_to_audit(const References& benchmark, int tasks,
                                   std::span<const SystemInfo> references, Audit& audit);
 

@@ -11,8 +11,8 @@
 namespace fewrun {
 namespace {
 
-/// The chances that keep the instances' differences in log-odds and add up to `total`.
-Eigen::ArrayXd chances_with_total(const Eigen::ArrayXd& log_odds, double total) {
+/// The chances sigmoid(log_odds + ability), at the ability where they sum to `total`.
+Eigen::ArrayXd rasch_chances(const Eigen::ArrayXd& log_odds, double total) {
   Eigen::ArrayXd chances;
   double ability = 0;
   for (int halving = 0; halving < 16; ++halving) {
@@ -44,7 +44,7 @@ void audit_instance_drift(const ProxyCalibration& calibration,
   for (const ProxyCandidate& candidate : candidates) {
     const std::vector<int> observed = pace::observed_instances(candidate.scores);
     const Eigen::ArrayXd chances =
-        chances_with_total(log_odds(observed), candidate.scores(observed).sum());
+        rasch_chances(log_odds(observed), candidate.scores(observed).sum());
     for (std::size_t at = 0; at < planned.size(); ++at) {
       if (std::isnan(candidate.scores[planned[at]])) continue;
       const auto place = std::ranges::lower_bound(observed, planned[at]) - observed.begin();

@@ -18,9 +18,10 @@ namespace {
 constexpr int few_references = 10;
 
 /// On fewer tasks, two systems may agree or score 0 by chance.
-constexpr int telling_tasks = 20;
+constexpr int fewest_tasks_to_flag = 20;
 
-/// In standard errors below 0; a task with no signal is flagged once in 700.
+/// A task is reversed if its item-rest correlation is this many standard errors below 0. A task
+/// unrelated to ability is flagged about once in 700.
 constexpr double reversal_threshold = 3;
 
 struct PairedSums {
@@ -36,21 +37,23 @@ struct PairedSums {
   }
 
   [[nodiscard]] std::optional<double> correlation() const {
-    const double spread_x = count * xx - x * x;
-    const double spread_y = count * yy - y * y;
-    if (count < 3 || std::min(spread_x, spread_y) < 1e-9 * count * count) return std::nullopt;
-    return (count * xy - x * y) / std::sqrt(spread_x * spread_y);
+    const double scaled_variance_x = count * xx - x * x;
+    const double scaled_variance_y = count * yy - y * y;
+    if (count < 3 || std::min(scaled_variance_x, scaled_variance_y) < 1e-9 * count * count)
+      return std::nullopt;
+    return (count * xy - x * y) / std::sqrt(scaled_variance_x * scaled_variance_y);
   }
 };
 
-/// Adds "3 tasks <complaint> (such as t1)" if any item is odd.
-template <typename Item, typename Name, typename IsOdd>
-void note_odd(const std::vector<Item>& items, std::string_view noun, const Name& name,
-              const IsOdd& is_odd, std::string_view complaint, std::vector<std::string>& notes) {
-  const auto count = std::ranges::count_if(items, is_odd);
+/// Adds a note such as "3 tasks (such as t1): <complaint>" if any item is flagged.
+template <typename Item, typename Name, typename Predicate>
+void note_flagged(const std::vector<Item>& items, std::string_view noun, const Name& name,
+                  const Predicate& is_flagged, std::string_view complaint,
+                  std::vector<std::string>& notes) {
+  const auto count = std::ranges::count_if(items, is_flagged);
   if (count == 0) return;
   notes.push_back(fmt::format("{} ({}{}): {}", counted(count, noun), count > 1 ? "such as " : "",
-                              name(*std::ranges::find_if(items, is_odd)), complaint));
+                              name(*std::ranges::find_if(items, is_flagged)), complaint));
 }
 
 }  // namespace
@@ -89,15 +92,17 @@ std::vector<std::string> check_totals(const ShownBenchmark& benchmark) {
     notes.push_back(fmt::format("only {}: estimates will be little better than a plain sample",
                                 counted(std::ssize(systems), "system")));
   }
-  const auto of_systems = [&](const auto& is_odd, std::string_view complaint) {
+  const auto of_systems = [&](const auto& is_flagged, std::string_view complaint) {
     const auto name = [](const ReferenceSummary& one) { return one.system.name; };
-    note_odd(systems, "system", name, is_odd, complaint, notes);
+    note_flagged(systems, "system", name, is_flagged, complaint, notes);
   };
   of_systems(
       [&](const ReferenceSummary& one) { return 2 * one.tasks_run < std::ssize(benchmark.tasks); },
       "ran under half of the tasks");
   of_systems(
-      [](const ReferenceSummary& one) { return one.score == 0 && one.tasks_run >= telling_tasks; },
+      [](const ReferenceSummary& one) {
+        return one.score == 0 && one.tasks_run >= fewest_tasks_to_flag;
+      },
       "scored 0 on every task, which is more often a broken set-up than a result");
   of_systems(
       [](const ReferenceSummary& one) {
@@ -105,9 +110,9 @@ std::vector<std::string> check_totals(const ShownBenchmark& benchmark) {
       },
       "no model or family is known, so a backtest cannot hold out relatives; see --systems");
 
-  const auto of_tasks = [&](const auto& is_odd, std::string_view complaint) {
+  const auto of_tasks = [&](const auto& is_flagged, std::string_view complaint) {
     const auto name = [](const ShownTask& one) { return one.id; };
-    note_odd(benchmark.tasks, "task", name, is_odd, complaint, notes);
+    note_flagged(benchmark.tasks, "task", name, is_flagged, complaint, notes);
   };
   of_tasks([](const ShownTask& one) { return !one.pass_rate; }, "no system has a score there");
   if (systems.size() < few_references) return notes;
@@ -121,7 +126,7 @@ std::vector<std::string> check_totals(const ShownBenchmark& benchmark) {
 
 std::vector<std::string> check_outcome_matrix(const References& references) {
   const OutcomeMatrix& outcomes = references.outcomes;
-  std::vector<std::string> twins;
+  std::vector<std::string> duplicates;
   std::unordered_map<std::uint64_t, int> by_outcomes;
   boost::disjoint_sets_with_storage<> linked_tasks(outcomes.tasks());
   for (int system = 0; system < outcomes.systems(); ++system) {
@@ -132,13 +137,13 @@ std::vector<std::string> check_outcome_matrix(const References& references) {
       linked_tasks.union_set(cells.front().task, cell.task);
     }
     const auto [first, is_new] = by_outcomes.try_emplace(digest.bits(), system);
-    if (is_new || cells.size() < telling_tasks) continue;
-    twins.push_back(fmt::format("{} and {}", references.systems[first->second].name,
-                                references.systems[system].name));
+    if (is_new || cells.size() < fewest_tasks_to_flag) continue;
+    duplicates.push_back(fmt::format("{} and {}", references.systems[first->second].name,
+                                     references.systems[system].name));
   }
   std::vector<std::string> notes;
-  note_odd(
-      twins, "pair", std::identity(), [](const std::string&) { return true; },
+  note_flagged(
+      duplicates, "pair", std::identity(), [](const std::string&) { return true; },
       "the same score on every task; one system may be filed under two names", notes);
 
   std::set<std::size_t> groups;
@@ -154,7 +159,7 @@ std::vector<std::string> check_outcome_matrix(const References& references) {
   return notes;
 }
 
-std::vector<std::string> twin_benchmarks(std::span<const ShownBenchmark> benchmarks) {
+std::vector<std::string> check_duplicate_benchmarks(std::span<const ShownBenchmark> benchmarks) {
   std::vector<std::string> notes;
   std::unordered_map<std::uint64_t, std::string_view> by_tasks;
   for (const ShownBenchmark& benchmark : benchmarks) {

@@ -23,7 +23,8 @@ struct ShiftedOutcomes {
     return (weights * (scores * (offsets + shift) - (offsets + shift).exp().log1p())).sum();
   }
 
-  [[nodiscard]] double best_shift() const {
+  /// The maximum-likelihood shift, by bisection on the gradient.
+  [[nodiscard]] double fitted_shift() const {
     double low = -12;
     double high = 12;
     while (high - low > 1e-4) {
@@ -34,7 +35,7 @@ struct ShiftedOutcomes {
   }
 };
 
-/// The references come last, as one outcome with no weight yet.
+/// The new systems' outcomes, then one entry for the references' pass rate, with a weight of 0.
 ShiftedOutcomes new_outcomes(const DriftEvidence& task, double common_shift) {
   const auto count = std::ssize(task.observed);
   const double rate = (task.reference_rate * task.references + 0.5) / (task.references + 1);
@@ -49,16 +50,17 @@ ShiftedOutcomes new_outcomes(const DriftEvidence& task, double common_shift) {
   return outcomes;
 }
 
-/// Standard normal without drift, and positive where the task got easier.
+/// The signed root of the likelihood-ratio statistic. It is about standard normal without drift,
+/// and positive if the task got easier.
 double drift_statistic(const DriftEvidence& task, double common_shift) {
   ShiftedOutcomes outcomes = new_outcomes(task, common_shift);
-  const double own_shift = outcomes.best_shift();
+  const double own_shift = outcomes.fitted_shift();
   const double own_gain = outcomes.log_likelihood(own_shift) - outcomes.log_likelihood(0);
-  // References differ in strength, and must tell the task's slope as well as its difficulty, so
-  // each is worth about half a plain trial.
+  // The references differ in ability, and determine the task's slope as well as its difficulty, so
+  // each counts as half a Bernoulli trial.
   outcomes.weights.tail(1) = task.references / 2;
   const double joint_gain =
-      outcomes.log_likelihood(outcomes.best_shift()) - outcomes.log_likelihood(0);
+      outcomes.log_likelihood(outcomes.fitted_shift()) - outcomes.log_likelihood(0);
   return std::copysign(std::sqrt(2 * std::max(own_gain - joint_gain, 0.0)), own_shift);
 }
 
@@ -68,13 +70,14 @@ double drift_median(std::vector<double> values) {
   return values.empty() ? 0 : *middle;
 }
 
-/// The median over the tasks with mixed outcomes, since the others' shifts are unbounded.
+/// The median fitted shift. Tasks that all passed or all failed are left out, since their shifts
+/// are unbounded.
 double common_drift(std::span<const DriftEvidence> tasks) {
   std::vector<double> shifts;
   for (const DriftEvidence& task : tasks) {
     if (task.observed.empty()) continue;
     const auto [least, most] = std::ranges::minmax(task.observed);
-    if (most > 0 && least < 1) shifts.push_back(new_outcomes(task, 0).best_shift());
+    if (most > 0 && least < 1) shifts.push_back(new_outcomes(task, 0).fitted_shift());
   }
   return drift_median(shifts);
 }
@@ -83,24 +86,24 @@ double common_drift(std::span<const DriftEvidence> tasks) {
 
 std::vector<Drift> task_drifts(std::span<const DriftEvidence> tasks) {
   const double common_shift = common_drift(tasks);
-  std::vector<double> sizes(tasks.size());
+  std::vector<double> absolute_z(tasks.size());
   std::vector<double> tested;
   std::vector<Drift> drifts(tasks.size());
   for (std::size_t index = 0; index < tasks.size(); ++index) {
     const auto count = std::ssize(tasks[index].observed);
     if (count == 0) continue;
-    tested.push_back(sizes[index] = std::abs(drift_statistic(tasks[index], common_shift)));
+    tested.push_back(absolute_z[index] = std::abs(drift_statistic(tasks[index], common_shift)));
     const ShiftedOutcomes outcomes = new_outcomes(tasks[index], common_shift);
     drifts[index] = {outcomes.chances(0).head(count).mean(), outcomes.scores.head(count).mean()};
   }
-  const double scatter = std::max(drift_median(tested) / normal_quantile(0.75), 1.0);
+  const double inflation = std::max(drift_median(tested) / normal_quantile(0.75), 1.0);
   for (std::size_t index = 0; index < tasks.size(); ++index) {
-    drifts[index].p_value = 2 * normal_cdf(-sizes[index] / scatter);
+    drifts[index].p_value = 2 * normal_cdf(-absolute_z[index] / inflation);
   }
   return drifts;
 }
 
-std::vector<bool> discoveries(std::span<const double> p_values, double rate) {
+std::vector<bool> benjamini_hochberg(std::span<const double> p_values, double rate) {
   std::vector<double> sorted(p_values.begin(), p_values.end());
   std::ranges::sort(sorted);
   double cut = -1;

@@ -58,7 +58,8 @@ ShowResult show_source(const Source& source, const ShowOptions& options) {
       result.warnings.push_back(names.size() > 1 ? fmt::format("{}: {}", name, warning) : warning);
     }
   }
-  std::ranges::move(twin_benchmarks(result.benchmarks), std::back_inserter(result.warnings));
+  std::ranges::move(check_duplicate_benchmarks(result.benchmarks),
+                    std::back_inserter(result.warnings));
   return result;
 }
 

@@ -14,14 +14,14 @@ namespace fewrun {
 namespace {
 
 constexpr std::array<std::string_view, 2> side_names{"A", "B"};
-/// Results that cover this share of the tasks are a full run: they are not going to grow.
+/// Results that share this fraction of the tasks are taken as complete, and so get a last look.
 constexpr double share_of_a_full_run = 0.95;
 
 Session& session_of(CompareResult& result, int side) { return side == 0 ? result.a : result.b; }
 
 class CompareExperiment final : public live::Experiment {
  public:
-  /// `sides` are those with a command, in the order of the loop's systems.
+  /// `sides` lists the sides that are run by a command, in the order of the loop's systems.
   CompareExperiment(Comparison& comparison, std::vector<int> sides, CompareResult& result,
                     const CompareOptions& options)
       : comparison_(comparison),
@@ -36,8 +36,8 @@ class CompareExperiment final : public live::Experiment {
   void tell(const live::TaskRuns& runs) override {
     tell_scores(comparison_, runs, options_.errors_as_failures);
     tell_scores(with_crashes_, runs, true);
-    for (std::size_t lane = 0; lane < sides_.size(); ++lane) {
-      for (const Run& run : runs.by_system[lane]) session_of(result_, sides_[lane]).tell(run);
+    for (std::size_t system = 0; system < sides_.size(); ++system) {
+      for (const Run& run : runs.by_system[system]) session_of(result_, sides_[system]).tell(run);
     }
     if (!comparison_.has_score(0, runs.task) || !comparison_.has_score(1, runs.task)) {
       ++given_up_;
@@ -48,9 +48,9 @@ class CompareExperiment final : public live::Experiment {
   }
 
   [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
-    const auto decides = [&](Comparison ahead, bool errors_as_failures) {
-      for (const live::TaskRuns& runs : waiting) tell_scores(ahead, runs, errors_as_failures);
-      return ahead.judge().verdict != Verdict::undecided;
+    const auto decides = [&](Comparison updated, bool errors_as_failures) {
+      for (const live::TaskRuns& runs : waiting) tell_scores(updated, runs, errors_as_failures);
+      return updated.judge().verdict != Verdict::undecided;
     };
     const bool decided = waiting.empty() ? latest_.verdict != Verdict::undecided
                                          : decides(comparison_, options_.errors_as_failures);
@@ -62,18 +62,18 @@ class CompareExperiment final : public live::Experiment {
   }
 
   [[nodiscard]] int given_up() const { return given_up_; }
-  /// As if each task that a command kept breaking on were its failure.
+  /// The same comparison, with a score of 0 wherever a command broke on every attempt.
   [[nodiscard]] const Comparison& with_crashes() const { return with_crashes_; }
 
  private:
   void tell_scores(Comparison& comparison, const live::TaskRuns& runs,
                    bool errors_as_failures) const {
-    for (std::size_t lane = 0; lane < sides_.size(); ++lane) {
-      for (const Run& run : runs.by_system[lane]) {
-        if (run.score) comparison.tell(sides_[lane], runs.task, *run.score);
+    for (std::size_t system = 0; system < sides_.size(); ++system) {
+      for (const Run& run : runs.by_system[system]) {
+        if (run.score) comparison.tell(sides_[system], runs.task, *run.score);
       }
-      if (errors_as_failures && runs.kept_breaking[lane])
-        comparison.tell(sides_[lane], runs.task, 0);
+      if (errors_as_failures && runs.kept_breaking[system])
+        comparison.tell(sides_[system], runs.task, 0);
     }
   }
 
@@ -99,7 +99,8 @@ void withhold_verdict(Judgement& judgement) {
   judgement.high = std::max(judgement.high, 0.0);
 }
 
-/// Tasks without a score may be one system's own crashes, so a verdict must survive failing them.
+/// A missing score may be the system's own crash, so the verdict is withheld unless it also holds
+/// with those tasks scored 0.
 void require_verdict_with_crashes(const Comparison& with_crashes, bool last_look,
                                   CompareResult& result) {
   Judgement& judgement = result.judgement;
@@ -158,7 +159,7 @@ void compare_live(const std::array<const Contender*, 2>& contenders, const Compa
       continue;
     }
     for (int task = 0; task < std::ssize(calibration.tasks); ++task) {
-      if (!comparison.has_score(side, task)) comparison.bar(task);
+      if (!comparison.has_score(side, task)) comparison.exclude(task);
     }
     if (comparison.looks_picked_by_outcome(side, comparison.open_tasks())) {
       fail("the tasks that {} leaves {}", option_name("exclude"), picked_by_outcome(side));

@@ -12,13 +12,13 @@
 namespace fewrun {
 namespace {
 
-// Once the likeliest tasks have failed to decide, some are drawn at random: a change may have
-// broken tasks that the model takes for certain.
+// If the most informative tasks have not given a verdict, every fourth task is drawn at random: a
+// change may have broken tasks whose outcome the model takes for certain.
 constexpr int choices_before_exploring = 20;
 constexpr int exploring_interval = 4;
 
-/// Removes the noise of root-finding, so that an exact difference is its own interval.
-double tidied(double value) { return std::round(value * 1e9) / 1e9 + 0.0; }
+/// Rounds off the error of bisection, so that an exact difference has an interval of zero width.
+double without_solver_noise(double value) { return std::round(value * 1e9) / 1e9 + 0.0; }
 
 }  // namespace
 
@@ -43,17 +43,17 @@ Comparison::Comparison(const Calibration& calibration, ComparisonOptions options
   cells_[1] = cells_[0];
   if (options_.per_dollar) costs_ = calibration.task_costs();
   random_order_ = Random(options_.seed).fork("comparison").permutation(tasks);
-  for (const std::string& id : options_.excluded) bar(calibration.task_index(id));
+  for (const std::string& id : options_.excluded) exclude(calibration.task_index(id));
 }
 
 std::optional<int> Comparison::ask() {
   const bool exploring = chosen_ >= choices_before_exploring && chosen_ % exploring_interval == 0;
-  const PairStanding placed = standing();
+  const PairAbilities estimates = abilities();
   std::optional<int> best;
   double best_value = -1;
   for (const int task : random_order_) {
     if (!open_[task]) continue;
-    double value = separating_power(curves_[task], placed);
+    double value = separating_power(curves_[task], estimates);
     if (!costs_.empty()) value /= costs_[task];
     if (value > best_value) {
       best = task;
@@ -68,11 +68,11 @@ std::optional<int> Comparison::ask() {
 bool Comparison::reserve(int task) {
   const bool was_open = open_.at(task);
   ++chosen_;
-  bar(task);
+  exclude(task);
   return was_open;
 }
 
-void Comparison::bar(int task) { open_.at(task) = false; }
+void Comparison::exclude(int task) { open_.at(task) = false; }
 
 void Comparison::tell(int side, int task, double score) {
   Cell& cell = cells_.at(side).at(task);
@@ -86,8 +86,8 @@ std::vector<Cell> Comparison::scored_cells(int side) const {
   return cells;
 }
 
-PairStanding Comparison::standing() const {
-  return place_pair(curves_, scored_cells(0), scored_cells(1));
+PairAbilities Comparison::abilities() const {
+  return estimate_pair_abilities(curves_, scored_cells(0), scored_cells(1));
 }
 
 std::vector<PairedScore> Comparison::pairs() const {
@@ -112,22 +112,25 @@ Judgement Comparison::judge(bool last_look) const {
     judgement.wins += pair.difference > 0 ? 1 : 0;
     judgement.losses += pair.difference < 0 ? 1 : 0;
   }
-  const PairedDifference both = estimate_difference(curves_, paired, standing());
-  const DifferenceBelief& belief = repeated_trials_ ? both.over_trials : both.this_pass;
+  const PairedDifference both = estimate_difference(curves_, paired, abilities());
+  const DifferencePosterior& posterior = repeated_trials_ ? both.over_trials : both.this_pass;
   const double alpha = 1 - options_.level;
-  judgement.difference = tidied(belief.mean());
+  judgement.difference = without_solver_noise(posterior.mean());
   judgement.probability_better = both.over_trials.chance_above(0);
-  judgement.low = std::min(tidied(belief.quantile(alpha / 2)), judgement.difference);
-  judgement.high = std::max(tidied(belief.quantile(1 - alpha / 2)), judgement.difference);
+  judgement.low =
+      std::min(without_solver_noise(posterior.quantile(alpha / 2)), judgement.difference);
+  judgement.high =
+      std::max(without_solver_noise(posterior.quantile(1 - alpha / 2)), judgement.difference);
   const bool differs = differs_beyond_chance(paired, alpha, last_look);
   if (!differs || lead < 0) judgement.low = std::min(judgement.low, 0.0);
   if (!differs || lead > 0) judgement.high = std::max(judgement.high, 0.0);
 
-  // While more looks may follow, values beyond the margin must be 1/alpha times less likely than
-  // the best one, which is stricter than lying outside the interval.
+  // While more looks may follow, equivalence needs a likelihood ratio of 1 / alpha against values
+  // beyond the margin. For a normal that is sqrt(-2 log alpha) standard deviations, which is
+  // stricter than the interval.
   const double tail = last_look ? alpha / 2 : normal_cdf(-std::sqrt(-2 * std::log(alpha)));
-  const double furthest =
-      std::max({-belief.quantile(tail), belief.quantile(1 - tail), -judgement.low, judgement.high});
+  const double furthest = std::max(
+      {-posterior.quantile(tail), posterior.quantile(1 - tail), -judgement.low, judgement.high});
   if (furthest <= options_.margin + 1e-9 && !paired.empty()) {
     judgement.verdict = Verdict::equivalent;
   } else if (judgement.low > 0) {
@@ -147,8 +150,8 @@ std::vector<int> Comparison::open_tasks() const {
 }
 
 bool Comparison::looks_picked_by_outcome(int side, std::span<const int> tasks) const {
-  const PairStanding placed = standing();
-  const double ability = (side == 0 ? placed.first : placed.second).ability;
+  const PairAbilities estimates = abilities();
+  const double ability = (side == 0 ? estimates.first : estimates.second).ability;
   double passed = 0;
   double expected = 0;
   double variance = 0;

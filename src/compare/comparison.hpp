@@ -16,35 +16,36 @@
 
 namespace fewrun {
 
-/// Two systems, A (side 0) and B (side 1), on one benchmark, by ask and tell. A copy is independent
-/// of the original.
+/// Compares two systems, A (side 0) and B (side 1): `ask` for a task, `tell` its scores, `judge`. A
+/// task is open while it may still be chosen. A copy is independent of the original.
 class Comparison {
  public:
   explicit Comparison(const Calibration& calibration, ComparisonOptions options = {});
 
-  /// The open task that best tells the two apart. It is closed from then on.
+  /// Chooses and closes the open task that best separates the two, or at times a random one.
   std::optional<int> ask();
-  /// Takes a task out of the choice, as `ask` does. False if it was not open.
+  /// Closes a task and counts it as chosen, as `ask` does. Returns false if it was not open.
   bool reserve(int task);
-  /// Takes a task out of the choice without counting it as chosen.
-  void bar(int task);
+  /// Closes a task without counting it as chosen.
+  void exclude(int task);
   void tell(int side, int task, double score);
 
   /// Safe to call after every task. `last_look` promises that the number of tasks was fixed in
-  /// advance and that this is the end, and then needs less evidence.
+  /// advance and has been reached; a verdict then needs less evidence.
   [[nodiscard]] Judgement judge(bool last_look = false) const;
 
-  /// Of the tasks that both have a score on, in task order.
+  /// The differences on the tasks that both have a score on, in task order.
   [[nodiscard]] std::vector<PairedScore> pairs() const;
   [[nodiscard]] bool has_score(int side, int task) const { return cells_[side][task].trials > 0; }
   [[nodiscard]] std::vector<int> open_tasks() const;
-  /// Whether this side all but always passed, or failed, these of its tasks, against all odds: a
-  /// sign that they were picked for that, which makes any rerun look different.
+  /// Whether these tasks seem to have been selected by this side's outcomes: it passed or failed at
+  /// least 98% of them, over 3 standard deviations from expectation, and has scores on others too.
+  /// By regression to the mean, even a rerun would look different on such tasks.
   [[nodiscard]] bool looks_picked_by_outcome(int side, std::span<const int> tasks) const;
 
  private:
   [[nodiscard]] std::vector<Cell> scored_cells(int side) const;
-  [[nodiscard]] PairStanding standing() const;
+  [[nodiscard]] PairAbilities abilities() const;
 
   ComparisonOptions options_;
   bool repeated_trials_;

@@ -10,7 +10,7 @@
 namespace fewrun {
 namespace {
 
-constexpr std::array probe_strengths{-1.6, -0.8, 0.0, 0.8, 1.6};
+constexpr std::array probe_abilities{-1.6, -0.8, 0.0, 0.8, 1.6};
 constexpr int probe_tasks = 40;
 
 double bounded_logit(double chance) { return logit(std::clamp(chance, 1e-4, 1 - 1e-4)); }
@@ -24,16 +24,16 @@ std::vector<TaskCurve> pass_rate_curves(const Calibration& calibration) {
   return curves;
 }
 
-/// What the model expects of a system of this strength. Odd tasks are predicted from even ones and
-/// even from odd, so that no task's made-up result comes back as its own prediction.
-std::vector<double> probed_chances(const Model& model, std::span<const TaskCurve> plain,
-                                   double strength) {
-  const int tasks = static_cast<int>(plain.size());
+/// The model's predictions for a synthetic system of this ability; empty if it has no task model.
+/// Odd tasks are predicted from even ones and even from odd, so no task predicts itself.
+std::vector<double> probed_chances(const Model& model, std::span<const TaskCurve> curves,
+                                   double probe_ability) {
+  const int tasks = static_cast<int>(curves.size());
   std::vector<double> chances(tasks);
   for (const int parity : {0, 1}) {
     const std::unique_ptr<Estimator> estimator = model.start({});
     for (int task = 1 - parity; task < tasks; task += 2 * std::max(1, tasks / 2 / probe_tasks)) {
-      estimator->observe({.task = task, .score = plain[task].chance(strength)});
+      estimator->observe({.task = task, .score = curves[task].chance(probe_ability)});
     }
     const std::vector<double> expected = estimator->expected_scores();
     if (expected.empty()) return {};
@@ -42,7 +42,7 @@ std::vector<double> probed_chances(const Model& model, std::span<const TaskCurve
   return chances;
 }
 
-/// Least squares on log-odds, trusting chances near a half the most.
+/// Weighted least squares on the logits. The weights p * (1 - p) favour chances near a half.
 TaskCurve curve_through(std::span<const double> abilities, std::span<const double> logits) {
   double total = 0;
   double mean_x = 0;
@@ -70,18 +70,18 @@ std::vector<TaskCurve> model_curves(const Calibration& calibration) {
   std::vector<TaskCurve> curves = pass_rate_curves(calibration);
   std::vector<std::vector<double>> logits;  // By probe, then task.
   std::vector<double> abilities;
-  for (const double strength : probe_strengths) {
-    auto& row = logits.emplace_back(probed_chances(*calibration.model, curves, strength));
+  for (const double probe_ability : probe_abilities) {
+    auto& row = logits.emplace_back(probed_chances(*calibration.model, curves, probe_ability));
     if (row.empty()) return curves;
     std::ranges::transform(row, row.begin(), bounded_logit);
     abilities.push_back(std::accumulate(row.begin(), row.end(), 0.0) / std::ssize(row));
   }
-  // A model that hardly moves with the results has no slopes to give.
+  // Slopes cannot be estimated from a model whose predictions hardly respond to the scores.
   if (abilities.back() - abilities.front() < 0.2) return curves;
   const double typical = abilities[abilities.size() / 2];
   for (double& ability : abilities) ability -= typical;
 
-  std::array<double, probe_strengths.size()> column{};
+  std::array<double, probe_abilities.size()> column{};
   for (std::size_t task = 0; task < curves.size(); ++task) {
     for (std::size_t probe = 0; probe < column.size(); ++probe) column[probe] = logits[probe][task];
     curves[task] = curve_through(abilities, column);

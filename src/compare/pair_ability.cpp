@@ -8,27 +8,27 @@
 namespace fewrun {
 namespace {
 
-constexpr Standing unknown_standing{.ability = 0, .variance = 6};
-constexpr double variance_between_rivals = 3;
+constexpr AbilityEstimate ability_prior{.ability = 0, .variance = 6};
+constexpr double ability_gap_variance = 3;
 
 /// The posterior mode, by Newton steps of bounded length.
-Standing standing_from(std::span<const TaskCurve> curves, std::span<const Cell> cells,
-                       const Standing& prior) {
-  Standing standing = prior;
+AbilityEstimate ability_posterior(std::span<const TaskCurve> curves, std::span<const Cell> cells,
+                                  const AbilityEstimate& prior) {
+  AbilityEstimate estimate = prior;
   for (int round = 0; round < 40; ++round) {
-    double gradient = (prior.ability - standing.ability) / prior.variance;
+    double gradient = (prior.ability - estimate.ability) / prior.variance;
     double information = 1 / prior.variance;
     for (const Cell& cell : cells) {
       const TaskCurve& curve = curves[cell.task];
-      const double chance = curve.chance(standing.ability);
+      const double chance = curve.chance(estimate.ability);
       gradient += curve.slope * (cell.mean - chance);
       information += square(curve.slope) * chance * (1 - chance);
     }
     const double step = std::clamp(gradient / information, -0.5, 0.5);
-    standing = {standing.ability + step, 1 / information};
+    estimate = {estimate.ability + step, 1 / information};
     if (std::abs(step) < 1e-4) break;
   }
-  return standing;
+  return estimate;
 }
 
 }  // namespace
@@ -37,18 +37,18 @@ double TaskCurve::chance(double ability) const {
   return 0.01 + 0.98 * sigmoid(intercept + slope * ability);
 }
 
-PairStanding place_pair(std::span<const TaskCurve> curves, std::span<const Cell> first,
-                        std::span<const Cell> second) {
-  const auto place = [&](std::span<const Cell> own, std::span<const Cell> other) {
-    if (own.size() >= other.size()) return standing_from(curves, own, unknown_standing);
-    const Standing rival = standing_from(curves, other, unknown_standing);
-    return standing_from(curves, own, {rival.ability, rival.variance + variance_between_rivals});
+PairAbilities estimate_pair_abilities(std::span<const TaskCurve> curves,
+                                      std::span<const Cell> first, std::span<const Cell> second) {
+  const auto fit_one = [&](std::span<const Cell> own, std::span<const Cell> other) {
+    if (own.size() >= other.size()) return ability_posterior(curves, own, ability_prior);
+    const AbilityEstimate rival = ability_posterior(curves, other, ability_prior);
+    return ability_posterior(curves, own, {rival.ability, rival.variance + ability_gap_variance});
   };
-  return {place(first, second), place(second, first)};
+  return {fit_one(first, second), fit_one(second, first)};
 }
 
-double separating_power(const TaskCurve& curve, const PairStanding& standing) {
-  const auto& [first, second] = standing;
+double separating_power(const TaskCurve& curve, const PairAbilities& abilities) {
+  const auto& [first, second] = abilities;
   const double middle = (first.ability + second.ability) / 2;
   const double gap =
       std::sqrt(square(first.ability - second.ability) + first.variance + second.variance);

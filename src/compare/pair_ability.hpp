@@ -5,37 +5,52 @@
 
 #include "fewrun/runs.hpp"
 
-// Where on the scale of ability two systems stand, and which tasks would tell them apart.
+// The abilities of two systems, and which tasks would tell them apart.
+//
+//     P(pass) = 0.01 + 0.98 * sigmoid(intercept + slope * ability)
+//
+// The curves are taken as known, and tasks as independent given ability. A task counts once, by its
+// mean score, however many trials it has. Ability has the prior Normal(0, variance 6), except that
+// the system with fewer tasks has Normal(the other's estimate, the other's variance + 3). The
+// posterior is approximated by a normal at its mode, with the gradient and information of plain
+// logistic regression.
+//
+// One ability cannot describe a change that hits easy and hard tasks alike, such as random crashes.
+// Tasks may then be chosen poorly, but the test in paired_evidence.hpp stays valid.
 
 namespace fewrun {
 
-/// A task's chance of a pass by ability, on a scale where the mean slope is about 1 and the typical
-/// reference stands at 0.
+/// A task's chance of a pass by ability, on a scale where the mean slope is about 1 and a typical
+/// reference has ability 0.
 struct TaskCurve {
   double intercept = 0;
   double slope = 1;
 
-  /// Never nearer than 1% to 0 or 1, so that no one surprise outweighs all else.
+  /// It stays between 1% and 99%, so that no single outcome can dominate a likelihood.
   [[nodiscard]] double chance(double ability) const;
 };
 
-struct Standing {
+/// The normal approximation to the posterior of one system's ability.
+struct AbilityEstimate {
   double ability = 0;
   double variance = 1;
 };
 
-struct PairStanding {
-  Standing first;
-  Standing second;
+struct PairAbilities {
+  AbilityEstimate first;
+  AbilityEstimate second;
 };
 
-/// The system with fewer results is expected near the other.
-PairStanding place_pair(std::span<const TaskCurve> curves, std::span<const Cell> first,
-                        std::span<const Cell> second);
+/// `first` and `second` are the tasks on which each system has a score; they need not be the same.
+PairAbilities estimate_pair_abilities(std::span<const TaskCurve> curves,
+                                      std::span<const Cell> first, std::span<const Cell> second);
 
-/// The squared expected difference on a task over its mean square, at a gap between the two that is
-/// still plausible. It is the same whichever is ahead, and sees neither's outcome on the task: to
-/// choose the tasks that one has failed would make the other look better, even if it were the same.
-double separating_power(const TaskCurve& curve, const PairStanding& standing);
+/// How well a task separates the two systems: E[d]^2 / E[d^2], where d is the difference of two
+/// independent outcomes. It is evaluated with the abilities set apart by their root-mean-square gap
+/// under the posterior.
+///
+/// It is symmetric in the systems and does not look at their outcomes on the task. Choosing tasks
+/// that one system failed would make even a rerun of that system look better.
+double separating_power(const TaskCurve& curve, const PairAbilities& abilities);
 
 }  // namespace fewrun

@@ -9,15 +9,17 @@
 namespace fewrun {
 namespace {
 
-/// Equally likely shares of tasks on which the two systems' luck is independent. On the rest, the
-/// weaker passes only where the stronger does.
+/// The equally likely values of r, the share of tasks on which the outcomes are independent. On the
+/// other tasks, the weaker system passes only if the stronger does.
 constexpr std::array independent_shares{0.02, 0.1, 0.3, 0.6, 0.8, 1.0};
-constexpr double typical_gap = 1.2;  // The scale of a Laplace prior.
+constexpr double gap_prior_scale = 1.2;
 constexpr double widest_gap = 12;
 constexpr int gap_steps = 32;
-constexpr double fill_relative_sd = 0.2;  // Real pairs differ more or less than the curves say.
+/// The relative error of the imputed sum: real pairs differ by more or less than the curves say.
+constexpr double imputation_relative_sd = 0.2;
 constexpr double band_shift_sd = 0.04;
-constexpr double band_edge = 0.2;  // Tasks with a chance below it are hard; above 1 less it, easy.
+/// A task is hard if its chance of a pass is below this, and easy if that of a failure is.
+constexpr double band_edge = 0.2;
 
 struct PairChances {
   double first;
@@ -34,19 +36,20 @@ struct PairChances {
   }
 };
 
+/// One point of the grid posterior over the gap in ability.
 struct GapPoint {
   double gap = 0;
   double weight = 0;
-  double independent = 0;  ///< The mean share, given this gap.
+  double independent = 0;  ///< The posterior mean of r, given this gap.
 };
 
 class GapModel {
  public:
   GapModel(std::span<const TaskCurve> curves, std::span<const PairedScore> pairs,
-           const PairStanding& standing)
+           const PairAbilities& abilities)
       : curves_(curves), pairs_(pairs) {
-    // A gap moves the system whose place is less certain.
-    const auto& [first, second] = standing;
+    // A change of gap is split between the two abilities in proportion to their variances.
+    const auto& [first, second] = abilities;
     first_share_ = first.variance / (first.variance + second.variance);
     pivot_ = (1 - first_share_) * first.ability + first_share_ * second.ability;
     middle_ = (first.ability + second.ability) / 2;
@@ -72,7 +75,8 @@ class GapModel {
     return chance < band_edge ? 0 : (chance <= 1 - band_edge ? 1 : 2);
   }
 
-  /// On a grid that is narrowed until the posterior fills it.
+  /// The posterior over the gap, on a grid that is narrowed until over half of its points carry
+  /// weight.
   [[nodiscard]] std::vector<GapPoint> posterior() const {
     std::vector<GapPoint> points = grid(-widest_gap, widest_gap);
     for (int round = 0; round < 5; ++round) {
@@ -99,54 +103,55 @@ class GapModel {
   }
 
   [[nodiscard]] GapPoint point_with_log_weight(double gap) const {
-    std::array<double, independent_shares.size()> logs{};
+    std::array<double, independent_shares.size()> log_likelihoods{};
     for (const PairedScore& pair : pairs_) {
       const PairChances both = chances(pair.task, gap);
       const double size = std::abs(pair.difference);
-      for (std::size_t at = 0; at < logs.size(); ++at) {
+      for (std::size_t at = 0; at < log_likelihoods.size(); ++at) {
         const double win = both.win(independent_shares[at]);
         const double loss = both.loss(independent_shares[at]);
-        if (size > 0) logs[at] += size * std::log(pair.difference > 0 ? win : loss);
-        if (size < 1) logs[at] += (1 - size) * std::log(1 - win - loss);
+        if (size > 0) log_likelihoods[at] += size * std::log(pair.difference > 0 ? win : loss);
+        if (size < 1) log_likelihoods[at] += (1 - size) * std::log(1 - win - loss);
       }
     }
-    const double largest = std::ranges::max(logs);
+    const double largest = std::ranges::max(log_likelihoods);
     double total = 0;
     double independent = 0;
-    for (std::size_t at = 0; at < logs.size(); ++at) {
-      const double weight = std::exp((logs[at] - largest) / dispersion_);
+    for (std::size_t at = 0; at < log_likelihoods.size(); ++at) {
+      const double weight = std::exp((log_likelihoods[at] - largest) / dispersion_);
       total += weight;
       independent += weight * independent_shares[at];
     }
-    return {gap, largest / dispersion_ + std::log(total) - std::abs(gap) / typical_gap,
+    return {gap, largest / dispersion_ + std::log(total) - std::abs(gap) / gap_prior_scale,
             independent / total};
   }
 
   std::span<const TaskCurve> curves_;
   std::span<const PairedScore> pairs_;
-  double first_share_;
-  double pivot_;
-  double middle_;
+  double first_share_;  ///< The share of the gap by which the first ability lies above `pivot_`.
+  double pivot_;        ///< The precision-weighted mean of the two abilities.
+  double middle_;       ///< Their plain mean, at which tasks are put into bands.
   double dispersion_;
 };
 
-/// Sums over tasks of the difference, given one gap.
+/// Moments of the summed difference given one gap, on the tasks that both ran and on the rest.
 struct GapTotals {
   double expected_on_run = 0;
   double expected_on_rest = 0;
   double variance_on_rest = 0;
 };
 
+/// Sums over the hard, the middling or the easy tasks.
 struct DifficultyBand {
   int run = 0;
   int rest = 0;
   double residual = 0;
-  double squares = 1;  ///< From 1, so that a few ties do not pass for certainty.
+  double squares = 1;  ///< Starts at 1, so that a few ties do not imply zero variance.
 };
 
-class DifferenceFiller {
+class DifferenceImputer {
  public:
-  DifferenceFiller(const GapModel& model, std::span<const PairedScore> pairs, int tasks)
+  DifferenceImputer(const GapModel& model, std::span<const PairedScore> pairs, int tasks)
       : model_(model), pairs_(pairs) {
     std::vector<bool> is_run(tasks);
     for (const PairedScore& pair : pairs) is_run[pair.task] = true;
@@ -172,7 +177,7 @@ class DifferenceFiller {
       totals.variance_on_rest += model_.dispersion() * both.variance(point.independent);
       ++bands[band].rest;
     }
-    totals.variance_on_rest += square(fill_relative_sd * totals.expected_on_rest);
+    totals.variance_on_rest += square(imputation_relative_sd * totals.expected_on_rest);
     for (const DifficultyBand& band : bands) {
       const double precision = 1 / square(band_shift_sd) + square(band.run) / band.squares;
       totals.expected_on_rest += band.rest * band.run * band.residual / band.squares / precision;
@@ -189,25 +194,26 @@ class DifferenceFiller {
 
 }  // namespace
 
-void DifferenceBelief::add(double weight, double mean, double variance) {
-  parts_.push_back({weight, mean, std::sqrt(variance)});
+void DifferencePosterior::add(double weight, double mean, double variance) {
+  components_.push_back({weight, mean, std::sqrt(variance)});
 }
 
-double DifferenceBelief::mean() const {
+double DifferencePosterior::mean() const {
   double total = 0;
-  for (const Part& part : parts_) total += part.weight * part.mean;
+  for (const Component& component : components_) total += component.weight * component.mean;
   return total;
 }
 
-double DifferenceBelief::chance_above(double value) const {
+double DifferencePosterior::chance_above(double value) const {
   double total = 0;
-  for (const Part& part : parts_) {
-    total += part.weight * normal_cdf((part.mean - value) / std::max(part.sd, 1e-13));
+  for (const Component& component : components_) {
+    total +=
+        component.weight * normal_cdf((component.mean - value) / std::max(component.sd, 1e-13));
   }
   return std::clamp(total, 0.0, 1.0);
 }
 
-double DifferenceBelief::quantile(double probability) const {
+double DifferencePosterior::quantile(double probability) const {
   double low = -1;
   double high = 1;
   while (high - low > 1e-12) {
@@ -219,16 +225,16 @@ double DifferenceBelief::quantile(double probability) const {
 
 PairedDifference estimate_difference(std::span<const TaskCurve> curves,
                                      std::span<const PairedScore> pairs,
-                                     const PairStanding& standing) {
+                                     const PairAbilities& abilities) {
   const int tasks = static_cast<int>(curves.size());
-  const GapModel model(curves, pairs, standing);
-  const DifferenceFiller filler(model, pairs, tasks);
+  const GapModel model(curves, pairs, abilities);
+  const DifferenceImputer imputer(model, pairs, tasks);
   const std::vector<GapPoint> points = model.posterior();
 
-  double seen = 0;
+  double observed_sum = 0;
   double squares = 0;
   for (const PairedScore& pair : pairs) {
-    seen += pair.difference;
+    observed_sum += pair.difference;
     squares += square(pair.difference);
   }
   std::vector<GapTotals> totals;
@@ -237,22 +243,24 @@ PairedDifference estimate_difference(std::span<const TaskCurve> curves,
   double mean_on_run = 0;
   double square_on_run = 0;
   for (const GapPoint& point : points) {
-    const double on_run = totals.emplace_back(filler.totals(point)).expected_on_run;
+    const double on_run = totals.emplace_back(imputer.totals(point)).expected_on_run;
     mean_on_run += point.weight / total_weight * on_run;
     square_on_run += point.weight / total_weight * square(on_run);
   }
-  // The luck in the tasks that were run is at least what a plain paired test would allow for.
-  const double plain_variance = 1 + squares - square(seen) / std::max<double>(pairs.size(), 1);
-  const double further_luck =
+  // The sum over the observed tasks must be at least as uncertain as in a plain paired test.
+  // `trial_variance` is the part of that variance which uncertainty about the gap does not supply.
+  const double plain_variance =
+      1 + squares - square(observed_sum) / std::max<double>(pairs.size(), 1);
+  const double trial_variance =
       std::max(plain_variance - (square_on_run - square(mean_on_run)), 0.25);
 
   PairedDifference difference;
   for (std::size_t at = 0; at < points.size(); ++at) {
     const auto& [on_run, on_rest, variance] = totals[at];
     const double weight = points[at].weight / total_weight;
-    difference.this_pass.add(weight, (seen + on_rest) / tasks, variance / square(tasks));
-    difference.over_trials.add(weight, (seen + on_run - mean_on_run + on_rest) / tasks,
-                               (variance + further_luck) / square(tasks));
+    difference.this_pass.add(weight, (observed_sum + on_rest) / tasks, variance / square(tasks));
+    difference.over_trials.add(weight, (observed_sum + on_run - mean_on_run + on_rest) / tasks,
+                               (variance + trial_variance) / square(tasks));
   }
   return difference;
 }

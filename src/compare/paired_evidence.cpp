@@ -10,17 +10,18 @@
 namespace fewrun {
 namespace {
 
-/// Each is best against a win rate of sigmoid(2 * boldness): from 55% to 95%, and then a bet on the
-/// sign alone, for scores that differ only by fractions.
-constexpr std::array bet_boldness{0.1, 0.25, 0.45, 0.7, 1.0, 1.5, 5.0};
+/// A bet of size b grows fastest when the win rate is sigmoid(2 * b). The first six cover 55% to
+/// 95%. The last bets almost on the sign alone, which suits small fractional differences.
+constexpr std::array bet_sizes{0.1, 0.25, 0.45, 0.7, 1.0, 1.5, 5.0};
 
-/// `log_wealth(boldness)` is that of one gambler; a negative boldness backs the second system.
+/// The log of the mean wealth over all bets. `log_wealth(b)` gives that of one bet, where a
+/// negative b backs the second system.
 template <typename LogWealth>
 double log_mean_wealth(const LogWealth& log_wealth) {
-  std::array<double, 2 * bet_boldness.size()> logs{};
-  for (std::size_t at = 0; at < bet_boldness.size(); ++at) {
-    logs[2 * at] = log_wealth(bet_boldness[at]);
-    logs[2 * at + 1] = log_wealth(-bet_boldness[at]);
+  std::array<double, 2 * bet_sizes.size()> logs{};
+  for (std::size_t at = 0; at < bet_sizes.size(); ++at) {
+    logs[2 * at] = log_wealth(bet_sizes[at]);
+    logs[2 * at + 1] = log_wealth(-bet_sizes[at]);
   }
   const double largest = std::ranges::max(logs);
   double total = 0;
@@ -29,8 +30,8 @@ double log_mean_wealth(const LogWealth& log_wealth) {
 }
 
 double log_evidence_of_counts(int wins, int losses) {
-  return log_mean_wealth([&](double boldness) {
-    const double stake = std::tanh(boldness);
+  return log_mean_wealth([&](double bet_size) {
+    const double stake = std::tanh(bet_size);
     return wins * std::log1p(stake) + losses * std::log1p(-stake);
   });
 }
@@ -38,20 +39,21 @@ double log_evidence_of_counts(int wins, int losses) {
 }  // namespace
 
 double log_evidence_of_difference(std::span<const PairedScore> pairs) {
-  return log_mean_wealth([&](double boldness) {
+  return log_mean_wealth([&](double bet_size) {
     double total = 0;
     for (const PairedScore& pair : pairs) {
       if (pair.difference == 0) continue;
-      // Any odd gain is fair on a symmetric difference, but only a linear one on a skewed one.
-      total += std::log1p(pair.symmetric ? std::tanh(boldness * pair.difference)
-                                         : std::tanh(boldness) * pair.difference);
+      // Any odd function of a symmetric difference has mean zero. A skewed one needs a linear bet.
+      total += std::log1p(pair.symmetric ? std::tanh(bet_size * pair.difference)
+                                         : std::tanh(bet_size) * pair.difference);
     }
     return total;
   });
 }
 
 int lead_needed_at_last_look(int decisive, double alpha) {
-  // By the size of the lead: the chance that fair tosses give it without having stopped before.
+  // chances[lead] is the probability that fair tosses reach this absolute lead without an earlier
+  // look having rejected. `spent` is the probability that one has rejected.
   std::vector<double> chances{1};
   double spent = 0;
   for (int tosses = 1; tosses <= decisive; ++tosses) {
@@ -85,7 +87,8 @@ bool differs_beyond_chance(std::span<const PairedScore> pairs, double alpha, boo
     fourth_powers += square(square(pair.difference));
   }
   if (!last_look || fourth_powers == 0) return false;
-  // Fractional differences count as the number of whole ones that has the same moments.
+  // Fractional differences are treated as n equal-sized ones with the same sums of squares and of
+  // fourth powers.
   const int decisive = static_cast<int>(std::lround(square(squares) / fourth_powers));
   return std::abs(lead) * std::sqrt(decisive / squares) >=
          lead_needed_at_last_look(decisive, alpha) - 1e-9;

@@ -26,12 +26,13 @@ struct Arm {
   [[nodiscard]] std::string fitted_method() const { return guarantee() ? "auto" : method; }
 };
 
+/// The state of one replay on reaching one budget.
 struct ReplayPoint {
   Shown shown;
   std::vector<Estimate> estimates;  ///< At the stated level, then at each of the other levels.
 };
 
-/// What one arm said of one system: for each draw, a point for each budget.
+/// One arm's replays of one system, indexed by draw and then by budget.
 using Replays = std::vector<std::vector<ReplayPoint>>;
 
 class Backtester {
@@ -97,7 +98,8 @@ class Backtester {
     budgets_.erase(std::ranges::unique(budgets_).begin(), budgets_.end());
   }
 
-  /// A target's true score is known only if it ran nearly all tasks.
+  /// Only systems that ran nearly all tasks are tested, since only their true scores are known. If
+  /// there is none, all systems are tested, with a warning.
   void choose_targets() {
     const OutcomeMatrix& outcomes = references_.outcomes;
     for (int system = 0; system < outcomes.systems(); ++system) {
@@ -160,7 +162,7 @@ class Backtester {
 
     Replays replays;
     for (int draw = 0; draw < (adaptive && !repeated_trials_ ? 1 : options_.draws); ++draw) {
-      // Keyed by name, so that every method meets the same tasks and trials.
+      // The stream is keyed by the system's name, so every method gets the same tasks and trials.
       const Random random = Random(options_.seed).fork(references_.systems[system].name).fork(draw);
       session_options.seed = random.fork("tasks").bits();
       const RecordedSystem recorded(references_, system, model.spaces(), random_trials(random));
@@ -176,7 +178,7 @@ class Backtester {
         replay(Session(calibration, session_options), recorded, {budgets_, batch}, record);
         replays.push_back(std::move(points));
       } catch (const Error&) {
-        // A guarantee refuses a draw that mostly hit tasks of which there is no record.
+        // A guarantee throws if most of the tasks it drew have no recorded run. Skip that draw.
         if (!arm.guarantee() || recorded.tasks_not_run().empty()) throw;
       }
     }
@@ -193,9 +195,9 @@ class Backtester {
       for (int draw = 0; draw < std::ssize(replays); ++draw) {
         const ReplayPoint& point = replays[draw][budget];
         for (std::size_t level = 0; level < by_level.size(); ++level) {
-          const Estimate& said = point.estimates[level];
+          const Estimate& estimate = point.estimates[level];
           by_level[level].push_back(
-              {system, draw, truths_[system], said.score, said.low, said.high});
+              {system, draw, truths_[system], estimate.score, estimate.low, estimate.high});
         }
         row.tasks.push_back(point.shown.tasks);
         spent += point.shown.cost_usd.value_or(0);

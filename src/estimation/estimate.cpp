@@ -52,7 +52,7 @@ void tally_spending_and_faults(const Session& session, EstimateResult& result) {
 
 std::optional<Estimate> estimate_without_unclear(const Session& session, double level) {
   SessionOptions options = session.options();
-  // Leaving out drawn tasks voids a guarantee, so the model speaks alone.
+  // Leaving out drawn tasks voids a guarantee, so this estimate is the model's.
   options.guarantee = false;
   Session clear(session.shared_calibration(), options);
   for (const Run& run : session.runs()) {
@@ -77,7 +77,7 @@ EstimateResult describe_estimate(const Session& session, double level) {
   result.outlook = forecast(session, {step, 2 * step}, level);
 
   std::vector<std::string>& warnings = result.estimate.warnings;
-  if (auto warning = uneven_spread(session); warning && !guaranteed) warnings.push_back(*warning);
+  if (auto warning = clustered_tasks(session); warning && !guaranteed) warnings.push_back(*warning);
   if (result.method == "irt") {
     warnings.emplace_back(
         "the interval of 'irt' is not calibrated and is often too narrow; that of 'auto' is");
@@ -97,11 +97,12 @@ EstimateResult describe_estimate(const Session& session, double level) {
 EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level) {
   const std::vector<std::string> warnings = tell_runs(session, target);
   if (session.tasks_run() == 0) {
-    const bool traces_speak = !session.calibration().model->spaces().empty() &&
-                              std::ranges::any_of(target.runs, [](const Run& run) {
-                                return !run.vectors.empty() && run.fault != Fault::infrastructure;
-                              });
-    if (!traces_speak) {
+    const bool has_usable_traces =
+        !session.calibration().model->spaces().empty() &&
+        std::ranges::any_of(target.runs, [](const Run& run) {
+          return !run.vectors.empty() && run.fault != Fault::infrastructure;
+        });
+    if (!has_usable_traces) {
       fail("no usable outcomes: the results hold {}, and none has a score",
            counted(std::ssize(target.runs), "run"));
     }

@@ -5,8 +5,9 @@
 namespace fewrun {
 namespace {
 
-/// Plays a session forward with a typical future: passes and failures are dealt so that their count
-/// tracks what the model expects. One such pass stands in for the mean of many random ones.
+/// Plays a copy of a session forward on simulated outcomes. Passes and failures are assigned
+/// deterministically, so that the number of passes tracks its expectation. This one typical path
+/// stands in for the mean over many random ones.
 class TypicalFuture {
  public:
   TypicalFuture(const Session& session, double level)
@@ -22,12 +23,12 @@ class TypicalFuture {
   bool advance(int count) {
     const int start = outlook_.more_tasks;
     while (outlook_.more_tasks < start + count) {
-      // Later on, choosing in batches loses nothing and is quicker.
+      // Batches grow with the tasks run, since adapting to each outcome matters less by then.
       const int batch = std::min(1 + session_.tasks_run() / 8, start + count - outlook_.more_tasks);
       const std::vector<int> tasks = session_.ask(batch);
       if (tasks.empty()) break;
       const std::vector<double> expected = session_.expected_scores();
-      for (const int task : tasks) deal(task, expected[task]);
+      for (const int task : tasks) simulate_run(task, expected[task]);
     }
     if (outlook_.more_tasks == start) return false;
     outlook_.half_width = session_.estimate(level_).half_width();
@@ -35,7 +36,7 @@ class TypicalFuture {
   }
 
  private:
-  void deal(int task, double expected) {
+  void simulate_run(int task, double expected) {
     passes_owed_ += expected;
     const double score = passes_owed_ >= 0.5 ? 1 : 0;
     passes_owed_ -= score;
@@ -48,7 +49,7 @@ class TypicalFuture {
   double level_;
   std::vector<double> costs_;
   Outlook outlook_;
-  double passes_owed_ = 0;
+  double passes_owed_ = 0;  ///< Expected passes so far, minus simulated ones.
 };
 
 }  // namespace

@@ -45,16 +45,16 @@ std::map<std::string, ScoredTask> scored_tasks(const Session& session) {
 std::vector<PathPoint> estimate_path(const Session& session, double level, int most_points) {
   const auto scored =
       std::ranges::count_if(session.runs(), [](const Run& run) { return run.score.has_value(); });
-  Session again(session.shared_calibration(), session.options());
+  Session replayed(session.shared_calibration(), session.options());
   std::vector<PathPoint> path;
   int runs = 0;
   for (const Run& run : session.runs()) {
-    again.tell(run);
+    replayed.tell(run);
     if (!run.score) continue;
     ++runs;
-    const double share_drawn = static_cast<double>(path.size()) / most_points;
-    if (scored > most_points && runs < scored * share_drawn * share_drawn) continue;
-    if (const auto estimate = interim_estimate(runs == scored ? session : again, level)) {
+    const double share_of_points = static_cast<double>(path.size()) / most_points;
+    if (scored > most_points && runs < scored * share_of_points * share_of_points) continue;
+    if (const auto estimate = interim_estimate(runs == scored ? session : replayed, level)) {
       path.push_back({runs, run.task, *run.score, *estimate});
     }
   }

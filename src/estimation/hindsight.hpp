@@ -6,28 +6,29 @@
 
 #include "fewrun/session.hpp"
 
-// A second look at a session's runs, by telling them to fresh sessions.
+// Diagnostics for the estimate page, computed by replaying a session's runs into fresh sessions.
 
 namespace fewrun {
 
 /// The estimate as it stood after one scored run.
 struct PathPoint {
-  int runs = 0;  ///< Scored ones so far, with this one.
+  int runs = 0;  ///< The number of scored runs so far, including this one.
   std::string task;
   double task_score = 0;
   Estimate estimate;
 };
 
-/// In the order told, ending in the session's own estimate. A long session is thinned to about
-/// `most_points`, keeping more of the early runs, where the interval moves most.
+/// The estimate after each scored run, in the order told, ending in the session's own estimate. A
+/// long session is thinned to about `most_points`, keeping more of the early runs, where the
+/// interval moves most.
 std::vector<PathPoint> estimate_path(const Session& session, double level, int most_points = 60);
 
-/// A task's result beside what was to be expected of it.
+/// A task's score beside its cross-validated prediction.
 struct Expectation {
   std::string task;
   double score = 0;  ///< Mean over its trials.
-  /// From the target's runs on other tasks, never from this one's. The references' pass rate where
-  /// the method has no task model.
+  /// Predicted from the target's runs on other tasks only. If the method has no task model, it is
+  /// the references' pass rate.
   double expected = 0;
   std::optional<double> pass_rate;  ///< Of the references.
 };

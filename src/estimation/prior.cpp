@@ -19,10 +19,11 @@
 namespace fewrun {
 namespace {
 
-/// For a score given alone: a guess that is seldom more than 15 or 20 points out.
+/// The default for a score given without a standard deviation. It suits a guess that is seldom more
+/// than 15 or 20 points out.
 constexpr double guessed_prior_sd = 0.1;
 
-/// A fraction, or points if it ends in % or `in_points` is set.
+/// Parses a fraction, or a percentage if `text` ends in % or `in_points` is set.
 std::optional<double> parse_prior_number(std::string_view text, bool in_points = false) {
   if (text.ends_with('%')) return parse_prior_number(text.substr(0, text.size() - 1), true);
   double value = 0;
@@ -137,8 +138,8 @@ std::vector<Leaderboard> other_leaderboards(const std::string& source, const std
   return boards;
 }
 
-/// A benchmark can be in a source under another name, or none. Its scores would give the answer
-/// away.
+/// Removes the boards whose scores equal `own`'s. They are the same benchmark under another name,
+/// and would leak the target's true score into its prior.
 void drop_copies_of(const Leaderboard& own, std::vector<Leaderboard>& boards,
                     const std::string& source) {
   std::erase_if(boards, [&](const Leaderboard& board) {
@@ -155,17 +156,19 @@ void drop_copies_of(const Leaderboard& own, std::vector<Leaderboard>& boards,
     fail("{}: holds this same benchmark's scores, and no other's", option_name("prior", source));
 }
 
-/// The surest prior that any of the benchmarks gives; `score` stands in for the system's own.
-std::optional<ScorePrior> surest_transfer(std::span<const Leaderboard> boards,
-                                          const std::string& system, std::optional<double> score,
-                                          std::span<const ReferenceSummary> references) {
-  std::optional<ScorePrior> surest;
+/// Of the priors that the boards give, the one with the least standard deviation. If `score` is
+/// set, it is used in place of the system's score on the board.
+std::optional<ScorePrior> most_precise_transfer(std::span<const Leaderboard> boards,
+                                                const std::string& system,
+                                                std::optional<double> score,
+                                                std::span<const ReferenceSummary> references) {
+  std::optional<ScorePrior> best;
   for (const Leaderboard& board : boards) {
     const std::optional<double> known = score ? score : board.score_of(system);
     const auto prior = known ? transfer_score(*known, board, references) : std::nullopt;
-    if (prior && (!surest || prior->sd < surest->sd)) surest = prior;
+    if (prior && (!best || prior->sd < best->sd)) best = prior;
   }
-  return surest;
+  return best;
 }
 
 void require_system_in(std::span<const Leaderboard> boards, const std::string& system,
@@ -202,7 +205,8 @@ ScorePrior transferred_prior(const std::string& spec, const Calibration& calibra
   }
   std::erase_if(own.entries,
                 [&](const auto& entry) { return entry.system.name == options.system; });
-  if (const auto prior = surest_transfer(boards, options.system, score, own.entries)) return *prior;
+  if (const auto prior = most_precise_transfer(boards, options.system, score, own.entries))
+    return *prior;
   fail("{}: fewer than {} of the calibration's references are in it, by name or by model",
        option_name("prior", source), fewest_shared_systems);
 }
@@ -238,7 +242,7 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
     }
     for (const int system : fold.held_out) {
       priors[system] =
-          surest_transfer(boards, references.systems[system].name, std::nullopt, training);
+          most_precise_transfer(boards, references.systems[system].name, std::nullopt, training);
     }
   }
   if (std::ranges::none_of(priors, [](const auto& prior) { return prior.has_value(); })) {

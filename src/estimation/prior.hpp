@@ -9,14 +9,17 @@
 #include "fewrun/session.hpp"
 #include "math/folds.hpp"
 
+// Turning the argument of `--prior` into a prior on the target's score.
+
 namespace fewrun {
 
 struct PriorOptions {
   /// The target's name in the prior's source. Its own results on this benchmark are never used.
   std::string system;
-  /// Where the source has several other benchmarks. Empty: the one that predicts this one best.
+  /// Which of the source's benchmarks to predict from. If empty, the most precise one is used.
   std::string benchmark;
-  /// Where the prior's source is not a file: a calibration, or a table or forecast under its name.
+  /// These two replace a file as the source: a loaded calibration, or a table or proxy forecast
+  /// held in memory under the source's name.
   std::shared_ptr<const Calibration> calibration;
   InMemoryInputs in_memory;
 };

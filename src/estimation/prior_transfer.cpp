@@ -19,30 +19,32 @@ double score_log_odds(double score) {
   return logit(log_odds_margin + (1 - 2 * log_odds_margin) * score);
 }
 
+/// The systems that ran both benchmarks, with their scores on the other one and on this one.
 struct SharedSystems {
   std::vector<SystemInfo> systems;
-  std::vector<double> there;
-  std::vector<double> here;
+  std::vector<double> other_scores;
+  std::vector<double> own_scores;
 };
 
+/// The least-squares line from the other benchmark's log-odds (x) to this one's (y).
 struct TransferLine {
-  double centre = 0;
-  double spread = 0;  ///< The sum of squares about the centre.
-  double height = 0;
+  double mean_x = 0;
+  double sum_squares_x = 0;
+  double mean_y = 0;
   double slope = 0;
 
-  TransferLine(const Eigen::ArrayXd& there, const Eigen::ArrayXd& here) {
-    const Eigen::ArrayXd from = there.unaryExpr(&score_log_odds);
-    const Eigen::ArrayXd to = here.unaryExpr(&score_log_odds);
-    centre = from.mean();
-    spread = std::max((from - centre).square().sum(), 1e-9);
-    height = to.mean();
+  TransferLine(const Eigen::ArrayXd& other_scores, const Eigen::ArrayXd& own_scores) {
+    const Eigen::ArrayXd x = other_scores.unaryExpr(&score_log_odds);
+    const Eigen::ArrayXd y = own_scores.unaryExpr(&score_log_odds);
+    mean_x = x.mean();
+    sum_squares_x = std::max((x - mean_x).square().sum(), 1e-9);
+    mean_y = y.mean();
     // Doing better on one agent benchmark is never taken as evidence of doing worse on another.
-    slope = std::max(((from - centre) * (to - height)).sum() / spread, 0.0);
+    slope = std::max(((x - mean_x) * (y - mean_y)).sum() / sum_squares_x, 0.0);
   }
 
   [[nodiscard]] double at(double score) const {
-    const double chance = sigmoid(height + slope * (score_log_odds(score) - centre));
+    const double chance = sigmoid(mean_y + slope * (score_log_odds(score) - mean_x));
     return std::clamp((chance - log_odds_margin) / (1 - 2 * log_odds_margin), 0.0, 1.0);
   }
 };
@@ -67,8 +69,8 @@ SharedSystems shared_systems(const Leaderboard& other, std::span<const Reference
     if (!score && by_model) score = mean_score_of_model(other, reference.system.model);
     if (!score) continue;
     shared.systems.push_back(reference.system);
-    shared.there.push_back(*score);
-    shared.here.push_back(reference.score);
+    shared.other_scores.push_back(*score);
+    shared.own_scores.push_back(reference.score);
   }
   return shared;
 }
@@ -116,18 +118,17 @@ std::optional<ScorePrior> transfer_score(double score, const Leaderboard& other,
   const auto count = std::ssize(shared.systems);
   if (count < fewest_shared_systems) return std::nullopt;
 
-  const Eigen::ArrayXd there = Eigen::ArrayXd::Map(shared.there.data(), count);
-  const Eigen::ArrayXd here = Eigen::ArrayXd::Map(shared.here.data(), count);
-  // One imagined error as large as the references' own spread keeps a lucky few from looking sure.
+  const Eigen::ArrayXd other_scores = Eigen::ArrayXd::Map(shared.other_scores.data(), count);
+  const Eigen::ArrayXd own_scores = Eigen::ArrayXd::Map(shared.own_scores.data(), count);
   double squares = score_variance(references);
   for (const Fold& fold : inner_folds(shared.systems, 20)) {
-    const TransferLine line(there(fold.training), here(fold.training));
+    const TransferLine line(other_scores(fold.training), own_scores(fold.training));
     for (const int system : fold.held_out) {
-      squares += square(line.at(there[system]) - here[system]);
+      squares += square(line.at(other_scores[system]) - own_scores[system]);
     }
   }
-  const TransferLine line(there, here);
-  const double leverage = square(score_log_odds(score) - line.centre) / line.spread;
+  const TransferLine line(other_scores, own_scores);
+  const double leverage = square(score_log_odds(score) - line.mean_x) / line.sum_squares_x;
   const double sd = std::sqrt(squares / (count - 2.0) * (1 + leverage));
   return ScorePrior{.mean = line.at(score), .sd = std::clamp(sd, 0.005, 1.0)};
 }

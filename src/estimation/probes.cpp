@@ -17,10 +17,11 @@ namespace {
 struct ProbeQuestion {
   std::string attribute;
   std::vector<int> labels;  ///< For each trace; -1 where unknown.
-  std::vector<int> groups;
+  std::vector<int> groups;  ///< For each trace; cross-validation keeps a group in one fold.
 };
 
-/// Facts about the run are asked of unseen systems, and facts about the system on unseen tasks.
+/// The probes for task and correctness are tested on held-out systems. Those for system, family and
+/// harness are tested on held-out tasks.
 std::vector<ProbeQuestion> probe_questions(const References& references, const TraceTable& table) {
   std::vector<int> tasks;
   std::vector<int> passes;

@@ -9,7 +9,8 @@
 namespace fewrun {
 namespace {
 
-/// Sets pick in turn, as teams do in a draft, each choosing what best completes its own.
+/// The sets take turns to pick, as teams do in a draft. Each has its own copy of the session, so it
+/// picks the task that adds most to those it already holds.
 class RotationDraft {
  public:
   RotationDraft(const Session& session, int sets)
@@ -65,7 +66,7 @@ std::vector<std::vector<int>> plan_rotation(const Session& session, int tasks_pe
     fail("a guarantee draws its tasks at random, so it needs no rotation: change {} instead",
          option_name("seed"));
   }
-  // A drawn or clustered set is balanced only as a whole, so those are taken a whole set at a turn.
+  // A random or clustered set is balanced only as a whole, so it is picked in a single turn.
   const Model& model = *session.calibration().model;
   const bool one_by_one = model.chooses(session.options().selection) && model.chooses_nested_sets();
   const int size = std::min(tasks_per_set, static_cast<int>(session.calibration().tasks.size()));

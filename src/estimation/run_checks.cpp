@@ -32,15 +32,17 @@ std::optional<std::string> version_mismatch(std::string_view benchmark, std::str
   return fmt::format("the runs are of version {}, and the calibration of {}", own, fitted);
 }
 
-NameFit benchmark_name_fit(const Run& run, const Calibration& calibration) {
+BenchmarkMatch match_benchmark_name(const Run& run, const Calibration& calibration) {
   const std::string own = split_version(run.benchmark, "").name;
   const std::string fitted = split_version(calibration.benchmark, "").name;
-  if (own == fitted && !version_mismatch(run.benchmark, "", calibration)) return NameFit::same;
-  return own.contains(fitted) || fitted.contains(own) ? NameFit::partial : NameFit::none;
+  if (own == fitted && !version_mismatch(run.benchmark, "", calibration))
+    return BenchmarkMatch::same;
+  return own.contains(fitted) || fitted.contains(own) ? BenchmarkMatch::partial
+                                                      : BenchmarkMatch::none;
 }
 
 std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration) {
-  const bool other_name = benchmark_name_fit(run, calibration) == NameFit::none &&
+  const bool other_name = match_benchmark_name(run, calibration) == BenchmarkMatch::none &&
                           calibration.benchmark != default_benchmark;
   if (!other_name && !version_mismatch(run.benchmark, run.benchmark_version, calibration)) {
     return std::nullopt;
@@ -54,7 +56,7 @@ std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration&
       label(calibration.benchmark, calibration.benchmark_version));
 }
 
-std::optional<std::string> uneven_spread(const Session& session) {
+std::optional<std::string> clustered_tasks(const Session& session) {
   const Calibration& calibration = session.calibration();
   std::set<int> scored;
   for (const Run& run : session.runs()) {
@@ -76,16 +78,18 @@ std::optional<std::string> uneven_spread(const Session& session) {
     run += scored.contains(task) ? 1 : 0;
     ++size;
   }
-  constexpr double by_chance = 1e-4;
+  // Each test below roughly bounds the chance that randomly drawn tasks would be so clustered:
+  // first within one group, then within one stretch of the sorted ids.
+  constexpr double p_threshold = 1e-4;
   for (const auto& [group, counts] : groups) {
     const auto [run, size] = counts;
     if (!group.empty() && run >= 0.9 * count && size < 0.6 * total &&
-        std::pow(size / total, 2.0 * run - count) < 100 * by_chance) {
+        std::pow(size / total, 2.0 * run - count) < 100 * p_threshold) {
       return warning(fmt::format("{} of {} are from {}", run, count, group));
     }
   }
   const double span = (*scored.rbegin() - *scored.begin() + 1) / total;
-  if (count * std::pow(span, count - 1) < by_chance && span * total < 2 * count) {
+  if (count * std::pow(span, count - 1) < p_threshold && span * total < 2 * count) {
     return warning("their ids are neighbours");
   }
   return std::nullopt;

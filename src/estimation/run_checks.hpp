@@ -7,20 +7,21 @@
 
 #include "fewrun/session.hpp"
 
-// Signs that a target's runs do not answer the calibration's question.
+// Checks that a target's runs and hints suit the calibration. Most return the text of a warning.
 
 namespace fewrun {
 
-/// How well the benchmark that a run states fits the calibration's, worst first.
-enum class NameFit {
+/// How well the benchmark name that a run states matches the calibration's, worst first.
+enum class BenchmarkMatch {
   none,
   partial,  ///< One name is within the other: harnesses shorten and qualify names freely.
   same,
 };
 
-NameFit benchmark_name_fit(const Run& run, const Calibration& calibration);
+BenchmarkMatch match_benchmark_name(const Run& run, const Calibration& calibration);
 
-/// A remark where runs are of another version than the calibration, in a field or in the name.
+/// A message if the version differs from the calibration's. The version may be given in `version`
+/// or as part of the benchmark's name.
 std::optional<std::string> version_mismatch(std::string_view benchmark, std::string_view version,
                                             const Calibration& calibration);
 
@@ -28,7 +29,7 @@ std::optional<std::string> version_mismatch(std::string_view benchmark, std::str
 std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration);
 
 /// A warning where the tasks run are bunched together, such as all from one repository.
-std::optional<std::string> uneven_spread(const Session& session);
+std::optional<std::string> clustered_tasks(const Session& session);
 
 /// A warning where the calibration learnt from traces, but no run brings such vectors.
 std::optional<std::string> missing_vectors(const Session& session);

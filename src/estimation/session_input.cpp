@@ -14,25 +14,25 @@
 namespace fewrun {
 namespace {
 
-/// The names under which the runs state the calibration's benchmark: those that fit it best, and
-/// failing any good fit the one whose tasks it knows.
+/// The benchmark names in the runs that best match the calibration's. If several match equally but
+/// inexactly, it keeps the one whose tasks are all known, and throws unless there is just one.
 std::set<std::string> names_of_benchmark(std::span<const Run> runs,
                                          const Calibration& calibration) {
-  std::map<std::string, NameFit> fits;
+  std::map<std::string, BenchmarkMatch> matches;
   std::set<std::string> with_unknown_task;
-  NameFit best = NameFit::none;
+  BenchmarkMatch best = BenchmarkMatch::none;
   for (const Run& run : runs) {
     if (run.benchmark.empty()) continue;
-    const auto [fit, is_new] = fits.try_emplace(run.benchmark);
-    if (is_new) fit->second = benchmark_name_fit(run, calibration);
-    best = std::max(best, fit->second);
+    const auto [match, is_new] = matches.try_emplace(run.benchmark);
+    if (is_new) match->second = match_benchmark_name(run, calibration);
+    best = std::max(best, match->second);
     if (!calibration.match_task(run.task)) with_unknown_task.insert(run.benchmark);
   }
   std::set<std::string> names;
-  for (const auto& [name, fit] : fits) {
-    if (fit == best) names.insert(name);
+  for (const auto& [name, match] : matches) {
+    if (match == best) names.insert(name);
   }
-  if (names.size() < 2 || best == NameFit::same) return names;
+  if (names.size() < 2 || best == BenchmarkMatch::same) return names;
   std::set<std::string> known = names;
   std::erase_if(known, [&](const std::string& name) { return with_unknown_task.contains(name); });
   if (known.size() == 1) return known;
@@ -50,32 +50,32 @@ bool scored_alike(const Run& first, const Run& second) {
          std::abs(first.score.value_or(0) - second.score.value_or(0)) < 1e-6;
 }
 
-/// For each run, the one in the session that it repeats, if any. As in a bank, results that
-/// disagree with the session on any run are reruns as a whole.
-std::vector<const Run*> held_originals(const Session& session, std::span<const Run> runs,
+/// For each run, the run in the session that it duplicates, or null. If any run contradicts a score
+/// in the session, all are taken for new trials and every entry is null; a bank does the same.
+std::vector<const Run*> told_originals(const Session& session, std::span<const Run> runs,
                                        std::vector<std::string>& warnings) {
   const Calibration& calibration = session.calibration();
   std::map<std::string_view, std::vector<const Run*>> unpaired;
-  for (const Run& held : session.runs()) unpaired[held.task].push_back(&held);
-  const auto held_like = [&](const Run& run) -> auto& {
+  for (const Run& told : session.runs()) unpaired[told.task].push_back(&told);
+  const auto told_on_same_task = [&](const Run& run) -> auto& {
     return unpaired[calibration.tasks[calibration.task_index(run.task)].id];
   };
   std::vector<const Run*> originals(runs.size());
   for (std::size_t at = 0; at < runs.size(); ++at) {
-    auto& held = held_like(runs[at]);
-    const auto found = std::ranges::find_if(held, [&](const Run* other) {
+    auto& told = told_on_same_task(runs[at]);
+    const auto found = std::ranges::find_if(told, [&](const Run* other) {
       return may_be_one_run(runs[at], *other) && scored_alike(runs[at], *other);
     });
-    if (found == held.end()) continue;
+    if (found == told.end()) continue;
     originals[at] = *found;
-    held.erase(found);
+    told.erase(found);
   }
   for (std::size_t at = 0; at < runs.size(); ++at) {
     const auto disagrees = [&](const Run* other) {
       return other->score && may_be_one_run(runs[at], *other);
     };
     if (originals[at] == nullptr && runs[at].score &&
-        std::ranges::any_of(held_like(runs[at]), disagrees)) {
+        std::ranges::any_of(told_on_same_task(runs[at]), disagrees)) {
       warnings.push_back(
           fmt::format("'{}' had another score before, so all of these results count as reruns; to "
                       "correct a score, start a new session",
@@ -83,20 +83,20 @@ std::vector<const Run*> held_originals(const Session& session, std::span<const R
       return std::vector<const Run*>(runs.size());
     }
   }
-  // One break looks like the next, so it is a repeat only in results that hold all that came
-  // before.
-  const bool is_whole =
-      std::ranges::all_of(unpaired, [](const auto& held) { return held.second.empty(); });
+  // Two infrastructure errors on one task cannot be told apart. One counts as a duplicate only if
+  // these results repeat every run in the session.
+  const bool repeats_whole_session =
+      std::ranges::all_of(unpaired, [](const auto& told) { return told.second.empty(); });
   for (const Run*& original : originals) {
-    if (!is_whole && original != nullptr && original->fault == Fault::infrastructure)
+    if (!repeats_whole_session && original != nullptr && original->fault == Fault::infrastructure)
       original = nullptr;
   }
   return originals;
 }
 
-/// Leaves of each repeated run only a trace that is new.
-void drop_held_runs(const Session& session, TargetRuns& target) {
-  const std::vector<const Run*> originals = held_originals(session, target.runs, target.warnings);
+/// Removes the runs that the session has already been told, but keeps any trace vectors it lacks.
+void drop_repeated_runs(const Session& session, TargetRuns& target) {
+  const std::vector<const Run*> originals = told_originals(session, target.runs, target.warnings);
   std::vector<Run> fresh;
   for (std::size_t at = 0; at < originals.size(); ++at) {
     Run& run = target.runs[at];
@@ -106,17 +106,17 @@ void drop_held_runs(const Session& session, TargetRuns& target) {
       fresh.push_back({.task = run.task, .vectors = std::move(run.vectors)});
     }
   }
-  if (const long held = std::ssize(originals) - std::ranges::count(originals, nullptr); held > 0) {
+  if (const long told = std::ssize(originals) - std::ranges::count(originals, nullptr); told > 0) {
     target.warnings.push_back(fmt::format(
-        "{} told before: each counts once. Give true reruns a trial column", counted(held, "run")));
+        "{} told before: each counts once. Give true reruns a trial column", counted(told, "run")));
   }
   target.runs = std::move(fresh);
 }
 
 void require_same_system(const Session& session, const std::string& system) {
-  for (const Run& held : session.runs()) {
-    if (system.empty() || held.system.empty() || held.system == system) continue;
-    fail("the results are of {}, but the earlier runs are of {}", system, held.system);
+  for (const Run& told : session.runs()) {
+    if (system.empty() || told.system.empty() || told.system == system) continue;
+    fail("the results are of {}, but the earlier runs are of {}", system, told.system);
   }
 }
 
@@ -139,7 +139,7 @@ std::vector<std::string> tell_runs(Session& session, const TargetRuns& target) {
   const Calibration& calibration = session.calibration();
   TargetRuns own = on_calibrated_benchmark(target, calibration);
   require_same_system(session, own.system.name);
-  drop_held_runs(session, own);
+  drop_repeated_runs(session, own);
 
   std::vector<std::string> warnings = unmatched_hints(session);
   warnings.append_range(own.warnings);

@@ -6,7 +6,7 @@
 #include "fewrun/calibration.hpp"
 #include "fewrun/show.hpp"
 
-// Systems lie close on the map when they depart from their expected results on the same tasks.
+// A 2-D map of the references, on which systems with similar residuals over the tasks lie close.
 
 namespace fewrun {
 

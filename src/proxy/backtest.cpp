@@ -40,7 +40,7 @@ constexpr std::array<ProxyMethod, 8> proxy_method_table{{
 struct ProxyArm {
   ProxyMethod method;
   int budget = 0;
-  std::vector<std::vector<pace::Verdict>> verdicts;  ///< By system, then draw.
+  std::vector<std::vector<pace::HeldOutForecast>> by_system;  ///< One for each draw.
 };
 
 std::vector<ProxyArm> proxy_arms(const ProxyBacktestOptions& options, std::size_t systems) {
@@ -56,7 +56,7 @@ std::vector<ProxyArm> proxy_arms(const ProxyBacktestOptions& options, std::size_
            fmt::join(proxy_methods(), ", "));
     }
     for (const int budget : budgets) {
-      arms.push_back({*method, budget, std::vector<std::vector<pace::Verdict>>(systems)});
+      arms.push_back({*method, budget, std::vector<std::vector<pace::HeldOutForecast>>(systems)});
     }
   }
   return arms;
@@ -70,7 +70,7 @@ void run_nested_arm(const pace::Training& training, std::span<const pace::Cohort
     const Eigen::MatrixXd scores = training.pool.data().sources(systems, Eigen::placeholders::all);
     const Eigen::MatrixXd margins = forecaster.preferences(scores).margins;
     for (int row = 0; row < systems.size(); ++row) {
-      arm.verdicts[systems[row]].push_back(
+      arm.by_system[systems[row]].push_back(
           {forecaster.forecast(scores.row(row)), margins.row(row)});
     }
   }
@@ -85,7 +85,7 @@ void run_baseline_arm(const pace::Training& training, std::span<const pace::Coho
           pace::baseline_forecasts(*arm.method.baseline, training, cohort, arm.budget,
                                    Random(options.seed).fork("instances").fork(draw));
       for (std::size_t row = 0; row < forecasts.size(); ++row) {
-        arm.verdicts[cohort.systems[row]].push_back(
+        arm.by_system[cohort.systems[row]].push_back(
             {forecasts[row], forecasts[row].score - training.pool.target().array()});
       }
     }
@@ -117,7 +117,7 @@ ProxyBacktestRow collect_proxy_row(const ProxyTable& table, std::span<const Fold
   for (const Fold& fold : folds) {
     for (const int system : fold.held_out) {
       int draw = 0;
-      for (const auto& [forecast, margins] : arm.verdicts[system]) {
+      for (const auto& [forecast, margins] : arm.by_system[system]) {
         const auto [low, high] = proxy_interval(forecast, options.level);
         row.predictions.push_back({system, draw++, truth[system], forecast.score, low, high});
         for (int rival = 0; rival < margins.size(); ++rival) {
@@ -191,8 +191,8 @@ ProxyBacktestResult backtest_proxy(const ProxyTable& table, const ProxyBacktestO
   for (const SystemInfo& system : table.systems) result.systems.push_back(system.name);
   for (ProxyArm& arm : arms) {
     if (arm.method.name == paper_method) {
-      for (auto& [system, verdict] : pace::published_protocol(table.data, folds, arm.budget)) {
-        arm.verdicts[system].push_back(std::move(verdict));
+      for (auto& [system, forecast] : pace::published_protocol(table.data, folds, arm.budget)) {
+        arm.by_system[system].push_back(std::move(forecast));
       }
     }
     result.rows.push_back(collect_proxy_row(table, folds, arm, options));

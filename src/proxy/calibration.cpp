@@ -17,7 +17,7 @@ namespace {
 
 constexpr int proxy_format_version = 1;
 
-/// Instances by systems, with -1 for a missing score.
+/// Packs the scores as a matrix of instances by systems, with -1 for a missing score.
 Json source_scores_json(const Eigen::MatrixXd& scores) {
   const Eigen::MatrixXf marked = scores.array().isFinite().select(scores, -1).cast<float>();
   const bool whole = (marked.array() == marked.array().round()).all();

@@ -19,6 +19,8 @@
 namespace fewrun {
 namespace {
 
+/// The default count: the budget if the candidate ran at least 90% of each benchmark that it
+/// touched, and otherwise all that it ran.
 int instances_to_use(const ProxyCalibration& calibration, std::span<const int> observed) {
   const std::vector<int>& benchmark = calibration.table.data.benchmark;
   std::map<int, int> run_by_source;
@@ -29,7 +31,7 @@ int instances_to_use(const ProxyCalibration& calibration, std::span<const int> o
   return whole_benchmarks ? calibration.budget : static_cast<int>(observed.size());
 }
 
-/// Whether the candidate's total on these instances lies outside every reference's.
+/// Whether the candidate's mean on these instances lies outside the range of the references' means.
 bool beyond_references(const pace::Pool& pool, const std::vector<int>& instances,
                        const Eigen::RowVectorXd& scores) {
   const Eigen::VectorXd means = pool.filled(instances).rowwise().mean();
@@ -87,11 +89,11 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
   }
   const ProxyTable& table = calibration.table;
   const pace::Training training = calibration.training();
-  pace::Data newcomers{.sources = Eigen::MatrixXd(candidates.size(), table.instances.size())};
+  pace::Data new_systems{.sources = Eigen::MatrixXd(candidates.size(), table.instances.size())};
   std::vector<int> rows(candidates.size());
   std::iota(rows.begin(), rows.end(), 0);
-  for (const int row : rows) newcomers.sources.row(row) = candidates[row].scores;
-  const std::vector<pace::Cohort> cohorts = pace::cohorts(newcomers, rows);
+  for (const int row : rows) new_systems.sources.row(row) = candidates[row].scores;
+  const std::vector<pace::Cohort> cohorts = pace::cohorts(new_systems, rows);
 
   std::vector<ProxyEstimate> estimates(candidates.size());
   parallel_for(static_cast<int>(cohorts.size()), [&](int index) {
@@ -102,7 +104,8 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
         options.count.value_or(instances_to_use(calibration, observed)));
     const std::vector<int>& used = forecaster.choice().instances;
     const Eigen::MatrixXd probabilities =
-        forecaster.preferences(newcomers.sources(members, Eigen::placeholders::all)).probabilities;
+        forecaster.preferences(new_systems.sources(members, Eigen::placeholders::all))
+            .probabilities;
     for (int member = 0; member < members.size(); ++member) {
       const ProxyCandidate& candidate = candidates[members[member]];
       const pace::Forecast forecast = forecaster.forecast(candidate.scores);

@@ -49,7 +49,8 @@ class ExcludedInstances {
     return instance.has_value();
   }
 
-  /// Either name may itself hold a separator, so each one is tried.
+  /// Parses `benchmark:id` or `benchmark id`. Either part may itself hold a separator, so every
+  /// split is tried.
   bool add_named(std::string_view name) {
     constexpr std::string_view separators = ": ";
     for (std::size_t at = name.find_first_of(separators); at != std::string_view::npos;
@@ -98,7 +99,8 @@ class ExcludedInstances {
     return add_named(trimmed_cell(line));
   }
 
-  /// A plan from an older calibration may name instances that this one lacks, but not only those.
+  /// A plan from an older calibration may name instances that this one lacks. That is an error only
+  /// if it names no known instance.
   void add_file(InputFile& file) {
     bool known = false;
     std::vector<long> unknown_lines;

@@ -13,8 +13,8 @@ struct InstancesLeft {
   std::vector<std::string> warnings;
 };
 
-/// Each exclusion is a source benchmark, `benchmark:id`, or a file that holds a plan in any form
-/// that `proxy plan` writes. Throws where one names nothing.
+/// The instances that are not excluded. Each exclusion is a source benchmark, `benchmark:id`, or a
+/// file that holds a plan in any form that `proxy plan` writes. Throws if one matches nothing.
 InstancesLeft instances_without(const ProxyTable& table, std::span<const std::string> excluded);
 
 }  // namespace fewrun

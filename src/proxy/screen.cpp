@@ -13,7 +13,8 @@
 namespace fewrun {
 namespace {
 
-/// By a Latin hypercube: each candidate takes every quantile of its error once, in its own order.
+/// Estimates `probability_best` by Latin hypercube sampling: each candidate takes every quantile of
+/// its error once, in its own random order.
 void add_chances_of_best(std::vector<ScreenedCandidate>& candidates, const Random& random) {
   constexpr int draws = 4000;
   std::map<double, std::vector<double>> quantiles;
@@ -36,19 +37,19 @@ void add_chances_of_best(std::vector<ScreenedCandidate>& candidates, const Rando
 
 /// Goes down the ranking, so that no candidate is dropped in favour of one forecast to be worse.
 void shortlist_for_best(std::vector<ScreenedCandidate>& candidates, double level) {
-  double held = 0;
+  double cumulative = 0;
   for (ScreenedCandidate& candidate : candidates) {
-    candidate.deserves_runs = held < level;
-    held += candidate.probability_best;
+    candidate.deserves_runs = cumulative < level;
+    cumulative += candidate.probability_best;
   }
 }
 
-void shortlist_above(std::vector<ScreenedCandidate>& candidates, double bar) {
+void shortlist_above(std::vector<ScreenedCandidate>& candidates, double threshold) {
   for (ScreenedCandidate& candidate : candidates) {
     const pace::Forecast& forecast = candidate.estimate.forecast;
     candidate.probability_above =
-        student_cdf((forecast.score - bar) / forecast.scale, forecast.degrees_of_freedom);
-    candidate.deserves_runs = candidate.estimate.high >= bar;
+        student_cdf((forecast.score - threshold) / forecast.scale, forecast.degrees_of_freedom);
+    candidate.deserves_runs = candidate.estimate.high >= threshold;
   }
 }
 

@@ -21,10 +21,10 @@ std::optional<std::string> ProxySkill::warning() const {
       mae < mean_mae ? "clearly " : "", 100 * mae, 100 * mean_mae, 100 * gain_se);
 }
 
-ProxySkill measure_proxy_skill(std::span<const pace::HeldOutError> errors) {
+ProxySkill measure_proxy_skill(std::span<const pace::CrossValidationError> errors) {
   ProxySkill skill{.systems = static_cast<int>(errors.size())};
   std::vector<double> gains;
-  for (const pace::HeldOutError& held_out : errors) {
+  for (const pace::CrossValidationError& held_out : errors) {
     skill.mae += std::abs(held_out.error) / skill.systems;
     skill.mean_mae += std::abs(held_out.error_of_mean) / skill.systems;
     gains.push_back(std::abs(held_out.error_of_mean) - std::abs(held_out.error));

@@ -10,9 +10,11 @@
 
 namespace fewrun {
 
-ProxySkill measure_proxy_skill(std::span<const pace::HeldOutError> errors);
+/// Tests whether the proxy's absolute errors are smaller than those of the training mean, by a
+/// one-sided paired t-test at 10% with a bootstrap standard error. It needs at least three errors.
+ProxySkill measure_proxy_skill(std::span<const pace::CrossValidationError> errors);
 
-/// Throws unless 0 < level < 1.
+/// The central interval, as (low, high). Throws unless 0 < level < 1.
 std::pair<double, double> proxy_interval(const pace::Forecast& forecast, double level);
 
 }  // namespace fewrun

@@ -173,7 +173,8 @@ std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
     const SystemInfo& known = table.systems[system];
     members.push_back(holdout == Holdout::system ? SystemInfo{.name = known.name} : known);
   }
-  // Each system matters while they are few; beyond that, ten folds lose little and cost less.
+  // With up to 20 systems, hold out as few at a time as possible. With more, ten folds lose little
+  // accuracy and are quicker.
   const int most_folds = members.size() <= 20 ? 20 : 10;
   std::vector<std::vector<int>> groups;
   for (const Fold& fold : inner_folds(members, most_folds)) {

@@ -19,9 +19,10 @@ const References& benchmark_named(std::span<const References> benchmarks, std::s
 /// Scores are kept to four decimals, so that a saved calibration holds them exactly.
 double stored_score(double score);
 
+/// The random permutation for `pace::Data::tie_key`.
 std::vector<int> proxy_tie_keys(int instances, std::uint64_t seed);
 
-/// Splits these systems for tuning. Relatives stay together unless `holdout` is `system`.
+/// Splits these systems into inner folds. Relatives stay together unless `holdout` is `system`.
 std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
                                                  std::span<const int> systems, Holdout holdout);
 

@@ -23,7 +23,7 @@ std::string bank_counts_text(const BankCounts& counts) {
   return text;
 }
 
-/// A count can fall, when ungraded traces turn out to belong to runs that have now come.
+/// Differences are clamped at 0, since a count falls when ungraded traces are matched to new runs.
 BankCounts added_counts(const ImportResult& result) {
   BankCounts added;
   for (const auto count : {&BankCounts::systems, &BankCounts::tasks, &BankCounts::runs,

@@ -8,8 +8,8 @@
 
 namespace fewrun::report {
 
-/// A line on stderr that is redrawn in place. Where that is no terminal, as in a CI log, it is
-/// printed once for each new result.
+/// A status line on stderr that is redrawn in place. If stderr is not a terminal, as in a CI log,
+/// the line is printed once for each new result.
 class LiveLine {
  public:
   LiveLine();
@@ -18,7 +18,7 @@ class LiveLine {
   ~LiveLine();
 
   void show(const std::string& line, int results);
-  /// A message that stays, above the line.
+  /// Prints a permanent message above the line.
   void note(std::string_view message);
 
  private:

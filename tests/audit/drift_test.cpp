@@ -37,8 +37,8 @@ TEST(Drift, FindsTheTaskThatMoved) {
   EXPECT_GT(drift.observed, drift.expected + 0.4);
 }
 
-TEST(Drift, DiscoveriesStepUp) {
-  EXPECT_THAT(discoveries(std::vector{0.9, 0.024, 0.02, 0.04}, 0.05),
+TEST(Drift, BenjaminiHochbergStepsUp) {
+  EXPECT_THAT(benjamini_hochberg(std::vector{0.9, 0.024, 0.02, 0.04}, 0.05),
               testing::ElementsAre(false, true, true, false));
 }
 

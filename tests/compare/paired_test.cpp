@@ -61,7 +61,7 @@ TEST(PairedTest, SmallSteadyDifferencesInFractionalScoresAreFound) {
   EXPECT_TRUE(differs_beyond_chance(pairs, 0.05, false));
 }
 
-/// The parameter is the share of tasks on which the two systems' luck is independent.
+/// The parameter is the share of tasks on which the two systems' outcomes are independent.
 class PairedInterval : public testing::TestWithParam<double> {};
 
 TEST_P(PairedInterval, CoversTheFullDifferenceOfSimulatedPairs) {
@@ -84,26 +84,27 @@ TEST_P(PairedInterval, CoversTheFullDifferenceOfSimulatedPairs) {
     std::vector<PairedScore> pairs;
     double truth = 0;
     for (int task = 0; task < benchmark.tasks(); ++task) {
-      const double luck = random.uniform();
-      const double other_luck = random.chance(GetParam()) ? random.uniform() : luck;
-      const float one = luck < curves[task].chance(ability + gap) ? 1 : 0;
-      const float other = other_luck < curves[task].chance(ability) ? 1 : 0;
+      const double noise = random.uniform();
+      const double other_noise = random.chance(GetParam()) ? random.uniform() : noise;
+      const float one = noise < curves[task].chance(ability + gap) ? 1 : 0;
+      const float other = other_noise < curves[task].chance(ability) ? 1 : 0;
       truth += (one - other) / benchmark.tasks();
       if (task >= 60) continue;
       first.push_back({task, one, 1});
       second.push_back({task, other, 1});
       pairs.push_back({task, one - other});
     }
-    const DifferenceBelief belief =
-        estimate_difference(curves, pairs, place_pair(curves, first, second)).this_pass;
-    covered += belief.quantile(0.05) <= truth && truth <= belief.quantile(0.95) ? 1 : 0;
-    width += (belief.quantile(0.95) - belief.quantile(0.05)) / repeats;
+    const DifferencePosterior posterior =
+        estimate_difference(curves, pairs, estimate_pair_abilities(curves, first, second))
+            .this_pass;
+    covered += posterior.quantile(0.05) <= truth && truth <= posterior.quantile(0.95) ? 1 : 0;
+    width += (posterior.quantile(0.95) - posterior.quantile(0.05)) / repeats;
   }
   EXPECT_GE(covered, 0.86 * repeats);
   EXPECT_LT(width, 0.13 + 0.12 * std::sqrt(GetParam()));
 }
 
-INSTANTIATE_TEST_SUITE_P(NearCopiesToStrangers, PairedInterval, testing::Values(0.05, 0.5, 1.0));
+INSTANTIATE_TEST_SUITE_P(CorrelatedToIndependent, PairedInterval, testing::Values(0.05, 0.5, 1.0));
 
 }  // namespace
 }  // namespace fewrun

@@ -42,7 +42,7 @@ TEST(Backtest, AHeldOutSystemsUnobservedOutcomesChangeNeitherItsTasksNorItsEstim
       EXPECT_EQ(before.tasks[target], after.tasks[target]) << method;
       EXPECT_EQ(std::tie(was.score, was.low, was.high), std::tie(is.score, is.low, is.high))
           << method;
-      // The change is one that a leak would show: it does move the systems that train on it.
+      // As a control, the reversal must change the estimate of a system that is trained on it.
       if (std::string_view(method) == "sample") continue;
       EXPECT_NE(before.predictions[0].score, after.predictions[0].score);
     }

@@ -142,7 +142,7 @@ TEST(PaceForecaster, OtherSystemsDoNotReachTheFit) {
 }
 
 TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
-  double rehearsed = 0;
+  double reselected = 0;
   double naive = 0;
   double of_mean = 0;
   for (int seed = 0; seed < 8; ++seed) {
@@ -154,8 +154,8 @@ TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
     std::vector<int> planned = choose(training.pool, first_indices(600), tuning.rule, 30).instances;
     std::ranges::sort(planned);
     const Forecaster forecaster(training, tuning, planned, 30);
-    for (const HeldOutError& held_out : forecaster.errors()) {
-      rehearsed += std::abs(held_out.error);
+    for (const CrossValidationError& held_out : forecaster.errors()) {
+      reselected += std::abs(held_out.error);
       of_mean += std::abs(held_out.error_of_mean);
     }
     for (const InnerFold& fold : training.folds) {
@@ -166,7 +166,7 @@ TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
       }
     }
   }
-  EXPECT_GT(rehearsed, 0.95 * of_mean);
+  EXPECT_GT(reselected, 0.95 * of_mean);
   EXPECT_LT(naive, 0.6 * of_mean);
 }
 
@@ -192,12 +192,12 @@ TEST(PaceBaselines, LassoMeetsItsOptimalityConditions) {
   const Eigen::VectorXd target = 2 * features.col(3) - features.col(7);
   Eigen::VectorXd weights = Eigen::VectorXd::Zero(50);
   descend_lasso(features, target, 1, weights);
-  const Eigen::VectorXd pull = features.transpose() * (target - features * weights);
+  const Eigen::VectorXd covariance = features.transpose() * (target - features * weights);
   EXPECT_GT(weights[3], 1.5);
   for (int column = 0; column < 50; ++column) {
-    EXPECT_LT(std::abs(pull[column]), 1.01);
+    EXPECT_LT(std::abs(covariance[column]), 1.01);
     if (weights[column] == 0) continue;
-    EXPECT_NEAR(pull[column], std::copysign(1, weights[column]), 0.01);
+    EXPECT_NEAR(covariance[column], std::copysign(1, weights[column]), 0.01);
   }
 }
 

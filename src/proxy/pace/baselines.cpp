@@ -10,7 +10,7 @@ namespace {
 
 constexpr int penalty_count = 8;
 
-/// Candidate instances and the target, each less its mean over a pool.
+/// A regression of the target on candidate instances, each centred on its mean over a pool.
 struct CentredProblem {
   const Pool* pool;
   std::vector<int> instances;
@@ -32,16 +32,17 @@ Eigen::VectorXd line_weights(const CentredProblem& problem, const std::vector<in
   Eigen::VectorXd weights = Eigen::VectorXd::Zero(problem.features.cols());
   weights(columns).setOnes();
   const Eigen::VectorXd total = problem.features * weights;
-  const double spread = total.squaredNorm();
-  return weights * (spread < 1e-12 ? 0 : total.dot(problem.target) / spread);
+  const double sum_squares = total.squaredNorm();
+  return weights * (sum_squares < 1e-12 ? 0 : total.dot(problem.target) / sum_squares);
 }
 
-/// Penalties halve from the least that zeroes every weight, until the budget would be passed.
+/// The weights at each penalty, halving from the least that zeroes them all. A solution with more
+/// non-zero weights than the budget is replaced by the one before it.
 Eigen::MatrixXd lasso_path(const CentredProblem& problem) {
   Eigen::MatrixXd path = Eigen::MatrixXd::Zero(problem.features.cols(), penalty_count);
   Eigen::VectorXd weights = path.col(0);
-  const Eigen::VectorXd pull = problem.features.transpose() * problem.target;
-  double penalty = pull.cwiseAbs().maxCoeff();
+  const Eigen::VectorXd covariance = problem.features.transpose() * problem.target;
+  double penalty = covariance.cwiseAbs().maxCoeff();
   for (int step = 1; step < penalty_count; ++step) {
     descend_lasso(problem.features, problem.target, penalty /= 2, weights);
     const bool affordable = (weights.array() != 0).count() <= problem.budget;
@@ -71,7 +72,7 @@ Eigen::MatrixXd ridge_path(const CentredProblem& problem) {
   return path;
 }
 
-/// Instances by the baseline's settings.
+/// The weights, with a row for each instance and a column for each penalty (one for a line).
 Eigen::MatrixXd baseline_weights(Baseline baseline, const CentredProblem& problem, Random random) {
   if (baseline == Baseline::lasso) return lasso_path(problem);
   if (baseline == Baseline::ridge) return ridge_path(problem);
@@ -88,7 +89,7 @@ Eigen::MatrixXd baseline_weights(Baseline baseline, const CentredProblem& proble
   return line_weights(problem, problem.best_columns(merit));
 }
 
-/// The cohort's systems by the baseline's settings.
+/// The predictions, with a row for each of the cohort's systems and a column for each penalty.
 Eigen::MatrixXd baseline_scores(Baseline baseline, const Pool& pool, const Cohort& cohort,
                                 int budget, Random random) {
   const double mean = pool.target().mean();
@@ -104,50 +105,52 @@ Eigen::MatrixXd baseline_scores(Baseline baseline, const Pool& pool, const Cohor
   problem.features = pool.filled(problem.instances);
   const Eigen::RowVectorXd centres = problem.features.colwise().mean();
   problem.features.rowwise() -= centres;
-  const Eigen::MatrixXd newcomers =
+  const Eigen::MatrixXd new_systems =
       pool.data().sources(cohort.systems, problem.instances).rowwise() - centres;
-  const Eigen::MatrixXd shifts = newcomers * baseline_weights(baseline, problem, random);
+  const Eigen::MatrixXd shifts = new_systems * baseline_weights(baseline, problem, random);
   return (shifts.array() + mean).max(0).min(1);
 }
 
-/// Moves one weight to its best value given the others, and returns the size of the gain.
-double update_lasso_weight(const Eigen::Ref<const Eigen::VectorXd>& feature, double length,
+/// Soft-thresholds one weight given the others. Returns the squared change in the fitted values.
+double update_lasso_weight(const Eigen::Ref<const Eigen::VectorXd>& feature, double squared_norm,
                            double penalty, double& weight, Eigen::VectorXd& residual) {
-  const double pull = feature.dot(residual) + length * weight;
-  const double excess = std::abs(pull) - penalty;
-  const double change = (excess > 0 ? std::copysign(excess, pull) / length : 0) - weight;
+  const double covariance = feature.dot(residual) + squared_norm * weight;
+  const double excess = std::abs(covariance) - penalty;
+  const double change =
+      (excess > 0 ? std::copysign(excess, covariance) / squared_norm : 0) - weight;
   if (change == 0) return 0;
   weight += change;
   residual -= change * feature;
-  return length * change * change;
+  return squared_norm * change * change;
 }
 
 }  // namespace
 
 void descend_lasso(const Eigen::MatrixXd& features, const Eigen::VectorXd& target, double penalty,
                    Eigen::VectorXd& weights) {
-  const Eigen::VectorXd lengths = features.colwise().squaredNorm();
+  const Eigen::VectorXd squared_norms = features.colwise().squaredNorm();
   const double tolerance = 1e-9 * target.squaredNorm();
   Eigen::VectorXd residual = target - features * weights;
   std::vector<int> active;
   for (int column = 0; column < weights.size(); ++column) {
     if (weights[column] != 0) active.push_back(column);
   }
-  // Few weights are ever non-zero, so settle those, then admit the instance that pulls hardest.
+  // An active-set method: converge on the few active weights, then admit the instance whose
+  // gradient is steepest, until none exceeds the penalty.
   for (int admitted = 0; admitted < 4 * features.rows(); ++admitted) {
     for (int sweep = 0; sweep < 500; ++sweep) {
       double gain = 0;
       for (const int column : active) {
-        gain += update_lasso_weight(features.col(column), lengths[column], penalty, weights[column],
-                                    residual);
+        gain += update_lasso_weight(features.col(column), squared_norms[column], penalty,
+                                    weights[column], residual);
       }
       if (gain <= tolerance) break;
     }
-    Eigen::VectorXd pull = features.transpose() * residual;
-    pull(active).setZero();
-    int hardest = 0;
-    if (pull.cwiseAbs().maxCoeff(&hardest) <= 1.001 * penalty) return;
-    active.push_back(hardest);
+    Eigen::VectorXd covariance = features.transpose() * residual;
+    covariance(active).setZero();
+    int steepest = 0;
+    if (covariance.cwiseAbs().maxCoeff(&steepest) <= 1.001 * penalty) return;
+    active.push_back(steepest);
   }
 }
 
@@ -164,7 +167,7 @@ std::vector<Forecast> baseline_forecasts(Baseline baseline, const Training& trai
       row += truth.size();
     }
   }
-  const int setting = first_least(errors.cwiseAbs().colwise().sum());
+  const int setting = first_argmin(errors.cwiseAbs().colwise().sum());
   const std::span<const double> its_errors(errors.col(setting).data(), errors.rows());
   std::vector<Forecast> forecasts;
   for (const double score : scores.col(setting)) {

@@ -10,19 +10,19 @@ namespace {
 
 constexpr double rank_tie = 1e-9;
 
-/// Adds to each value's lead how many others are below it, less how many are above.
-FEWRUN_VECTORISED void count_leads(int size, const double* values, double* leads) {
+/// Adds to each value's entry in `ranks` the number of values below it, minus the number above.
+FEWRUN_VECTORISED void add_centred_ranks(int size, const double* values, double* ranks) {
   for (int other = 0; other < size; ++other) {
     const double rival = values[other];
 #pragma omp simd
     for (int at = 0; at < size; ++at) {
-      leads[at] +=
+      ranks[at] +=
           (rival < values[at] - rank_tie ? 1.0 : 0.0) - (rival > values[at] + rank_tie ? 1.0 : 0.0);
     }
   }
 }
 
-/// Draws by systems. All systems share each draw of tasks.
+/// The bootstrap scores, draws by systems. All systems share each draw of tasks.
 Eigen::MatrixXd resampled_scores(const Eigen::MatrixXd& totals, const Eigen::MatrixXd& counts,
                                  const Eigen::VectorXd& scores, Random random, int draws) {
   const int tasks = static_cast<int>(totals.cols());
@@ -41,7 +41,8 @@ Eigen::MatrixXd resampled_scores(const Eigen::MatrixXd& totals, const Eigen::Mat
   return resampled;
 }
 
-/// The share of all pairs of entries in which the first is larger. Both are ascending.
+/// The share of all pairs of entries in which `first`'s is larger, with ties counting half. Both
+/// vectors must be ascending.
 double share_outranked(const Eigen::VectorXd& first, const Eigen::VectorXd& second) {
   Eigen::Index below = 0;
   Eigen::Index not_above = 0;
@@ -103,8 +104,8 @@ std::vector<Cohort> cohorts(const Data& data, std::span<const int> systems) {
 
 Eigen::VectorXd unit_ranks(const Eigen::Ref<const Eigen::VectorXd>& values) {
   Eigen::VectorXd ranks = Eigen::VectorXd::Zero(values.size());
-  if (values.size() <= 48) {  // Then counting, with no branches, beats sorting.
-    count_leads(static_cast<int>(values.size()), values.data(), ranks.data());
+  if (values.size() <= 48) {  // For few values, branch-free counting is faster than sorting.
+    add_centred_ranks(static_cast<int>(values.size()), values.data(), ranks.data());
     return ranks.normalized();
   }
   std::vector<double> sorted(values.begin(), values.end());

@@ -10,11 +10,21 @@
 
 // PACE (Song et al.) predicts a system's score on a costly target benchmark from a few instances of
 // cheap source benchmarks. Throughout this folder, systems and instances are indices into `Data`,
-// and a score that is missing is NaN.
+// and a score that is missing is NaN. The method has two sides, local and global, which each choose
+// instances, embed systems and predict; their predictions are then blended. In reading order:
+//
+//     pool            each instance's relevance and leverage, from the training systems
+//     selection       which instances to run
+//     embedding       from scores on those instances to a few coordinates
+//     predictor       from coordinates to a score (preference: to the odds of beating a system)
+//     training        cross-validation of the selection rule
+//     fold_selection  how a fold imitates a given set of instances
+//     forecaster      the final forecast and its interval
 
 namespace fewrun::pace {
 
-/// `target` is systems by tasks, and each system has at least one score.
+/// Resamples the target's tasks `draws` times. `target` holds scores, systems by tasks, and each
+/// system must have at least one.
 Labels bootstrap_labels(const Eigen::MatrixXd& target, Random random, int draws = 300);
 
 /// One system's scores by instance.
@@ -31,7 +41,7 @@ struct Cohort {
 
 std::vector<Cohort> cohorts(const Data& data, std::span<const int> systems);
 
-/// Values that differ by rounding error alone become equal, so that the platform settles no tie.
+/// Rounds to nine decimals, so that floating-point error, which varies by platform, breaks no tie.
 inline double snapped(double value) { return std::nearbyint(value * 1e9) / 1e9; }
 
 /// Ranks, centred and scaled to length 1: the dot product of two is their Spearman correlation.

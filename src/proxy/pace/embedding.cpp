@@ -8,8 +8,7 @@ namespace fewrun::pace {
 namespace {
 
 Eigen::MatrixXd pseudo_inverse(const Eigen::MatrixXd& gram) {
-  // Most are far from singular, and then a Cholesky factor gives the same at a fraction of the
-  // work.
+  // Most Gram matrices here are well conditioned, and Cholesky then gives the same result faster.
   const Eigen::LLT<Eigen::MatrixXd> factor(gram);
   if (factor.info() == Eigen::Success) {
     Eigen::MatrixXd inverse = factor.solve(Eigen::MatrixXd::Identity(gram.rows(), gram.cols()));
@@ -17,7 +16,7 @@ Eigen::MatrixXd pseudo_inverse(const Eigen::MatrixXd& gram) {
   }
   const Components components = leading_components(gram);
   const Eigen::MatrixXd scaled =
-      components.vectors * components.squares.cwiseInverse().asDiagonal();
+      components.vectors * components.eigenvalues.cwiseInverse().asDiagonal();
   return scaled * components.vectors.transpose();
 }
 
@@ -27,14 +26,14 @@ Embedding local_embedding(const Pool& pool, std::span<const int> instances) {
   const Eigen::MatrixXd scores = pool.filled(instances);
   if (scores.cols() < scores.rows()) {  // Either Gram matrix gives the SVD; take the smaller.
     const Components right = leading_components(scores.transpose() * scores);
-    Embedding embedding{.projection =
-                            right.vectors * right.squares.cwiseSqrt().cwiseInverse().asDiagonal()};
+    Embedding embedding{.projection = right.vectors *
+                                      right.eigenvalues.cwiseSqrt().cwiseInverse().asDiagonal()};
     embedding.training = scores * embedding.projection;
     return embedding;
   }
   Components components = leading_components(scores * scores.transpose());
   const Eigen::MatrixXd scaled =
-      components.vectors * components.squares.cwiseInverse().asDiagonal();
+      components.vectors * components.eigenvalues.cwiseInverse().asDiagonal();
   return {.projection = scores.transpose() * scaled, .training = std::move(components.vectors)};
 }
 

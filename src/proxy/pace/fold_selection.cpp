@@ -16,8 +16,8 @@ std::vector<int> places_in(std::span<const int> order, std::span<const int> avai
 
 }  // namespace
 
-Rehearsal::Rehearsal(const Pool& pool, Rule rule, std::span<const int> available, int count)
-    : count_(count), benchmark_in_play_(std::ranges::max(pool.data().benchmark) + 1, true) {
+FoldSelection::FoldSelection(const Pool& pool, Rule rule, std::span<const int> available, int count)
+    : count_(count), benchmark_allowed_(std::ranges::max(pool.data().benchmark) + 1, true) {
   const Data& data = pool.data();
   if (available.size() == data.instances()) return;
   std::vector<int> allowed(data.instances());
@@ -26,34 +26,34 @@ Rehearsal::Rehearsal(const Pool& pool, Rule rule, std::span<const int> available
   places_ = places_in(order, available);
   if (places_.empty()) return;
 
-  // A benchmark that was passed over whole, though it ranks well, was not on offer. The folds must
-  // do without it too, or they would borrow its signal.
+  // If a benchmark ranks above the set's median place but the set has none of it, it must have been
+  // excluded. The folds must do without it too, or their errors would benefit from its signal.
   for (int place = 0; place < places_[places_.size() / 2]; ++place) {
-    benchmark_in_play_[data.benchmark[order[place]]] = false;
+    benchmark_allowed_[data.benchmark[order[place]]] = false;
   }
-  for (const int instance : available) benchmark_in_play_[data.benchmark[instance]] = true;
-  const auto out_of_play = [&](int instance) {
-    return !benchmark_in_play_[data.benchmark[instance]];
+  for (const int instance : available) benchmark_allowed_[data.benchmark[instance]] = true;
+  const auto is_disallowed = [&](int instance) {
+    return !benchmark_allowed_[data.benchmark[instance]];
   };
-  if (std::erase_if(allowed, out_of_play) > 0) {
+  if (std::erase_if(allowed, is_disallowed) > 0) {
     order = order_of_choice(pool, allowed, rule, count);
     places_ = places_in(order, available);
   }
   if (places_.size() == order.size()) places_.clear();
 }
 
-Choice Rehearsal::choose_in(const Pool& fold, const Cohort& cohort, Rule rule) const {
+Choice FoldSelection::choose_in(const Pool& fold, const Cohort& cohort, Rule rule) const {
   std::vector<int> allowed = cohort.instances;
   std::erase_if(allowed,
-                [&](int instance) { return !benchmark_in_play_[fold.data().benchmark[instance]]; });
+                [&](int instance) { return !benchmark_allowed_[fold.data().benchmark[instance]]; });
   if (places_.empty()) return choose(fold, allowed, rule, count_);
 
   const std::vector<int> order = order_of_choice(fold, allowed, rule, count_);
-  std::vector<int> stand_ins;
+  std::vector<int> counterparts;
   for (const int place : places_) {
-    if (place < order.size()) stand_ins.push_back(order[place]);
+    if (place < order.size()) counterparts.push_back(order[place]);
   }
-  return choose(fold, stand_ins, rule, count_);
+  return choose(fold, counterparts, rule, count_);
 }
 
 }  // namespace fewrun::pace

@@ -7,20 +7,33 @@
 #include "proxy/pace/fold_selection.hpp"
 #include "proxy/pace/predictor.hpp"
 
+// The forecast of a new system's score, and its interval.
+//
+// The forecast averages the read-outs of predictor.hpp. Each is weighted by the Laplace likelihood
+// of its errors on the n systems held out in the inner folds, where MAE is their mean absolute
+// value:
+//
+//     weight[k] ~ exp(-n * (MAE[k] - min MAE) / min MAE)
+//     truth     = forecast + scale * Student's t with n degrees of freedom
+//     scale     = RMSE * sqrt(1 + (forecast - mean(y))^2 / sum((y - mean(y))^2))
+//
+// y is the training systems' target scores. The RMSE is cross-validated, with each fold's rule and
+// weights taken from the other folds; `Forecast::with_errors` puts a floor under it.
+//
+// The interval assumes that a new system differs from the training systems no more than each inner
+// fold does from the rest. It misleads for one that was trained on the instances, or that gains on
+// the target in a way that no source measures.
+
 namespace fewrun::pace {
 
 /// One training system, forecast with its inner fold held out.
-struct HeldOutError {
+struct CrossValidationError {
   int system = 0;
-  double error = 0;          ///< Forecast less truth.
+  double error = 0;          ///< Forecast minus truth.
   double error_of_mean = 0;  ///< The same for the mean of the other folds' systems.
 };
 
 /// Forecasts for new systems that ran one given set of instances.
-///
-/// The intervals assume that a new system is no stranger to the training systems than each inner
-/// fold is to the rest. They mislead for one that was trained on the instances, or that gains on
-/// the target in a way that no source measures.
 class Forecaster {
  public:
   /// Uses the best `count` of `available`, which is ascending. `training` must outlive it.
@@ -28,11 +41,11 @@ class Forecaster {
              int count);
 
   [[nodiscard]] const Choice& choice() const { return predictor_.choice(); }
-  [[nodiscard]] const std::vector<HeldOutError>& errors() const { return errors_; }
+  [[nodiscard]] const std::vector<CrossValidationError>& errors() const { return errors_; }
 
-  /// The mean of the read-outs, each weighted by its likelihood on the inner folds.
+  /// `scores` is indexed by instance, and must have a score for each instance of `choice()`.
   [[nodiscard]] Forecast forecast(const Scores& scores) const;
-  /// The interval of a system in the midst of the training systems.
+  /// The forecast, with its scale, for a system at the training systems' mean score.
   [[nodiscard]] Forecast typical_forecast() const;
 
   /// For each row of `scores`, by training system, the pairwise model's margin and probability that
@@ -45,21 +58,22 @@ class Forecaster {
 
  private:
   /// The read-outs of the training systems, each with its inner fold held out.
-  struct Replay {
+  struct HeldOutReadouts {
     std::vector<int> systems;
     std::vector<int> folds;
     std::vector<Eigen::RowVectorXd> readouts;
   };
-  [[nodiscard]] Replay replay(Rule rule) const;
-  [[nodiscard]] Eigen::RowVectorXd readout_weights(const Replay& replay, int left_out_fold) const;
-  void record_errors(const Replay& replay, int fold);
+  [[nodiscard]] HeldOutReadouts cross_validate(Rule rule) const;
+  [[nodiscard]] Eigen::RowVectorXd readout_weights(const HeldOutReadouts& held_out,
+                                                   int left_out_fold) const;
+  void record_errors(const HeldOutReadouts& held_out, int fold);
 
   const Training* training_;
   Rule rule_;
-  Rehearsal rehearsal_;
+  FoldSelection fold_selection_;
   Predictor predictor_;
   Eigen::RowVectorXd weights_;
-  std::vector<HeldOutError> errors_;
+  std::vector<CrossValidationError> errors_;
 };
 
 }  // namespace fewrun::pace

@@ -14,7 +14,7 @@ Components leading_components(const Eigen::MatrixXd& gram) {
   const Eigen::Index most = std::min<Eigen::Index>(max_rank, spectrum.values.size());
   Eigen::Index rank = 0;
   while (rank < most && spectrum.values[rank] > 1e-10 * spectrum.values[0]) ++rank;
-  return {.vectors = spectrum.vectors.leftCols(rank), .squares = spectrum.values.head(rank)};
+  return {.vectors = spectrum.vectors.leftCols(rank), .eigenvalues = spectrum.values.head(rank)};
 }
 
 Pool::Pool(const Data& data, std::vector<int> systems)
@@ -24,13 +24,13 @@ Pool::Pool(const Data& data, std::vector<int> systems)
       label_ranks_(data.labels.outranks(systems_, systems_).rowwise().sum()),
       informative_(data.instances()),
       correlation_(Eigen::VectorXd::Zero(data.instances())),
-      level_(Eigen::VectorXd::Zero(data.instances())),
-      offset_(Eigen::VectorXd::Zero(target_.size())) {
+      instance_effect_(Eigen::VectorXd::Zero(data.instances())),
+      system_effect_(Eigen::VectorXd::Zero(target_.size())) {
   measure_relevance();
   std::vector<int> all(data.instances());
   std::iota(all.begin(), all.end(), 0);
   const std::vector<int> kept = informative(all);
-  fit_levels(kept);
+  fit_additive_effects(kept);
   decompose(kept);
 }
 
@@ -59,7 +59,7 @@ void Pool::measure_relevance() {
   }
 }
 
-void Pool::fit_levels(std::span<const int> instances) {
+void Pool::fit_additive_effects(std::span<const int> instances) {
   const Eigen::MatrixXd scores = data_->sources(systems_, instances);
   if (!scores.hasNaN()) return;
   const Eigen::MatrixXd seen = scores.array().isFinite().cast<double>();
@@ -68,19 +68,20 @@ void Pool::fit_levels(std::span<const int> instances) {
   const Eigen::VectorXd instance_counts = seen.colwise().sum();
   const Eigen::VectorXd system_totals = known.rowwise().sum();
   const Eigen::VectorXd system_counts = seen.rowwise().sum().cwiseMax(1);
-  Eigen::VectorXd levels;
+  // Alternating least squares for score = instance effect + system effect, on the observed cells.
+  Eigen::VectorXd effects;
   for (int sweep = 0; sweep < 5; ++sweep) {
-    levels = (instance_totals - seen.transpose() * offset_).cwiseQuotient(instance_counts);
-    offset_ = (system_totals - seen * levels).cwiseQuotient(system_counts);
+    effects = (instance_totals - seen.transpose() * system_effect_).cwiseQuotient(instance_counts);
+    system_effect_ = (system_totals - seen * effects).cwiseQuotient(system_counts);
   }
-  level_(instances) = levels;
+  instance_effect_(instances) = effects;
 }
 
 void Pool::decompose(std::span<const int> instances) {
   const Eigen::MatrixXd scores = filled(instances);
   const Components components = leading_components(scores * scores.transpose());
   const Eigen::MatrixXd scaled =
-      components.vectors * components.squares.cwiseSqrt().cwiseInverse().asDiagonal();
+      components.vectors * components.eigenvalues.cwiseSqrt().cwiseInverse().asDiagonal();
   const Eigen::MatrixXd right_vectors = scaled.transpose() * scores;
   basis_.setZero(right_vectors.rows(), data_->instances());
   for (int at = 0; at < instances.size(); ++at) basis_.col(instances[at]) = right_vectors.col(at);
@@ -129,7 +130,8 @@ Eigen::MatrixXd Pool::filled(std::span<const int> instances) const {
     for (int row = 0; row < scores.rows(); ++row) {
       const double score = data_->sources(systems_[row], instance);
       scores(row, column) =
-          std::isnan(score) ? std::clamp(level_[instance] + offset_[row], 0.0, 1.0) : score;
+          std::isnan(score) ? std::clamp(instance_effect_[instance] + system_effect_[row], 0.0, 1.0)
+                            : score;
     }
   }
   return scores;

@@ -6,22 +6,35 @@
 
 #include "proxy/pace/data.hpp"
 
+// What one set of n training systems says about each source instance. For an instance that m of
+// them ran,
+//
+//     correlation = Spearman(instance's scores, target scores) * sqrt((m - 1) / (n - 1))
+//     relevance   = |correlation|
+//     leverage    = the squared length of its row in the first `rank` columns of V
+//
+// where X = U S V' is the SVD of the uncentred scores, systems by informative instances. A missing
+// score in X is imputed as an instance effect plus a system effect, clamped to [0, 1].
+//
+// With few systems and many instances, the highest correlations are largely chance. They rank the
+// instances, but overstate how well those will predict a new system.
+
 namespace fewrun::pace {
 
 /// The most dimensions in either embedding.
 inline constexpr int max_rank = 10;
 
-/// The left singular vectors and squared singular values of a matrix, from its Gram matrix: at most
-/// `max_rank` of them, and none that is only rounding error.
+/// The leading eigenvectors and eigenvalues of a Gram matrix X X', which are the left singular
+/// vectors and squared singular values of X. There are at most `max_rank`, and none is negligible.
 struct Components {
   Eigen::MatrixXd vectors;
-  Eigen::VectorXd squares;
+  Eigen::VectorXd eigenvalues;
 };
 
 Components leading_components(const Eigen::MatrixXd& gram);
 
-/// The source instances as one set of training systems shows them. No other system's scores are
-/// read. The data must outlive it.
+/// The statistics above for one set of training systems. It reads no other system's scores. The
+/// data must outlive it.
 class Pool {
  public:
   Pool(const Data& data, std::vector<int> systems);
@@ -32,10 +45,9 @@ class Pool {
   /// Each system's mean rank among all bootstrap labels, up to scale and shift.
   [[nodiscard]] const Eigen::VectorXd& label_ranks() const { return label_ranks_; }
 
-  /// Spearman's correlation with the target over the systems that ran the instance, shrunk where
-  /// only some did, since a few systems often line up by chance.
+  /// It is shrunk if only some systems ran the instance, since a few often line up by chance.
   [[nodiscard]] double correlation(int instance) const { return correlation_[instance]; }
-  /// Those of `allowed` on which at least three systems have scores, and not all the same.
+  /// The instances of `allowed` that at least three systems ran, and on which they differ.
   [[nodiscard]] std::vector<int> informative(std::span<const int> allowed) const;
 
   /// The `count` instances of `allowed` with the greatest relevance, best first.
@@ -47,14 +59,14 @@ class Pool {
   [[nodiscard]] std::vector<int> ranking(std::span<const int> allowed, const Eigen::VectorXd& merit,
                                          int count) const;
 
-  /// Training systems by instances. A gap holds the instance's level plus the system's offset.
+  /// The scores, training systems by instances, with the missing ones imputed.
   [[nodiscard]] Eigen::MatrixXd filled(std::span<const int> instances) const;
-  /// Instances by at most `rank`: their rows of the right singular vectors of the whole pool.
+  /// These instances' rows of V, in its first `rank` columns or as many as it has.
   [[nodiscard]] Eigen::MatrixXd basis(std::span<const int> instances, int rank) const;
 
  private:
   void measure_relevance();
-  void fit_levels(std::span<const int> instances);
+  void fit_additive_effects(std::span<const int> instances);
   void decompose(std::span<const int> instances);
 
   const Data* data_;
@@ -63,9 +75,9 @@ class Pool {
   Eigen::VectorXd label_ranks_;
   std::vector<bool> informative_;
   Eigen::VectorXd correlation_;
-  Eigen::VectorXd level_;
-  Eigen::VectorXd offset_;
-  Eigen::MatrixXd basis_;  ///< Rank by instances.
+  Eigen::VectorXd instance_effect_;
+  Eigen::VectorXd system_effect_;
+  Eigen::MatrixXd basis_;  ///< V transposed: components by instances.
 };
 
 }  // namespace fewrun::pace

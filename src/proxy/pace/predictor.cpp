@@ -22,7 +22,7 @@ Predictor::Lines Predictor::fit_lines(const Pool& pool, const Embedding& embeddi
   Lines lines{.slopes = Eigen::MatrixXd(embedding.projection.rows(), max_rank),
               .intercepts = Eigen::RowVectorXd(max_rank)};
   Eigen::VectorXd direction = Eigen::VectorXd::Zero(embedding.projection.rows());
-  Eigen::VectorXd summary = Eigen::VectorXd::Zero(pool.target().size());
+  Eigen::VectorXd weighted_sum = Eigen::VectorXd::Zero(pool.target().size());
   for (int rank = 0; rank < max_rank; ++rank) {
     if (rank < embedding.rank()) {
       // Spearman's correlation over all systems and draws, up to a factor that the line absorbs:
@@ -30,12 +30,14 @@ Predictor::Lines Predictor::fit_lines(const Pool& pool, const Embedding& embeddi
       const double weight =
           snapped(unit_ranks(embedding.training.col(rank)).dot(pool.label_ranks()));
       direction += weight * embedding.projection.col(rank);
-      summary += weight * embedding.training.col(rank);
+      weighted_sum += weight * embedding.training.col(rank);
     }
-    const double centre = summary.mean();
-    const double spread = (summary.array() - centre).square().sum();
+    const double centre = weighted_sum.mean();
+    const double sum_squares = (weighted_sum.array() - centre).square().sum();
     const double slope =
-        spread < 1e-12 ? 0 : ((summary.array() - centre) * pool.target().array()).sum() / spread;
+        sum_squares < 1e-12
+            ? 0
+            : ((weighted_sum.array() - centre) * pool.target().array()).sum() / sum_squares;
     lines.slopes.col(rank) = slope * direction;
     lines.intercepts[rank] = mean_target - slope * centre;
   }

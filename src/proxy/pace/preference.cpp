@@ -18,8 +18,8 @@ Eigen::VectorXd fit_logistic(const Eigen::MatrixXd& features, const Eigen::Vecto
   for (int iteration = 0; iteration < 50; ++iteration) {
     const Eigen::VectorXd log_odds = features * weights;
     const Eigen::ArrayXd chance = 1 / (1 + (-log_odds.array()).exp());
-    const Eigen::VectorXd surprise = chance.matrix() - outcomes;
-    const Eigen::VectorXd gradient = features.transpose() * surprise / rows + penalty * weights;
+    const Eigen::VectorXd residuals = chance.matrix() - outcomes;
+    const Eigen::VectorXd gradient = features.transpose() * residuals / rows + penalty * weights;
     if (gradient.norm() < 1e-9) break;
     const Eigen::MatrixXd weighted = features.array().colwise() * (chance * (1 - chance) / rows);
     Eigen::MatrixXd hessian = features.transpose() * weighted;
@@ -83,39 +83,41 @@ Eigen::VectorXd Margins::under(int setting) const {
   return (blend.array().abs() < 1e-9).select(0, blend);
 }
 
-void Contests::add(const Pool& pool, int held_out, Margins margins) {
-  const Eigen::VectorXd leads = pool.data().labels.score[held_out] - pool.target().array();
-  entries_.push_back({std::move(margins), leads.unaryExpr(&snapped)});
+void HeldOutPairs::add(const Pool& pool, int held_out, Margins margins) {
+  const Eigen::VectorXd score_gaps = pool.data().labels.score[held_out] - pool.target().array();
+  entries_.push_back({std::move(margins), score_gaps.unaryExpr(&snapped)});
 }
 
-int Contests::best_setting() const {
+int HeldOutPairs::best_setting() const {
   std::vector<Eigen::Index> right(preference_setting_count);
-  for (const auto& [margins, leads] : entries_) {
+  for (const auto& [margins, score_gaps] : entries_) {
     for (int setting = 0; setting < preference_setting_count; ++setting) {
-      const Eigen::VectorXd calls = margins.under(setting);
-      right[setting] += (leads.array() != 0 && (calls.array() > 0) == (leads.array() > 0)).count();
+      const Eigen::VectorXd blended = margins.under(setting);
+      right[setting] +=
+          (score_gaps.array() != 0 && (blended.array() > 0) == (score_gaps.array() > 0)).count();
     }
   }
   return static_cast<int>(std::ranges::max_element(right) - right.begin());
 }
 
-Eigen::Vector2d Contests::fit_log_odds(int setting) const {
-  // Pairs share their systems, so it is the count of systems that bounds how sure a call may be.
-  const double doubt = 0.5 / (entries_.size() + 1.0);
-  std::vector<double> calls;
+Eigen::Vector2d HeldOutPairs::fit_platt_scaling(int setting) const {
+  // The labels are smoothed by the number of held-out systems, not of pairs, since pairs that share
+  // a system are not independent.
+  const double smoothing = 0.5 / (entries_.size() + 1.0);
+  std::vector<double> pair_margins;
   std::vector<double> wins;
-  for (const auto& [margins, leads] : entries_) {
-    const Eigen::VectorXd own_calls = margins.under(setting);
-    for (int rival = 0; rival < leads.size(); ++rival) {
-      if (leads[rival] == 0) continue;
-      calls.push_back(own_calls[rival]);
-      wins.push_back(leads[rival] > 0 ? 1 - doubt : doubt);
+  for (const auto& [margins, score_gaps] : entries_) {
+    const Eigen::VectorXd blended = margins.under(setting);
+    for (int rival = 0; rival < score_gaps.size(); ++rival) {
+      if (score_gaps[rival] == 0) continue;
+      pair_margins.push_back(blended[rival]);
+      wins.push_back(score_gaps[rival] > 0 ? 1 - smoothing : smoothing);
     }
   }
   if (wins.empty()) return Eigen::Vector2d::Zero();
   const Eigen::VectorXd outcomes = Eigen::VectorXd::Map(wins.data(), std::ssize(wins));
   Eigen::MatrixXd features = Eigen::MatrixXd::Ones(outcomes.size(), 2);
-  features.col(0) = Eigen::VectorXd::Map(calls.data(), std::ssize(calls));
+  features.col(0) = Eigen::VectorXd::Map(pair_margins.data(), std::ssize(pair_margins));
   const double scale = std::max(features.col(0).cwiseAbs().mean(), 1e-9);
   features.col(0) /= scale;
   const Eigen::VectorXd weights = fit_logistic(features, outcomes, 1e-3);

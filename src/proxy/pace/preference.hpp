@@ -6,9 +6,25 @@
 
 #include "proxy/pace/selection.hpp"
 
+// The pairwise model: is a new system better than a given training system? Each side fits a
+// Bradley-Terry model on the systems' coordinates z (see embedding.hpp),
+//
+//     P(i outscores j in a bootstrap draw) = sigmoid(w . z[i] - w . z[j])
+//
+// by ridge logistic regression over all pairs of training systems. w . z is a system's strength,
+// and a margin is a difference of strengths. The sides' margins are blended, and Platt scaling on
+// held-out systems turns the blend into a probability:
+//
+//     P(better) = sigmoid(slope * margin + intercept)
+//
+// Pairs share their systems, so they carry far less information than their number suggests. The
+// same held-out pairs pick the blend and fit its scaling, so with few systems the probabilities can
+// be overconfident.
+
 namespace fewrun::pace {
 
-/// The local side's weight, 0 to 10 tenths, with a local and a global rank of 1 to `max_rank`.
+/// A setting is a local weight, from 0 to 10 tenths, with a local and a global rank, each from 1 to
+/// `max_rank`.
 inline constexpr int preference_setting_count = 11 * max_rank * max_rank;
 
 /// A new system's margins over a pool's systems. Positive means better.
@@ -17,11 +33,11 @@ struct Margins {
   Eigen::MatrixXd global;
   std::array<double, 11> local_weights;  ///< By tenths.
 
+  /// The blended margin over each of the pool's systems.
   [[nodiscard]] Eigen::VectorXd under(int setting) const;
 };
 
-/// The pairwise model. Each side is a logistic regression of who wins a bootstrap draw on the
-/// difference between two systems' coordinates.
+/// The pairwise model, fitted to one pool and one choice of instances.
 class Preference {
  public:
   Preference(const Pool& pool, Choice choice);
@@ -29,7 +45,7 @@ class Preference {
   [[nodiscard]] Margins margins(const Scores& scores) const;
 
  private:
-  /// One strength for each rank from 1 to `max_rank`.
+  /// The map from scores to strength, and the training systems' strengths, at each rank.
   struct Strengths {
     Eigen::MatrixXd slopes;    ///< Instances by ranks.
     Eigen::MatrixXd training;  ///< The pool's systems by ranks.
@@ -40,20 +56,20 @@ class Preference {
   Strengths global_;
 };
 
-/// Margins of held-out systems over training systems, beside who was really better.
-class Contests {
+/// Held-out systems' margins over training systems, beside the true differences in score.
+class HeldOutPairs {
  public:
   void add(const Pool& pool, int held_out, Margins margins);
 
-  /// The first setting that calls the most pairs rightly. Pairs of equal score never count.
+  /// The first setting that orders the most pairs correctly. Pairs of equal score are ignored.
   [[nodiscard]] int best_setting() const;
   /// Platt's slope and intercept from margin to log-odds under this setting.
-  [[nodiscard]] Eigen::Vector2d fit_log_odds(int setting) const;
+  [[nodiscard]] Eigen::Vector2d fit_platt_scaling(int setting) const;
 
  private:
   struct Entry {
     Margins margins;
-    Eigen::VectorXd leads;  ///< In true score.
+    Eigen::VectorXd score_gaps;  ///< The held-out system's true score minus each training system's.
   };
 
   std::vector<Entry> entries_;

@@ -17,13 +17,13 @@ int best_published_setting(const Eigen::MatrixXd& predicted, const Eigen::Vector
     losses[setting] = 100 * (predicted.col(setting) - truth).cwiseAbs().mean() -
                       unit_ranks(predicted.col(setting)).dot(true_ranks);
   }
-  return first_least(losses);
+  return first_argmin(losses);
 }
 
 }  // namespace
 
-std::map<int, Verdict> published_protocol(const Data& data, std::span<const Fold> folds,
-                                          int budget) {
+std::map<int, HeldOutForecast> published_protocol(const Data& data, std::span<const Fold> folds,
+                                                  int budget) {
   std::vector<InnerFold> splits;
   std::vector<int> held_out;
   for (const Fold& fold : folds) {
@@ -42,22 +42,22 @@ std::map<int, Verdict> published_protocol(const Data& data, std::span<const Fold
   const Eigen::VectorXd errors = predicted.col(setting)(held_out) - truth;
   const Rule rule = all_rules()[setting / readout_count];
 
-  std::map<int, Verdict> verdicts;
+  std::map<int, HeldOutForecast> results;
   std::map<int, Margins> margins;
-  Contests contests;
+  HeldOutPairs pairs;
   for (const auto& [pool, its_cohorts] : splits) {
     for (const Cohort& cohort : its_cohorts) {
       const Preference preference(pool, choose(pool, cohort.instances, rule, budget));
       for (const int system : cohort.systems) {
-        verdicts[system].forecast = Forecast::with_errors(
+        results[system].forecast = Forecast::with_errors(
             predicted(system, setting), std::span(errors.data(), errors.size()), pool);
-        contests.add(pool, system, margins[system] = preference.margins(data.sources.row(system)));
+        pairs.add(pool, system, margins[system] = preference.margins(data.sources.row(system)));
       }
     }
   }
-  const int pair_setting = contests.best_setting();
-  for (auto& [system, verdict] : verdicts) verdict.margins = margins[system].under(pair_setting);
-  return verdicts;
+  const int pair_setting = pairs.best_setting();
+  for (auto& [system, result] : results) result.margins = margins[system].under(pair_setting);
+  return results;
 }
 
 }  // namespace fewrun::pace

@@ -8,7 +8,8 @@
 namespace fewrun::pace {
 namespace {
 
-/// Draws on the local and global rankings of the same instances, never giving one out twice.
+/// Makes successive choices from the local and global rankings of the same instances. No instance
+/// appears in two choices.
 class RankingMerger {
  public:
   RankingMerger(const Pool& pool, std::span<const int> local, std::span<const int> global,
@@ -46,7 +47,9 @@ class RankingMerger {
     taken_[instance] = true;
   }
 
-  /// The side with more allowance left goes next, then the one that has added fewer, then local.
+  /// Replaces the instances lost to overlap, split between the sides in the rule's proportion. The
+  /// side with more of its share left picks next. Ties go to the one that has added fewer, then to
+  /// the local side.
   void make_up_shortfall(int shortfall, Choice& choice) {
     const int local_allowance = local_part(shortfall);
     int local_added = 0;

@@ -50,9 +50,9 @@ Tuning tune(const Training& training, int budget) {
   parallel_for(static_cast<int>(errors.cols()),
                [&](int fold) { errors.col(fold) = rule_errors(training.folds[fold], budget); });
   const Eigen::VectorXd total = errors.rowwise().sum();
-  Tuning tuning{.rule = all_rules()[first_least(total)]};
+  Tuning tuning{.rule = all_rules()[first_argmin(total)]};
   for (int fold = 0; fold < errors.cols(); ++fold) {
-    tuning.fold_rules.push_back(all_rules()[first_least(total - errors.col(fold))]);
+    tuning.fold_rules.push_back(all_rules()[first_argmin(total - errors.col(fold))]);
   }
   return tuning;
 }
@@ -72,7 +72,7 @@ Eigen::MatrixXd predict_by_all_settings(const Pool& pool, const Cohort& cohort, 
   return predicted;
 }
 
-int first_least(const Eigen::VectorXd& values) {
+int first_argmin(const Eigen::VectorXd& values) {
   const double bound = values.minCoeff() + 1e-7;
   int index = 0;
   while (values[index] > bound) ++index;
@@ -87,7 +87,7 @@ Forecast Forecast::with_errors(double score, std::span<const double> errors, con
     count = static_cast<double>(target.size() - 1);
     squares = (target.array() - target.mean()).square().sum() * (1 + 1.0 / target.size());
   }
-  // No forecast is surer than the target's own score, nor than half a point.
+  // The scale is at least the target scores' mean bootstrap standard error, and at least 0.005.
   const double least = std::max(pool.data().labels.noise(pool.systems()).mean(), 0.005);
   return {.score = score,
           .scale = std::max(std::sqrt(squares / count), least),

@@ -8,6 +8,15 @@
 #include "fewrun/proxy_calibration.hpp"
 #include "proxy/pace/selection.hpp"
 
+// Tuning the selection rule by cross-validation over inner folds of the training systems:
+//
+//     rule = argmin of the sum, over held-out systems and all read-outs, of |prediction - truth|
+//
+// Each fold chooses its instances and fits its lines afresh. The loss sums over the read-outs
+// because, with a dozen systems, the single best of all 12,100 pairs of rule and read-out is mostly
+// luck. The winning rule's own loss is still optimistic, so errors are measured under
+// `Tuning::fold_rules` instead.
+
 namespace fewrun::pace {
 
 struct InnerFold {
@@ -24,15 +33,14 @@ struct Training {
   std::vector<InnerFold> folds;
 };
 
-/// Picks the rule whose read-outs have the least mean error on the inner folds. With a dozen
-/// systems the single best of all 12,100 settings is mostly luck, and a mean over read-outs less
-/// so.
+/// Picks the rule from all folds, and for each fold the rule that the other folds would pick.
 Tuning tune(const Training& training, int budget);
 
-/// The cohort's systems by settings: the read-outs under each of `all_rules()` in turn.
+/// The predictions, with a row for each of the cohort's systems. The columns are the read-outs
+/// under each of `all_rules()` in turn.
 Eigen::MatrixXd predict_by_all_settings(const Pool& pool, const Cohort& cohort, int budget);
 
-/// The first index whose value is least, rounding error apart.
-int first_least(const Eigen::VectorXd& values);
+/// The first index whose value is the minimum, to within rounding error.
+int first_argmin(const Eigen::VectorXd& values);
 
 }  // namespace fewrun::pace

@@ -123,7 +123,7 @@ void add_coverage(Page& page, const BacktestResult& result, const std::vector<Se
                            all, by_row(tasks_of_row, &Accuracy::coverage))});
 }
 
-/// Of the first replay.
+/// The predictions of the first draw, in descending order of absolute error.
 std::vector<Prediction> largest_misses_first(const BacktestRow& row) {
   std::vector<Prediction> predictions = row.predictions;
   std::erase_if(predictions, [](const Prediction& one) { return one.draw > 0; });
@@ -199,7 +199,7 @@ void add_backtest_table(Page& page, const std::vector<Series>& all) {
 
 std::string backtest_page(const BacktestResult& result) {
   const std::vector<Series> all = backtest_series(result);
-  // The first method asked for, since picking the best of several would flatter it.
+  // The headline is for the first method asked for; picking the best of several would flatter it.
   const Series& first = all.front();
   const BacktestRow& row = *first.rows.back();
   const Accuracy& accuracy = row.accuracy;

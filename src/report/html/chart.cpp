@@ -9,7 +9,7 @@
 namespace fewrun::report {
 namespace {
 
-/// Finer than any screen, and a third as long in the page.
+/// Six decimals are finer than any screen, and take a third of the space in the page.
 double drawn_precision(double value) { return std::round(value * 1e6) / 1e6; }
 
 Json axis_data(const Axis& axis) {

@@ -51,6 +51,7 @@ struct Chart {
 inline constexpr int series_colours = 7;
 std::string series_tone(int series);
 
+/// The JSON that charts.js reads.
 std::string chart_data(const Chart& chart);
 
 }  // namespace fewrun::report

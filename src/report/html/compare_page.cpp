@@ -19,7 +19,7 @@ std::string lead_range(const Judgement& judgement) {
   return fmt::format("{} to {}", lead_in_points(judgement.low), lead_in_points(judgement.high));
 }
 
-/// A live comparison names its systems after their sides.
+/// A live comparison names its systems "a" and "b", so such a name is not repeated beside the side.
 Entrant side_entrant(const Session& session, const std::string& side, double level) {
   const std::string name = target_name(session);
   const bool named = !name.empty() && name != folded_name(side);

@@ -13,8 +13,9 @@
 namespace fewrun::report {
 namespace {
 
-/// A result is a surprise when it lies this far from expectation: odds of three to one against.
-constexpr double surprising_gap = 0.75;
+/// The page calls a result surprising if its absolute residual is at least this. For a pass or a
+/// failure, that means odds of three to one against.
+constexpr double surprising_residual = 0.75;
 
 std::string outcome_word(double score) {
   if (score == 1) return "passed";
@@ -99,12 +100,12 @@ void add_estimate_path(Page& page, const Session& session, double level) {
                 .layers = {band, line, passes, failures, partial}}});
 }
 
-/// For single trials that pass or fail.
+/// The expected number of surprising results, if each task is one pass-or-fail trial.
 double surprises_by_chance(const std::vector<Expectation>& expectations) {
   double count = 0;
   for (const Expectation& task : expectations) {
     const double rarer = std::min(task.expected, 1 - task.expected);
-    if (rarer <= 1 - surprising_gap) count += rarer;
+    if (rarer <= 1 - surprising_residual) count += rarer;
   }
   return count;
 }
@@ -116,7 +117,7 @@ std::string surprise_summary(const std::vector<Expectation>& expectations, long 
   const std::string method = "Each task is predicted without sight of its own result.";
   if (!pass_or_fail) {
     return fmt::format("{} lay {:g} points or more from expectation. {}", found,
-                       100 * surprising_gap, method);
+                       100 * surprising_residual, method);
   }
   return fmt::format(
       "{} came against odds of three to one or more; chance alone would give about {:.1f}. {}",
@@ -134,7 +135,7 @@ void add_surprises(Page& page, const Session& session) {
                               {"References' mean", "number", false},
                               {"Expected", "share"}}};
   for (const auto& [task, score, expected, pass_rate] : expectations) {
-    const bool surprising = std::abs(score - expected) >= surprising_gap;
+    const bool surprising = std::abs(score - expected) >= surprising_residual;
     Layer& dots = surprising ? (score > expected ? passes : failures) : usual;
     dots.marks.push_back(
         {expected, score,

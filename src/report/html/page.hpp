@@ -26,7 +26,8 @@ struct PageColumn {
 struct PageTable {
   std::vector<PageColumn> columns;
   TextRows rows;
-  /// Highlighted rows. A long table shows those around them, or else its first, and folds the rest.
+  /// The rows to highlight. A long table shows about `shown` rows, around these or else from the
+  /// top, and folds the rest away.
   std::vector<int> marked;
   int shown = 10;
 };

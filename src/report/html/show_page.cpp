@@ -27,7 +27,7 @@ constexpr auto task_findings = std::to_array<TaskFinding>({
     {"Every system passed", [](const ShownTask& task) { return task.pass_rate == 1; }},
 });
 
-bool is_doubtful(const ShownTask& task) {
+bool has_finding(const ShownTask& task) {
   return std::ranges::any_of(task_findings,
                              [&](const TaskFinding& one) { return one.applies(task); });
 }
@@ -127,9 +127,9 @@ std::string show_answer(const ShowResult& result) {
 }
 
 std::string show_detail(const ShowResult& result) {
-  long doubtful = 0;
+  long flagged = 0;
   for (const ShownBenchmark& benchmark : result.benchmarks) {
-    doubtful += std::ranges::count_if(benchmark.tasks, is_doubtful);
+    flagged += std::ranges::count_if(benchmark.tasks, has_finding);
   }
   std::string detail;
   if (result.benchmarks.size() == 1 && result.benchmarks.front().systems.size() > 1) {
@@ -137,9 +137,9 @@ std::string show_detail(const ShowResult& result) {
     detail = fmt::format("Scores run from {} to {}. ", points(systems.back().score),
                          percent(systems.front().score));
   }
-  if (doubtful > 1)
-    return detail + counted(doubtful, "task") + " carry no information or look broken.";
-  return detail + (doubtful == 1 ? "One" : "No") + " task carries no information or looks broken.";
+  if (flagged > 1)
+    return detail + counted(flagged, "task") + " carry no information or look broken.";
+  return detail + (flagged == 1 ? "One" : "No") + " task carries no information or looks broken.";
 }
 
 /// "79,000"

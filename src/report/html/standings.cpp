@@ -12,33 +12,34 @@
 namespace fewrun::report {
 namespace {
 
-struct Standing {
+/// A reference, or else the entrant with this index.
+struct LeaderboardRow {
   double score = 0;
   const SystemInfo* reference = nullptr;
   int entrant = -1;
 };
 
-std::vector<Standing> best_first(const std::vector<ReferenceSummary>& references,
-                                 const std::vector<Entrant>& entrants) {
-  std::vector<Standing> standings;
+std::vector<LeaderboardRow> best_first(const std::vector<ReferenceSummary>& references,
+                                       const std::vector<Entrant>& entrants) {
+  std::vector<LeaderboardRow> standings;
   standings.reserve(entrants.size() + references.size());
   for (int at = 0; at < std::ssize(entrants); ++at) {
     standings.push_back({.score = entrants[at].estimate.score, .entrant = at});
   }
   for (const ReferenceSummary& other : references)
     standings.push_back({other.score, &other.system});
-  std::ranges::stable_sort(standings, std::greater(), &Standing::score);
+  std::ranges::stable_sort(standings, std::greater(), &LeaderboardRow::score);
   return standings;
 }
 
 /// Systems that tie share the better rank.
-int rank_among(const std::vector<Standing>& standings, double score) {
-  const auto is_ahead = [&](const Standing& other) { return other.score > score + 1e-6; };
+int rank_among(const std::vector<LeaderboardRow>& standings, double score) {
+  const auto is_ahead = [&](const LeaderboardRow& other) { return other.score > score + 1e-6; };
   return 1 +
          static_cast<int>(std::ranges::partition_point(standings, is_ahead) - standings.begin());
 }
 
-Chart leaderboard_chart(const std::vector<Standing>& standings,
+Chart leaderboard_chart(const std::vector<LeaderboardRow>& standings,
                         const std::vector<Entrant>& entrants) {
   Chart chart{.title = "Scores by rank",
               .x = {.label = "Rank", .from = 1},
@@ -75,9 +76,9 @@ std::string table_name(const Entrant& entrant) {
   return entrant.name + (entrant.estimate.half_width() > 0 ? ", estimated" : "");
 }
 
-PageTable leaderboard_table(const std::vector<Standing>& standings,
+PageTable leaderboard_table(const std::vector<LeaderboardRow>& standings,
                             const std::vector<Entrant>& entrants) {
-  const bool dated = std::ranges::any_of(standings, [](const Standing& one) {
+  const bool dated = std::ranges::any_of(standings, [](const LeaderboardRow& one) {
     return one.reference != nullptr && !one.reference->date.empty();
   });
   PageTable table{.columns = {{"Rank", "place"}, {"System", "name"}, {"Score", "share"}},
@@ -130,7 +131,7 @@ std::string interval_title(double level) { return fmt::format("{:g}% interval", 
 void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references,
                      const std::vector<Entrant>& entrants) {
   if (references.empty()) return;
-  const std::vector<Standing> standings = best_first(references, entrants);
+  const std::vector<LeaderboardRow> standings = best_first(references, entrants);
   std::string explanation = "Each dot is one system, best first.";
   if (entrants.size() == 1) {
     explanation += " Those in the band may be better or worse than this one.";

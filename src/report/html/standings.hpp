@@ -8,7 +8,7 @@
 #include "fewrun/session.hpp"
 #include "report/html/page.hpp"
 
-// The parts of a page that set systems beside each other.
+// The parts that several pages share: the leaderboard, the map of systems, and common wording.
 
 namespace fewrun::report {
 
