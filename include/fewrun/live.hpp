@@ -10,18 +10,23 @@
 
 #include "fewrun/estimate.hpp"
 
+// Live runs: `run_live` chooses tasks, starts a command on each and updates the estimate until it
+// reaches a limit. Namespace `live` holds the parts that a live comparison shares: the command, the
+// executor that runs it and the loop's options. An attempt is one try at a task. See docs/run.md.
+
 namespace fewrun {
 
 namespace live {
 
+/// A command line, as a program and its arguments.
 using Words = std::vector<std::string>;
 
 /// Splits at spaces, honouring quotes and backslashes as a POSIX shell does, and expands nothing.
 /// Throws on an open quote and on an unquoted `|`, `&`, `;`, `<` or `>`.
 Words split_command(std::string_view line);
 
-/// What runs one task. Templates are split into words before any placeholder is filled, so a value
-/// is always part of exactly one argument:
+/// The command templates that run and grade one task. They are split into words before any
+/// placeholder is filled, so a value is always part of exactly one argument:
 ///
 ///   {task}    the task's id
 ///   {out}     an empty folder for this attempt's files
@@ -31,43 +36,48 @@ Words split_command(std::string_view line);
 struct TaskCommand {
   Words run;
   Words grade;          ///< Started after `run` succeeds, with the same values. May be empty.
-  std::string harness;  ///< For {select}.
+  std::string harness;  ///< The harness whose flags {select} expands to.
 };
 
-/// The ready template of a harness. `arguments` are the user's own for it; `model` is passed on
-/// unless they name one. Throws where the harness only writes a patch and `grade` is empty.
+/// Returns a harness's built-in template, with the user's `arguments` inserted. `model` is passed
+/// to the harness unless `arguments` name one. Throws if the harness only writes a patch and
+/// `grade` is empty.
 TaskCommand harness_command(std::string_view harness, const Words& arguments,
                             std::string_view model, Words grade);
 
+/// Decides where commands run. The functions below create one.
 class Executor;
 
-/// Child processes of this machine, each under a supervisor of its own.
+/// Runs commands on this machine, each under its own supervisor process.
 std::shared_ptr<Executor> local_executor();
 
 struct RayOptions {
-  std::string address = "http://127.0.0.1:8265";  ///< Of the dashboard, which serves the Jobs API.
+  std::string address = "http://127.0.0.1:8265";  ///< The dashboard, which serves the Jobs API.
   std::string token;
-  double cpus = 1;  ///< Reserved for each job. With none, Ray would put them all on its head node.
+  /// CPUs reserved for each job. With 0, Ray would put every job on its head node.
+  double cpus = 1;
   double gpus = 0;
   Json runtime_env = Json::object();
 };
 
-/// The address and token where Ray's own client looks for them: RAY_API_SERVER_ADDRESS or
+/// Reads the address and token from where Ray's own client does: RAY_API_SERVER_ADDRESS or
 /// RAY_ADDRESS; and RAY_AUTH_TOKEN, the file RAY_AUTH_TOKEN_PATH or ~/.ray/auth_token.
 RayOptions ray_options_from_environment();
 
-/// Jobs of a Ray cluster. It needs no shared file system: results come back in the job's log.
+/// Runs commands as Ray jobs. No shared file system is needed: results come back in the job's log.
 std::shared_ptr<Executor> ray_executor(RayOptions options);
 
+/// How a finished command is turned into a score.
 struct ScoringOptions {
-  /// Without a reported score, exit code 0 is a pass and 1 to 124 a failure. As for `git bisect
-  /// run`, higher codes say that the task could not be tried.
+  /// If the command reports no score, take exit code 0 as a pass and 1 to 124 as a failure. As with
+  /// `git bisect run`, higher codes mean that the task could not be tried.
   bool exit_code = false;
   /// By default a command that runs out of time has failed its task, since dropping slow runs would
   /// flatter the score.
   bool timeouts_are_errors = false;
-  bool with_traces = false;
+  bool with_traces = false;  ///< Also turn the traces in {out} into vectors.
 
+  /// The highest exit code that does not mean an infrastructure error.
   [[nodiscard]] int highest_verdict_code() const { return exit_code ? 124 : 0; }
 };
 
@@ -77,30 +87,32 @@ enum class StopReason { goal, budget, max_tasks, no_tasks_left, interrupted };
 std::string_view stop_reason_name(StopReason reason);
 
 struct LoopStatus {
-  int running = 0;
-  int broken = 0;          ///< Attempts, over the folder's whole life.
-  int reused = 0;          ///< Scored attempts that the folder held already.
-  double charged_usd = 0;  ///< Against the budget: reported costs, and stand-ins for the others.
+  int running = 0;         ///< Attempts under way.
+  int broken = 0;          ///< Attempts that hit an infrastructure error, in this call or earlier.
+  int reused = 0;          ///< Scored attempts that the folder held before this call.
+  double charged_usd = 0;  ///< The budget used: reported costs, plus estimates for the rest.
 };
 
 struct LoopOptions {
-  std::filesystem::path folder;
-  std::shared_ptr<Executor> executor;  ///< This machine, if null.
-  int jobs = 1;
-  std::optional<int> max_tasks;  ///< With a score. Like the budget, it spans every resumption.
+  std::filesystem::path folder;        ///< Holds the journal, the results and each attempt's files.
+  std::shared_ptr<Executor> executor;  ///< Null means `local_executor()`.
+  int jobs = 1;                        ///< How many commands may run at once.
+  /// Stop once this many tasks have a score. Like the budget, this includes earlier calls' runs.
+  std::optional<int> max_tasks;
   std::optional<double> budget_usd;
-  std::optional<double> cost_per_task;  ///< Of a run that reports none.
+  std::optional<double> cost_per_task;  ///< Dollars charged for a run that reports no cost.
   std::optional<double> timeout_seconds;
   ScoringOptions scoring;
-  int retries = 2;
-  double retry_seconds = 0.5;  ///< Doubles with each retry of a task.
-  /// Infrastructure errors in a row that end the run. By default it takes three tasks to reach it.
+  int retries = 2;             ///< Further attempts at a task after infrastructure errors.
+  double retry_seconds = 0.5;  ///< The wait before a task's first retry; doubles each time.
+  /// The loop stops after this many infrastructure errors in a row. With the default retries, one
+  /// task can cause only three, so it takes three tasks to reach the default.
   int max_errors = 7;
-  bool commands_may_change = false;
-  bool regrade = false;  ///< Run the grader again on every run that it has scored.
-  /// Asked often. Once it says yes, running commands are ended and the loop returns. May be empty.
+  bool commands_may_change = false;  ///< Resume a folder that was begun with another command.
+  bool regrade = false;              ///< Run the grader again on every run that it has scored.
+  /// Polled often. Once it returns true, running commands are ended and the loop returns. Optional.
   std::function<bool()> interrupted;
-  /// Told of each infrastructure error as it happens. May be empty.
+  /// Called with each infrastructure error as it happens. Optional.
   std::function<void(const std::string& message)> on_error;
 };
 
@@ -118,7 +130,7 @@ struct RunStep {
   double task_score = 0;
   int tasks_run = 0;
   Estimate estimate;
-  std::optional<double> spent_usd;  ///< So far, over the runs whose cost is known.
+  std::optional<double> spent_usd;  ///< The total so far, over the runs whose cost is known.
 };
 
 struct RunOptions {
@@ -126,8 +138,8 @@ struct RunOptions {
   live::LoopOptions loop;
   /// Stop once the interval's half-width is at most this, as a fraction.
   std::optional<double> until;
-  double level = 0.9;
-  /// Told of every change; `latest` is null before the first result. May be empty.
+  double level = 0.9;  ///< The interval's nominal coverage.
+  /// Called after every change; `latest` is null before the first result. Optional.
   std::function<void(const RunStep* latest, const live::LoopStatus& status)> on_progress;
 };
 
@@ -146,23 +158,23 @@ RunResult run_live(Session session, const RunOptions& options);
 
 namespace report {
 
-/// As `estimate_json`, and `stopped`, `charged_usd`, `broken_runs`, `reused_runs`, `out` and
-/// `history`.
+/// Has the keys of `estimate_json`, plus `stopped`, `charged_usd`, `broken_runs`, `reused_runs`,
+/// `out` and `history`.
 Json run_json(const RunResult& result);
 std::string run_text(const RunResult& result);
+/// The HTML report.
+std::string run_page(const RunResult& result);
 
-/// The keys that every live command shares.
+/// The JSON keys that `run` and a live `compare` share.
 Json loop_json(live::StopReason reason, const live::LoopStatus& status);
-/// Why the loop stopped, in words; `goal` says what it was after.
+/// Says why the loop stopped. `goal` is the text to use for `StopReason::goal`.
 std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
                       std::string_view goal);
 
-/// The live line. `latest` is null before the first result.
+/// The progress line shown during a run. `latest` is null before the first result.
 std::string run_line(const RunStep* latest, const live::LoopStatus& status);
-/// Its end: spending, and what is under way.
+/// The last part of the progress line: dollars charged, attempts running and errors.
 std::string activity_text(const live::LoopStatus& status);
-
-std::string run_page(const RunResult& result);
 
 }  // namespace report
 

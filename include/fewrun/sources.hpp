@@ -9,24 +9,28 @@
 #include "fewrun/parallel.hpp"
 #include "fewrun/runs.hpp"
 
+// Reads runs from banks and result files: as the references that a calibration is fitted to, as the
+// runs of one target system, or into a bank. docs/bank.md gives the rules for names and copies.
+
 namespace fewrun {
 
-/// Banks, result files, folders or archives, and how to read them.
+/// Where to read runs from, and how to read them.
 struct Source {
-  std::vector<std::filesystem::path> paths;
+  std::vector<std::filesystem::path> paths;  ///< Banks, result files, folders or archives.
   /// Names the benchmark of runs that state none, and picks one where there are several.
   std::string benchmark;
-  /// Names the system of runs that state none, and picks one where a target is wanted.
+  /// Names the system of runs that state none. `load_target` also uses it to pick one of several.
   std::string system;
   std::filesystem::path systems_file;  ///< Model, family, harness and date of each system.
   std::filesystem::path tasks_file;    ///< Task ids and texts.
   bool errors_as_failures = false;     ///< Score 0 for runs that the infrastructure broke.
   bool with_traces = true;             ///< Also turn traces into vectors, and load stored ones.
   Progress progress;
-  /// The benchmark's ids, where known. A trace that no outcome goes with is then matched to one by
-  /// its path, even if the id holds "/" or other marks that a file name cannot.
+  /// The benchmark's task ids, if known. They let a trace that has no graded run be matched to its
+  /// task by path, even if the id has characters that a file name cannot: "suite__x.json" is
+  /// matched to "suite/x".
   std::vector<std::string> task_ids;
-  /// In folders, older files are passed over.
+  /// Files in folders are skipped if they were last written before this time.
   std::optional<std::filesystem::file_time_type> written_since;
   InMemoryInputs in_memory;  ///< A path named here is read from memory, and not from disk.
 };
@@ -36,7 +40,8 @@ struct LoadedReferences {
   std::vector<std::string> warnings;
 };
 
-/// One benchmark. Systems with no scored run are left out; a bare task list gives no systems.
+/// Loads one benchmark, and throws Error if the source holds several and `source.benchmark` picks
+/// none. Systems with no scored run are left out, so a task list alone gives no systems.
 LoadedReferences load_references(const Source& source);
 
 struct LoadedBenchmarks {
@@ -44,28 +49,30 @@ struct LoadedBenchmarks {
   std::vector<std::string> warnings;
 };
 
+/// Like `load_references`, but loads every benchmark unless `source.benchmark` picks one.
 LoadedBenchmarks load_benchmarks(const Source& source);
 
 struct TargetRuns {
   SystemInfo system;
-  std::vector<Run> runs;  ///< In the order read, broken ones included, copies left out.
-  double summary_cost_usd = 0;
-  /// An agent's own log, and not only a grader, shows a fault of the infrastructure.
+  std::vector<Run> runs;        ///< In the order read, broken ones included, copies left out.
+  double summary_cost_usd = 0;  ///< What the stored summaries of the system's traces cost.
+  /// Whether an agent's own log, as opposed to a grader's report, shows an infrastructure error.
   bool agent_broke = false;
   std::vector<std::string> warnings;
 };
 
-/// One system's runs. Where the source holds several systems and `source.system` picks none, throws
-/// an Error that lists them. Runs of every benchmark are kept unless `source.benchmark` picks one.
+/// Loads one system's runs. Where the source holds several systems and `source.system` picks none,
+/// throws an Error that lists them. Runs of every benchmark are kept unless `source.benchmark`
+/// picks one.
 TargetRuns load_target(const Source& source);
 
 struct BankCounts {
   long systems = 0;
   long tasks = 0;
-  long runs = 0;  ///< With broken and ungraded ones.
+  long runs = 0;  ///< Includes broken and ungraded runs.
   long traces = 0;
-  long broken = 0;
-  long ungraded = 0;
+  long broken = 0;    ///< Runs that have no score because of an infrastructure error.
+  long ungraded = 0;  ///< Runs that have no score because no file gives their outcome.
 };
 
 struct ImportResult {
@@ -73,13 +80,13 @@ struct ImportResult {
   BankCounts after;
   bool changed = false;
   std::size_t files_read = 0;
-  std::size_t files_ignored = 0;        ///< In a folder or an archive, and of no known format.
-  std::vector<std::string> benchmarks;  ///< Those that the files spoke of.
+  std::size_t files_ignored = 0;        ///< Files of no known format in a folder or an archive.
+  std::vector<std::string> benchmarks;  ///< Those for which the result files hold runs.
   std::vector<std::string> warnings;
 };
 
-/// Reads the source, other banks included, into a bank, which is made if there is none. All or
-/// nothing; importing the same files again changes nothing.
+/// Reads the source, which may include other banks, into a bank. The bank is created if it does not
+/// exist. The import is one transaction, and importing the same files again changes nothing.
 ImportResult import_runs(const std::filesystem::path& bank_path, const Source& source);
 
 namespace report {

@@ -12,11 +12,15 @@
 #include "fewrun/parallel.hpp"
 #include "fewrun/runs.hpp"
 
+// Describes a bank's traces for the methods that learn from them. `summarize` has a language model
+// write a summary of each trace, and `embed` turns summaries, traces and task texts into vectors.
+// Both store their results in the bank. See docs/summaries.md.
+
 namespace fewrun {
 
 namespace bank {
 
-/// How a summary was made: `VectorSpace::kind` and `VectorSpace::summarizer`.
+/// Identifies how a summary was made. The fields mean the same as those of `VectorSpace`.
 struct SummaryKind {
   std::string kind;
   std::string summarizer;
@@ -32,7 +36,8 @@ struct HttpOptions;
 struct Endpoint {
   std::string url;  ///< Such as "http://localhost:8080/v1". Empty: nothing is sent anywhere.
   std::string model;
-  /// The variable that holds the key. Empty: FEWRUN_API_KEY, else OPENAI_API_KEY, else no key.
+  /// The environment variable that holds the API key. If empty, the key comes from FEWRUN_API_KEY
+  /// or else OPENAI_API_KEY, and none is sent if both are unset.
   std::string key_variable;
   double timeout_seconds = 120;
   int retries = 4;  ///< After a time-out, a broken connection, a 429 or a 5xx.
@@ -40,7 +45,7 @@ struct Endpoint {
   /// The URL of a route such as "embeddings". A bare host gets "/v1", and a URL that already ends
   /// in the route is kept.
   [[nodiscard]] std::string route(std::string_view name) const;
-  /// With the key, read from the environment.
+  /// Returns the options for an HTTP client, including the API key from the environment.
   [[nodiscard]] HttpOptions http_options() const;
 };
 
@@ -55,27 +60,30 @@ struct TokenCount {
   }
 };
 
+/// Which chat model to call, what it charges and how much may be spent.
 struct ChatOptions {
   Endpoint endpoint;
   std::optional<double> input_price;   ///< Dollars for a million tokens.
   std::optional<double> output_price;  ///< Dollars for a million tokens.
   std::optional<double> budget_usd;    ///< For this call; earlier spending does not count.
-  std::optional<int> max_tokens;       ///< Of a reply. Unset: ample for the fields asked for.
+  std::optional<int> max_tokens;  ///< The limit on a reply. Unset: enough for the requested fields.
 
-  /// Nothing without both prices: an unknown cost is not 0.
+  /// Returns nothing unless both prices are set.
   [[nodiscard]] std::optional<double> cost_usd(const TokenCount& tokens) const;
 };
 
+/// Counts the chat model's replies, and records why requests stopped, if they did.
 struct ChatTally {
-  int replies = 0;  ///< Received and so paid for, malformed ones included.
+  int replies = 0;  ///< Every reply received and paid for, including malformed ones.
   int malformed = 0;
   TokenCount tokens;
   bool out_of_budget = false;
-  std::string fatal_problem;  ///< Why the server is not worth asking again.
+  std::string fatal_problem;  ///< The error that stopped all requests, such as a rejected key.
 
   [[nodiscard]] bool stopped() const { return out_of_budget || !fatal_problem.empty(); }
 };
 
+/// The aspects of an agent's work that a rubric covers by default, such as "verification".
 std::vector<std::string> default_rubric_fields();
 
 }  // namespace text
@@ -84,32 +92,36 @@ std::vector<std::string> default_rubric_fields();
 struct TraceSelection {
   std::string benchmark;
   std::string system;
-  /// A seeded sample of this many tasks. A larger sample holds every smaller one.
+  /// Sample this many tasks. With the same seed, a larger sample contains every smaller one.
   std::optional<int> max_tasks;
   std::uint64_t seed = 0;
 };
 
-/// What is left to do, known before anything is sent.
+/// The work that a call to `summarize` has to do, estimated before anything is sent.
 struct SummaryPlan {
   int traces = 0;
-  int requests = 0;  ///< For rubrics and summaries that the bank lacks.
+  int requests = 0;  ///< One for each rubric or summary that the bank lacks.
   text::TokenCount tokens;
   std::optional<double> cost_usd;
 };
 
 struct SummarizeOptions {
-  std::vector<std::string> kinds{"rubric"};  ///< Of "rubric", "generic-rubric" and "pta".
+  /// Any of "rubric" (judged by a rubric written for each task), "generic-rubric" (one rubric for
+  /// all tasks) and "pta" (the four-part summary of PTA-IRT).
+  std::vector<std::string> kinds{"rubric"};
   std::vector<std::string> fields = text::default_rubric_fields();
   TraceSelection traces;
   text::ChatOptions chat;
-  int jobs = 4;            ///< Requests under way at once.
-  int max_chars = 48'000;  ///< Of a trace in a prompt: fits a context of 32,000 tokens.
-  /// The references' bank, so that a target in another is judged by the same task rubrics.
+  int jobs = 4;  ///< Requests under way at once.
+  /// The most bytes of a trace to put in a prompt. The default fits a context of 32,000 tokens.
+  int max_chars = 48'000;
+  /// A bank to copy task rubrics from. Give the references' bank when the target is in a different
+  /// one, so that both are judged by the same rubrics.
   std::filesystem::path rubrics_from;
   /// JSON lines with a task's id and its reference `patch`, which "pta" shows to the model.
   std::filesystem::path solutions_file;
   bool dry_run = false;  ///< Stops after the plan, and needs no endpoint.
-  std::function<void(const SummaryPlan&)> on_plan;
+  std::function<void(const SummaryPlan&)> on_plan;  ///< Called before the first request.
   Progress progress;
 };
 
@@ -117,32 +129,35 @@ struct SummarizeResult {
   SummaryPlan plan;
   bool dry_run = false;
   std::vector<bank::SummaryKind> kinds;
-  // These four count summaries, of which each trace has one for each kind.
+  // The next four fields count summaries. Each trace has one summary of each kind.
   int written = 0;
   int cached = 0;
   int failed = 0;
-  int remaining = 0;  ///< Not asked for: a dry run, or the budget ran out.
+  int remaining = 0;  ///< Never requested, because of a dry run or the budget.
   text::ChatTally chat;
-  std::optional<double> spent_usd;  ///< By this call. Unknown without prices.
+  std::optional<double> spent_usd;  ///< What this call spent. Unset without prices.
   std::vector<std::string> warnings;
 };
 
-/// Has a language model describe each trace, and keeps replies and summaries in the bank as they
-/// arrive. A prompt that gets no good answer is skipped with a warning. Throws Error where the
-/// endpoint is not worth asking further or nothing could be summarised; calling again resumes.
+/// Has a language model describe each trace, and stores each reply and summary in the bank as it is
+/// received. A prompt that gets no valid reply is skipped with a warning. Throws Error if the
+/// endpoint fails in a way that would affect every request, or if nothing could be summarised.
+/// Calling again resumes.
 SummarizeResult summarize(const std::filesystem::path& bank_path, const SummarizeOptions& options);
 
 struct EmbedOptions {
-  /// Of "raw", "task", "rubric", "generic-rubric" and "pta". Empty: all that the bank has text for.
+  /// Any of "raw", "task", "rubric", "generic-rubric" and "pta". Empty: every kind with text.
   std::vector<std::string> kinds;
   TraceSelection traces;
-  /// A model's folder. With neither this nor an endpoint, all-MiniLM-L6-v2 from the model hub.
+  /// The folder of an ONNX encoder. With neither this nor an endpoint, all-MiniLM-L6-v2 is
+  /// downloaded from Hugging Face on first use.
   std::filesystem::path encoder_folder;
   text::Endpoint endpoint;
-  int max_chars = 6000;  ///< Of each text sent to an endpoint: what PTA-IRT embeds.
+  int max_chars = 6000;  ///< The most bytes of each text sent to an endpoint, as in PTA-IRT.
   Progress progress;
 };
 
+/// How many vectors of one space `embed` made, and how many it found stored.
 struct EmbeddedSpace {
   VectorSpace space;
   int embedded = 0;
@@ -159,8 +174,8 @@ struct EmbedResult {
 /// Stores a vector for each task text, trace and summary that has none from this encoder:
 ///
 ///   task     the task's text
-///   raw      the start and the end of the trace, each of unit length, side by side
-///   rubric   each field of the summary, of unit length, side by side; "generic-rubric" too
+///   raw      unit vectors of the start and the end of the trace, concatenated
+///   rubric   a unit vector of each field of the summary, concatenated; "generic-rubric" too
 ///   pta      the summary's four parts as one text
 ///
 /// Vectors are stored as they are made, so an interrupted call resumes.

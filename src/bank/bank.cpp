@@ -6,6 +6,7 @@
 
 #include "bank/database.hpp"
 #include "bank/trace_codec.hpp"
+#include "fewrun/error.hpp"
 
 namespace fewrun::bank {
 namespace {
@@ -74,7 +75,8 @@ bool Bank::is_bank(const std::filesystem::path& path) {
 void Bank::update(const std::filesystem::path& path, const std::function<bool(Bank&)>& work) {
   const bool existed = std::filesystem::exists(path);
   std::error_code absent;
-  // A first import that is under way, or was killed, may not have written the file's header yet.
+  // SQLite's rollback journal shows that a first import is under way or was killed. The bank may
+  // then lack its header, and must not be rejected for that.
   const bool unfinished = std::filesystem::exists(path.native() + "-journal", absent);
   if (existed && !unfinished && !is_bank(path) && std::filesystem::file_size(path, absent) != 0) {
     fail("{}: is not a bank. The bank comes first, and then the files to read", path.string());
@@ -173,7 +175,7 @@ std::optional<Summary> Bank::summary(TraceId id, const SummaryKind& kind) const 
 void Bank::store_summary(TraceId id, const SummaryKind& kind, const Summary& summary) {
   database_->use([&](SQLite::Database& connection) {
     transact([&] {
-      if (const auto held = this->summary(id, kind); held && held->text != summary.text) {
+      if (const auto stored = this->summary(id, kind); stored && stored->text != summary.text) {
         prepared(connection, "DELETE FROM vectors WHERE kind = ? AND summarizer = ? AND trace = ?",
                  kind.kind, kind.summarizer, id)
             .exec();

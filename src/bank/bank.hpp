@@ -16,7 +16,7 @@
 
 namespace fewrun::bank {
 
-/// An empty field matches everything.
+/// Selects runs. An empty field matches everything.
 struct Filter {
   std::string benchmark;
   std::string system;
@@ -47,8 +47,8 @@ struct Summary {
 
 class Database;
 
-/// The references' runs, traces, vectors and cached replies: one SQLite file. Any thread may call
-/// any member. A write is on disk when it returns, unless it is part of `transact`.
+/// One SQLite file of runs, traces, summaries, vectors and cached model replies. All members are
+/// thread-safe. A write is on disk when it returns, unless it is part of `transact`.
 class Bank {
  public:
   /// Opens a bank that exists, and brings an older format up to date.
@@ -60,8 +60,8 @@ class Bank {
   /// Whether the file is an SQLite database, as opposed to a result file or a calibration.
   static bool is_bank(const std::filesystem::path& path);
 
-  /// Runs `work` in one transaction, on a new bank if there is none. If it throws or returns
-  /// false, the bank is as it was, or there is still none.
+  /// Runs `work` in one transaction, creating the bank if it does not exist. If `work` throws or
+  /// returns false, an existing bank is left unchanged and a new one is removed.
   static void update(const std::filesystem::path& path, const std::function<bool(Bank&)>& work);
 
   /// Commits all the writes of `work` or none. Other threads wait until it returns.
@@ -79,9 +79,9 @@ class Bank {
 
   [[nodiscard]] std::vector<SummaryKind> summary_kinds() const;
   [[nodiscard]] std::optional<Summary> summary(TraceId id, const SummaryKind& kind) const;
-  /// A summary with new text drops the vectors that were made from the old.
+  /// If the text differs from the stored summary's, the vectors made from the old text are deleted.
   void store_summary(TraceId id, const SummaryKind& kind, const Summary& summary);
-  /// What the summaries of the matching runs cost, in all.
+  /// The total cost of the matching runs' summaries.
   [[nodiscard]] double summary_cost_usd(const Filter& filter = {}) const;
   [[nodiscard]] double mean_summary_cost_usd(const SummaryKind& kind) const;
 
@@ -102,7 +102,7 @@ class Bank {
   /// Storing a key again replaces its text and adds to its tokens and cost.
   void store_reply(std::string_view key, const Reply& reply);
 
-  /// For the other files of this layer.
+  /// For use inside src/bank only.
   [[nodiscard]] Database& database() const { return *database_; }
 
  private:

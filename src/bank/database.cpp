@@ -7,6 +7,8 @@
 #include <array>
 #include <boost/scope/defer.hpp>
 
+#include "fewrun/error.hpp"
+
 namespace fewrun::bank {
 namespace {
 
@@ -15,7 +17,7 @@ constexpr int bank_application_id = 0x46657752;  // "FewR"
 /// Long enough for another process to finish a large import.
 constexpr int lock_wait_ms = 600'000;
 
-/// Step n takes a bank from format n to n + 1. A released step never changes.
+/// Step n upgrades a bank from format n to n + 1. A step must never change once it is released.
 constexpr std::array migration_steps{
     R"(
 CREATE TABLE systems (
@@ -75,7 +77,7 @@ Database::Database(const std::filesystem::path& path, bool create) : path_(path)
         SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX | (create ? SQLite::OPEN_CREATE : 0),
         lock_wait_ms);
   } catch (const SQLite::Exception& error) {
-    refuse(error);
+    throw_as_error(error);
   }
 }
 
@@ -124,7 +126,7 @@ void Database::transact(const std::function<bool()>& work) {
   });
 }
 
-void Database::refuse(const SQLite::Exception& error) const {
+void Database::throw_as_error(const SQLite::Exception& error) const {
   const int code = error.getErrorCode();
   if (code == SQLITE_NOTADB) fail("{}: is not a bank", path_.string());
   if (code == SQLITE_CORRUPT) fail("{}: the bank is cut off or damaged", path_.string());

@@ -6,23 +6,21 @@
 #include <functional>
 #include <mutex>
 #include <optional>
-#include <string>
 
-#include "fewrun/error.hpp"
-
-// Inside this layer only.
+// Helpers for SQLite, for use inside src/bank only.
 
 namespace fewrun::bank {
 
-/// A connection to a bank's file, for one thread at a time.
+/// A connection to a bank's file. A lock lets one thread use it at a time.
 class Database {
  public:
   Database(const std::filesystem::path& path, bool create);
 
-  /// Makes the tables of a new bank, or brings older ones up to date; refuses anything else.
+  /// Upgrades an older bank to the current format or, with `create`, makes the tables in an empty
+  /// file. Throws Error for a newer bank or another program's database.
   void migrate(bool create);
 
-  /// Nests. If `work` throws or returns false, its writes are undone.
+  /// Runs `work` in a transaction, and undoes its writes if it throws or returns false. Calls nest.
   void transact(const std::function<bool()>& work);
 
   /// Runs `work(connection)` under the lock, and reports SQLite's failures as Errors.
@@ -32,14 +30,14 @@ class Database {
     try {
       return work(*connection_);
     } catch (const SQLite::Exception& error) {
-      refuse(error);
+      throw_as_error(error);
     }
   }
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
  private:
-  [[noreturn]] void refuse(const SQLite::Exception& error) const;
+  [[noreturn]] void throw_as_error(const SQLite::Exception& error) const;
 
   std::filesystem::path path_;
   std::recursive_mutex mutex_;
@@ -57,9 +55,9 @@ void bind_value(SQLite::Statement& statement, int index, const std::optional<Val
   value ? statement.bind(index, *value) : statement.bind(index);
 }
 
-/// Makes the statement ready to run again, with these values from ?1 on.
+/// Resets the statement and binds these values to its parameters, starting at ?1.
 template <typename... Values>
-SQLite::Statement& rebound(SQLite::Statement& statement, const Values&... values) {
+SQLite::Statement& rebind(SQLite::Statement& statement, const Values&... values) {
   statement.reset();
   [[maybe_unused]] int index = 0;
   (bind_value(statement, ++index, values), ...);
@@ -69,7 +67,7 @@ SQLite::Statement& rebound(SQLite::Statement& statement, const Values&... values
 template <typename... Values>
 SQLite::Statement prepared(SQLite::Database& connection, const char* sql, const Values&... values) {
   SQLite::Statement statement(connection, sql);
-  rebound(statement, values...);
+  rebind(statement, values...);
   return statement;
 }
 

@@ -15,12 +15,15 @@
 namespace fewrun::bank {
 namespace {
 
-/// In the order of Fault.
-constexpr std::array<std::string_view, 4> fault_words{"", "agent", "infrastructure", "unknown"};
+/// The values of the `fault` column, indexed by `Fault`.
+constexpr std::array<std::string_view, 4> stored_fault_names{"", "agent", "infrastructure",
+                                                             "unknown"};
 
+/// Maps a row id in the bank to the corresponding index in the RunTable.
 using NumberMap = std::unordered_map<std::int64_t, int>;
 
-/// Runs go through SQLite's own calls: its wrapper would double the time for millions of rows.
+/// Runs are read and written through SQLite's C API, because the SQLiteCpp wrapper would double the
+/// time for millions of rows.
 using RawStatement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
 
 RawStatement raw_statement(SQLite::Database& connection, const char* sql) {
@@ -63,24 +66,27 @@ NumberMap load_tasks(SQLite::Database& connection, RunTable& table) {
   return numbers;
 }
 
-/// Leaves out the batches that the table holds.
+/// Adds the bank's batches to the table. Those that it already holds are left out of the returned
+/// map, which makes `load_entry` skip their runs.
 NumberMap load_batches(SQLite::Database& connection, RunTable& table) {
-  std::unordered_set<std::uint64_t> held;
-  for (const Batch& batch : table.batches) held.insert(batch.fingerprint);
+  std::unordered_set<std::uint64_t> known;
+  for (const Batch& batch : table.batches) known.insert(batch.fingerprint);
   NumberMap numbers{{0, 0}};
   SQLite::Statement row(connection, "SELECT id, file, benchmark_version, fingerprint FROM batches");
   while (row.executeStep()) {
-    const auto mark = static_cast<std::uint64_t>(row.getColumn(3).getInt64());
-    if (held.contains(mark)) continue;
+    const auto fingerprint = static_cast<std::uint64_t>(row.getColumn(3).getInt64());
+    if (known.contains(fingerprint)) continue;
     numbers[row.getColumn(0).getInt64()] = static_cast<int>(table.batches.size());
-    table.batches.emplace_back(row.getColumn(1).getString(), row.getColumn(2).getString(), mark);
+    table.batches.emplace_back(row.getColumn(1).getString(), row.getColumn(2).getString(),
+                               fingerprint);
   }
   return numbers;
 }
 
 RunDetail stored_detail(sqlite3_stmt* row, bool graded) {
-  const auto fault = std::ranges::find(fault_words, raw_text(row, 6)) - fault_words.begin();
-  RunDetail detail{.fault = static_cast<Fault>(fault % fault_words.size()),
+  const auto fault =
+      std::ranges::find(stored_fault_names, raw_text(row, 6)) - stored_fault_names.begin();
+  RunDetail detail{.fault = static_cast<Fault>(fault % stored_fault_names.size()),
                    .fault_detail = std::string(raw_text(row, 7)),
                    .counted_as_failure = sqlite3_column_int(row, 8) != 0,
                    .graded = graded,
@@ -96,7 +102,7 @@ struct StoredNumbers {
 
 void load_entry(SQLite::Database& connection, const RawStatement& runs,
                 const StoredNumbers& numbers, RunTable& table, Entry& entry) {
-  const auto held = std::ssize(entry.rows);
+  const auto earlier_rows = std::ssize(entry.rows);
   for (sqlite3_stmt* stored = runs.get(); step_raw(connection, runs);) {
     const auto batch = numbers.batches.find(sqlite3_column_int64(stored, 2));
     const auto task = numbers.tasks.find(sqlite3_column_int64(stored, 0));
@@ -109,18 +115,19 @@ void load_entry(SQLite::Database& connection, const RawStatement& runs,
                .cost_usd = raw_number(stored, 4)};
     if (sqlite3_column_int(stored, 5) != 0)
       table.set_detail(row, stored_detail(stored, row.batch != 0));
-    // Ungraded runs have no batch to be known by.
+    // An ungraded run has no batch fingerprint, so duplicates are found by task, trial and trace.
     const auto is_same = [&](const RunRow& other) {
       return other.task == row.task && other.trial == row.trial &&
              table.detail(other).trace == table.detail(row).trace;
     };
-    if (row.batch != 0 || std::none_of(entry.rows.begin(), entry.rows.begin() + held, is_same)) {
+    if (row.batch != 0 ||
+        std::none_of(entry.rows.begin(), entry.rows.begin() + earlier_rows, is_same)) {
       entry.rows.push_back(row);
     }
   }
 }
 
-/// Gives each task of one benchmark its row in the bank, adding those that have none.
+/// Looks up the bank's row id for each task of one benchmark, inserting the tasks that are missing.
 class TaskRows {
  public:
   TaskRows(SQLite::Database& connection, const RunTable& table)
@@ -136,10 +143,10 @@ class TaskRows {
 
   std::int64_t id(int task) {
     if (ids_[task] != 0) return ids_[task];
-    if (rebound(find_, benchmark_, table_.tasks[task]).executeStep()) {
+    if (rebind(find_, benchmark_, table_.tasks[task]).executeStep()) {
       return ids_[task] = find_.getColumn(0).getInt64();
     }
-    rebound(add_, benchmark_, table_.tasks[task]).exec();
+    rebind(add_, benchmark_, table_.tasks[task]).exec();
     return ids_[task] = connection_.getLastInsertRowid();
   }
 
@@ -152,13 +159,14 @@ class TaskRows {
   std::vector<std::int64_t> ids_;
 };
 
-/// Each write changes a row only if it differs, so that a repeated import leaves the file alone.
+/// Saves the systems and listed tasks. A row is written only if it differs, so that a repeated
+/// import leaves the file unchanged.
 void save_descriptions(SQLite::Database& connection, const RunTable& table) {
   SQLite::Statement system(connection,
                            "REPLACE INTO systems SELECT ?, ?, ?, ?, ? EXCEPT SELECT * FROM systems "
                            "WHERE name = ?1");
   for (const auto& [name, info] : table.systems) {
-    rebound(system, name, info.model, info.family, info.harness, info.date).exec();
+    rebind(system, name, info.model, info.family, info.harness, info.date).exec();
   }
   SQLite::Statement outdated(
       connection,
@@ -170,8 +178,8 @@ void save_descriptions(SQLite::Database& connection, const RunTable& table) {
                          "position = ?4 WHERE (listed, text, position) IS NOT (1, ?3, ?4)");
   for (const auto& [benchmark, listed] : table.listed_tasks) {
     for (const auto& [id, info] : listed) {
-      rebound(outdated, benchmark, id, info.text).exec();
-      rebound(task, benchmark, id, info.text, info.position).exec();
+      rebind(outdated, benchmark, id, info.text).exec();
+      rebind(task, benchmark, id, info.text, info.position).exec();
     }
   }
 }
@@ -181,16 +189,16 @@ std::vector<std::int64_t> save_batches(SQLite::Database& connection, const RunTa
   SQLite::Statement find(connection, "SELECT id FROM batches WHERE fingerprint = ?");
   std::vector<std::int64_t> ids(1);
   for (const Batch& batch : std::span(table.batches).subspan(1)) {
-    const auto mark = static_cast<std::int64_t>(batch.fingerprint);
-    rebound(add, batch.file, batch.benchmark_version, mark).exec();
-    rebound(find, mark).executeStep();
+    const auto fingerprint = static_cast<std::int64_t>(batch.fingerprint);
+    rebind(add, batch.file, batch.benchmark_version, fingerprint).exec();
+    rebind(find, fingerprint).executeStep();
     ids.push_back(find.getColumn(0).getInt64());
   }
   return ids;
 }
 
 void bind_detail(sqlite3_stmt* statement, const RunDetail& detail) {
-  bind_raw_text(statement, 8, fault_words[static_cast<std::size_t>(detail.fault)]);
+  bind_raw_text(statement, 8, stored_fault_names[static_cast<std::size_t>(detail.fault)]);
   bind_raw_text(statement, 9, detail.fault_detail);
   sqlite3_bind_int(statement, 10, detail.counted_as_failure ? 1 : 0);
   detail.trace ? sqlite3_bind_int64(statement, 11, *detail.trace)
@@ -209,10 +217,10 @@ void save_entries(SQLite::Database& connection, const RunTable& table) {
   SQLite::Statement clear(connection, "DELETE FROM runs WHERE entry = ?");
   for (const auto& [key, entry] : table.entries) {
     if (!entry.changed) continue;
-    rebound(entry_id, key.benchmark, key.system).executeStep();
+    rebind(entry_id, key.benchmark, key.system).executeStep();
     const std::int64_t id = entry_id.getColumn(0).getInt64();
     entry_id.reset();
-    rebound(clear, id).exec();
+    rebind(clear, id).exec();
     tasks.set_benchmark(key.benchmark);
     sqlite3_bind_int64(add.get(), 1, id);
     for (int number = 0, bound_detail = -1; const RunRow& row : entry.rows) {
@@ -236,7 +244,7 @@ void save_entries(SQLite::Database& connection, const RunTable& table) {
 
 void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
   bank.database().use([&](SQLite::Database& connection) {
-    // While this query is open, all the others see the same state of the bank.
+    // Starting this query opens a read transaction, so the queries below all see one snapshot.
     SQLite::Statement entries(connection, "SELECT id, benchmark, system FROM entries");
     bool more = entries.executeStep();
     for (SQLite::Statement row(connection, "SELECT * FROM systems"); row.executeStep();) {
@@ -252,12 +260,12 @@ void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
     for (; more; more = entries.executeStep()) {
       Entry& entry =
           table.entries[{entries.getColumn(1).getString(), entries.getColumn(2).getString()}];
-      const std::size_t held = entry.rows.size();
+      const std::size_t earlier_rows = entry.rows.size();
       sqlite3_reset(runs.get());
       sqlite3_bind_int64(runs.get(), 1, entries.getColumn(0).getInt64());
       load_entry(connection, runs, numbers, table, entry);
       entry.rows.shrink_to_fit();
-      entry.changed |= as_changes && entry.rows.size() > held;
+      entry.changed |= as_changes && entry.rows.size() > earlier_rows;
     }
   });
 }
@@ -268,7 +276,8 @@ bool save_runs(Bank& bank, const RunTable& table) {
     save_descriptions(connection, table);
     save_entries(connection, table);
     const bool changed = connection.getTotalChanges() != changes;
-    // Left by ungraded runs that have found their place, and by second traces of one run.
+    // Delete the entries left empty when their ungraded runs moved to a graded system, and the
+    // traces that no run refers to, such as a second trace of the same run.
     connection.exec(R"(
 DELETE FROM entries WHERE NOT EXISTS (SELECT 1 FROM runs WHERE entry = entries.id);
 DELETE FROM traces WHERE NOT EXISTS (SELECT 1 FROM runs WHERE trace = traces.id);)");

@@ -5,16 +5,17 @@
 
 namespace fewrun::bank {
 
-/// Adds the bank's runs, systems and tasks to the table, less the batches that it already holds.
-/// `as_changes` marks them as new, for a table that goes to another bank or holds other runs.
+/// Adds the bank's runs, systems and tasks to the table, skipping batches that it already holds.
+/// `as_changes` sets `Entry::changed` on entries that gain runs. Use it when merging into a table
+/// that holds other runs, so that those entries are checked for copies and saved.
 void load_runs(const Bank& bank, RunTable& table, bool as_changes = false);
 
-/// Writes what has changed in a table that was loaded from this bank, and says whether anything
-/// had. Call it in a transaction.
+/// Writes the changes in a table that was loaded from this bank, and returns whether there were
+/// any. Call it in a transaction.
 bool save_runs(Bank& bank, const RunTable& table);
 
-/// Copies the traces, summaries, vectors and replies that `bank` lacks, and says whether it lacked
-/// any.
+/// Copies the traces, summaries, vectors and replies that `bank` lacks, and returns whether any
+/// were copied.
 bool copy_traces(const Bank& from, Bank& bank);
 
 }  // namespace fewrun::bank

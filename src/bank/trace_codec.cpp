@@ -8,8 +8,8 @@
 namespace fewrun::bank {
 namespace {
 
-/// Deflate cannot do better.
-constexpr std::size_t greatest_deflation = 1032;
+/// Deflate's highest possible ratio. A stored size that implies more shows that the row is damaged.
+constexpr std::size_t max_compression_ratio = 1032;
 
 template <typename Value>
 void read_optional(const Json& json, std::optional<Value>& value) {
@@ -41,7 +41,7 @@ PackedTrace pack_trace(const Trace& trace) {
 }
 
 std::optional<Trace> unpack_trace(const PackedTrace& packed) {
-  if (packed.size > greatest_deflation * packed.bytes.size()) return std::nullopt;
+  if (packed.size > max_compression_ratio * packed.bytes.size()) return std::nullopt;
   std::vector<std::uint8_t> plain(packed.size);
   uLongf size = plain.size();
   if (uncompress(plain.data(), &size, packed.bytes.data(), packed.bytes.size()) != Z_OK) {

@@ -9,7 +9,7 @@
 
 namespace fewrun::bank {
 
-/// A trace as CBOR under zlib. CBOR, unlike JSON, keeps a tool's output that is not UTF-8.
+/// A trace as zlib-compressed CBOR. Unlike JSON, CBOR preserves tool output that is not UTF-8.
 struct PackedTrace {
   std::vector<std::uint8_t> bytes;
   std::size_t size = 0;  ///< Before compression.
@@ -17,7 +17,7 @@ struct PackedTrace {
 
 PackedTrace pack_trace(const Trace& trace);
 
-/// Unset where the bytes are damaged.
+/// Returns nothing if the bytes are damaged.
 std::optional<Trace> unpack_trace(const PackedTrace& packed);
 
 }  // namespace fewrun::bank

@@ -10,25 +10,26 @@
 
 namespace fewrun::live {
 
-/// What one attempt reported, from all the places where it may have.
+/// What one attempt reported, collected from its standard output and the files in its `out` folder.
 struct AttemptResults {
   std::vector<Run> scored;
   std::optional<double> command_cost_usd;
   std::optional<double> grader_cost_usd;
-  std::vector<TraceVector> vectors;  ///< Of a trace that no result file goes with.
+  std::vector<TraceVector> vectors;  ///< The vectors of a trace that belongs to no scored run.
   std::string unreadable;            ///< Why `out` could not be read.
-  std::string problem;
-  /// The command itself said that it has no valid result, which no exit code overrules.
-  bool refused = false;
-  bool agent_broke = false;  ///< By its own word or log, so that grading again would not help.
+  std::string problem;               ///< Why the reported result is not usable.
+  /// The attempt reported an error or an invalid result, so its exit code is not a score.
+  bool invalid = false;
+  bool agent_broke = false;  ///< The agent's own output shows an infrastructure error.
   std::vector<std::string> warnings;
 };
 
-/// A last line of JSON stands over any file. On a regrading, only newer files give a score.
+/// Reads an ended job's results. A last line of JSON on stdout takes priority over any file. After
+/// a regrading, only files written since it began give a score.
 AttemptResults find_results(const Job& job, const Ending& ending, const Calibration& calibration,
                             int task, bool with_traces);
 
-/// The end of a file, without trailing space; empty where there is no such file.
+/// Returns a file's last `bytes`, without trailing white space, or "" if there is no such file.
 std::string file_tail(const std::filesystem::path& path, std::streamoff bytes);
 
 }  // namespace fewrun::live

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <optional>
 #include <utility>
 
 #include "core/random.hpp"
@@ -21,7 +20,8 @@ bool skip_line_continuation(std::string_view& rest) {
   return true;
 }
 
-/// Moves the quoted text at the front of `rest`, whose opening quote is gone, to `word`.
+/// Moves text from the front of `rest` to `word`, up to the closing quote. The caller has already
+/// consumed the opening quote.
 void take_quoted(std::string_view& rest, char quote, std::string& word) {
   while (!rest.empty() && rest.front() != quote) {
     if (quote == '"' && skip_line_continuation(rest)) continue;
@@ -43,7 +43,7 @@ bool is_assignment(std::string_view word) {
          });
 }
 
-/// One pass, so that a value which itself looks like a placeholder stays as it is.
+/// Fills placeholders in one pass, so that a value which looks like a placeholder is left as it is.
 std::string fill_word(std::string_view word, const Placeholders& values) {
   const std::array<std::pair<std::string_view, std::string_view>, 4> table{
       {{"{task}", values.task},
@@ -60,7 +60,7 @@ std::string fill_word(std::string_view word, const Placeholders& values) {
   return filled;
 }
 
-/// Whether {task} stands in the script of `sh -c SCRIPT` or the like.
+/// Whether {task} appears in the script of `sh -c SCRIPT` or a similar command.
 bool pastes_task_into_script(const Words& words) {
   constexpr std::array<std::string_view, 5> shells{"sh", "bash", "dash", "zsh", "ksh"};
   bool in_shell = false;

@@ -4,13 +4,12 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "fewrun/live.hpp"
 
 namespace fewrun::live {
 
-/// What is stored of a command, whose text may hold a key.
+/// The journal stores this hash in place of a command's text, which may contain an API key.
 std::string command_hash(const Words& words);
 
 struct Placeholders {
@@ -21,10 +20,11 @@ struct Placeholders {
   std::string grading = "1";
 };
 
+/// Fills in the placeholders. A command that starts with NAME=value is run through `env`.
 Words fill_template(const Words& words, const Placeholders& values, std::string_view harness = {});
 
-/// Throws where the command cannot tell one task from another by its harness's flags, or where it
-/// pastes into a shell script an id that the shell would interpret.
+/// Throws if the command is empty, uses {select} without a known harness, or puts {task} inside a
+/// shell script while some task id has characters that the shell would interpret.
 void check_command(const TaskCommand& command, std::span<const std::string> task_ids);
 
 }  // namespace fewrun::live

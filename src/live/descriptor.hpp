@@ -13,7 +13,7 @@
 
 namespace fewrun::live {
 
-/// An open file that closes with its owner and is not inherited by programs that are started.
+/// Owns a file descriptor. It is opened close-on-exec, so commands do not inherit it by default.
 class Descriptor {
  public:
   Descriptor(const std::filesystem::path& path, int flags)
@@ -30,8 +30,8 @@ class Descriptor {
   [[nodiscard]] int number() const { return number_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// False while another holds the lock. It lasts until every copy of this descriptor is closed,
-  /// in whatever process and for whatever cause, so it is never left stale.
+  /// Takes an exclusive lock, or returns false if it is held elsewhere. The kernel releases the
+  /// lock once every copy of this descriptor is closed, even by a crash, so it is never left stale.
   [[nodiscard]] bool try_lock() const {
     if (flock(number_, LOCK_EX | LOCK_NB) == 0) return true;
     if (errno == EWOULDBLOCK) return false;

@@ -3,33 +3,31 @@
 #include <chrono>
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "fewrun/json.hpp"
 #include "fewrun/live.hpp"
 
 namespace fewrun::live {
 
-/// One attempt at one task. It outlives the process that started it, and `name` and `folder` are
-/// all that a later process needs to find it again.
+/// What an executor runs for one attempt at one task. A job can outlive the process that started
+/// it, and a later process needs only `name` and `folder` to find it again.
 struct Job {
   std::string name;
   std::filesystem::path folder;  ///< Absolute.
-  /// The command, then perhaps its grader. Each starts only if the one before exited with 0.
+  /// The command, then any grader. The grader starts only if the command exits with 0.
   std::vector<std::vector<std::string>> steps;
-  int first_step = 0;
+  int first_step = 0;  ///< 1 for a regrading, which runs only the grader.
   std::map<std::string, std::string> environment;  ///< Added to the inherited one.
   std::optional<double> timeout_seconds;           ///< For each step.
-  int highest_verdict_code = 0;  ///< A last step that exits with more than this has broken.
-  std::optional<double> earlier_cost_usd;  ///< Of a job that starts again at its grader.
+  int highest_verdict_code = 0;            ///< A higher exit code from the last step is an error.
+  std::optional<double> earlier_cost_usd;  ///< For a regrading, the attempt's cost until now.
 
   [[nodiscard]] std::filesystem::path out() const { return folder / "out"; }
-  /// Written whenever the job starts again at its grader.
-  [[nodiscard]] std::filesystem::path regrading_mark() const { return folder / "regraded"; }
+  /// A file written at the start of each regrading. Its time separates old result files from new.
+  [[nodiscard]] std::filesystem::path regrade_marker() const { return folder / "regraded"; }
   /// `stream` is "stdout" or "stderr".
   [[nodiscard]] std::filesystem::path log(int step, std::string_view stream) const {
     return folder / ((step == 0 ? "" : "grade-") + std::string(stream) + ".log");
@@ -40,15 +38,17 @@ struct Job {
 inline constexpr std::string_view program_not_found = "no such program";
 inline constexpr std::string_view program_not_runnable = "cannot be started; is it executable?";
 
+/// How a job ended, and in which step.
 struct Ending {
   enum class Kind {
     unstarted,
     exited,
     signalled,
     timed_out,
-    /// Ended from outside or unobserved, as by a power cut. What it wrote, it wrote undisturbed.
+    /// Ended from outside or unrecorded, as by a power cut. A result that it wrote is trusted.
     lost,
-    /// Told to stop, and wrote more afterwards, which may be a failure that the stop caused.
+    /// Cancelled, and printed more afterwards. Its result is not trusted, since the cancellation
+    /// may have caused a failure.
     cancelled,
   };
   Kind kind = Kind::unstarted;
@@ -56,20 +56,22 @@ struct Ending {
   int code = 0;  ///< The exit code or the signal.
 };
 
-/// Runs jobs somewhere. Once `poll` gives an ending, the job's logs and files are in its folder.
+/// Runs jobs, locally or on a cluster. Once `poll` returns an ending, the job's logs and files are
+/// in its folder.
 class Executor {
  public:
   virtual ~Executor() = default;
 
   [[nodiscard]] virtual std::string_view name() const = 0;
-  /// Whether a job can start again at its grader and find the command's files.
+  /// Whether the grader alone can be run again on the files that a job's command left.
   [[nodiscard]] virtual bool can_regrade() const = 0;
   [[nodiscard]] virtual std::chrono::milliseconds longest_poll_pause() const = 0;
 
   virtual void start(const Job& job) = 0;
-  /// Nothing while the job runs. Works for a job that an earlier process started, or meant to.
+  /// Returns nothing while the job runs. It also works for a job that an earlier process started,
+  /// or recorded in the journal and never started.
   virtual std::optional<Ending> poll(const Job& job) = 0;
-  /// Asks the job to stop; `poll` tells when it has.
+  /// Asks the job to stop, without waiting. `poll` reports when it has.
   virtual void cancel(const Job& job) = 0;
 };
 

@@ -9,8 +9,8 @@
 namespace fewrun::live {
 
 Journal::Journal(const std::filesystem::path& path) : file_(path, O_RDWR | O_CREAT | O_APPEND) {
-  // A process that was just killed, or a supervisor that it had just forked, takes a moment to let
-  // go.
+  // Retry briefly: a process that was just killed, or a supervisor that it had just forked, may
+  // hold the lock for a moment longer.
   for (int tries = 0; !file_.try_lock(); ++tries) {
     if (tries == 50) {
       fail("{}: is in use by another run; wait for it, or give another {}",
@@ -24,16 +24,18 @@ Journal::Journal(const std::filesystem::path& path) : file_(path, O_RDWR | O_CRE
 std::vector<Json> Journal::recover() {
   const std::string text = read_file(path());
   std::vector<Json> entries;
-  std::size_t whole = 0;
-  for (std::size_t end = 0; (end = text.find('\n', whole)) != std::string::npos; whole = end + 1) {
-    Json entry = Json::parse(text.substr(whole, end - whole), nullptr, false);
+  std::size_t intact_bytes = 0;
+  for (std::size_t end = 0; (end = text.find('\n', intact_bytes)) != std::string::npos;
+       intact_bytes = end + 1) {
+    Json entry = Json::parse(text.substr(intact_bytes, end - intact_bytes), nullptr, false);
     if (!entry.is_object()) {
       if (end + 1 == text.size()) break;
       fail("{}:{}: the line is damaged", path().string(), entries.size() + 1);
     }
     entries.push_back(std::move(entry));
   }
-  if (whole < text.size() && ftruncate(file_.number(), static_cast<off_t>(whole)) != 0) {
+  if (intact_bytes < text.size() &&
+      ftruncate(file_.number(), static_cast<off_t>(intact_bytes)) != 0) {
     fail("{}: cannot be written: {}", path().string(), std::strerror(errno));
   }
   return entries;

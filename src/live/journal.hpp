@@ -14,8 +14,8 @@ class Journal {
   /// Creates the file if need be. Throws where another process has it open.
   explicit Journal(const std::filesystem::path& path);
 
-  /// Every entry, in order. A last line that a crash cut short is removed from the file; damage
-  /// anywhere else throws.
+  /// Returns every entry, in order. A last line that a crash cut short is removed from the file;
+  /// damage anywhere else throws.
   std::vector<Json> recover();
 
   /// The entry is on disk when this returns. If it throws, the file is as it was.

@@ -7,11 +7,12 @@
 #include <cmath>
 
 #include "core/file_io.hpp"
+#include "live/command_template.hpp"
 
 namespace fewrun::live {
 namespace {
 
-/// Only a help to the reader: the attempt's number is what makes a folder's name unique.
+/// Makes text safe for a folder's name. It need not be unique: the attempt's number ensures that.
 std::string folder_label(std::string_view text) {
   std::string label(text.substr(0, 60));
   std::ranges::replace_if(
@@ -30,21 +31,22 @@ Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
       systems_(systems),
       options_(options),
       executor_(options.executor ? options.executor : local_executor()) {
-  for (const Slot& slot : ledger.slots()) {
-    for (int lane = 0; lane < std::ssize(slot.lanes); ++lane) {
-      if (!slot.lanes[lane].is_running()) continue;
-      const Attempt& attempt = slot.lanes[lane].attempts.back();
+  for (const ChosenTask& chosen : ledger.chosen_tasks()) {
+    for (int system_index = 0; system_index < std::ssize(chosen.by_system); ++system_index) {
+      if (!chosen.by_system[system_index].is_running()) continue;
+      const Attempt& attempt = chosen.by_system[system_index].attempts.back();
       if (attempt.executor != executor_->name()) {
         fail("{}: has tasks under way that only {} can collect", options.folder.string(),
              option_name("executor", attempt.executor));
       }
-      flights_.push_back({slot.task, lane, job_for(slot.task, lane, attempt)});
+      active_attempts_.push_back(
+          {chosen.task, system_index, job_for(chosen.task, system_index, attempt)});
     }
   }
 }
 
-Job Launcher::job_for(int task, int lane, const Attempt& attempt) const {
-  const auto& [system, command] = systems_[lane];
+Job Launcher::job_for(int task, int system_index, const Attempt& attempt) const {
+  const auto& [system, command] = systems_[system_index];
   const std::string& id = calibration_.tasks[task].id;
   const std::string label = folder_label(system.empty() ? id : system + "-" + id);
   Job job{.name = fmt::format("fewrun-{}-{}", ledger_.id(), attempt.number),
@@ -67,72 +69,75 @@ Job Launcher::job_for(int task, int lane, const Attempt& attempt) const {
   return job;
 }
 
-bool Launcher::would_regrade(int lane, const Lane* earlier) const {
+bool Launcher::would_regrade(int system_index, const AttemptHistory* earlier) const {
   if (earlier == nullptr || earlier->attempts.empty()) return false;
   const Attempt& last = earlier->attempts.back();
   return last.outcome && last.outcome->only_grading_failed && last.executor == executor_->name() &&
-         executor_->can_regrade() && !systems_[lane].command.grade.empty();
+         executor_->can_regrade() && !systems_[system_index].command.grade.empty();
 }
 
-void Launcher::start(int task, int lane, const Lane* earlier) {
-  const bool regrading = would_regrade(lane, earlier);
-  Job job = job_for(task, lane,
-                    ledger_.record_start(task, lane, executor_->name(),
-                                         command_hash(systems_[lane].command.grade), regrading));
-  if (regrading) write_file_atomically(job.regrading_mark(), "");
+void Launcher::start(int task, int system_index, const AttemptHistory* earlier) {
+  const bool regrading = would_regrade(system_index, earlier);
+  Job job =
+      job_for(task, system_index,
+              ledger_.record_start(task, system_index, executor_->name(),
+                                   command_hash(systems_[system_index].command.grade), regrading));
+  if (regrading) write_file_atomically(job.regrade_marker(), "");
   executor_->start(job);
-  flights_.push_back({task, lane, std::move(job), errors_});
+  active_attempts_.push_back({task, system_index, std::move(job), errors_});
 }
 
 bool Launcher::collect() {
-  return flights_.remove_if([&](const Flight& flight) {
-    const std::optional<Ending> ending = executor_->poll(flight.job);
-    if (ending) land(flight, *ending);
+  return active_attempts_.remove_if([&](const ActiveAttempt& active) {
+    const std::optional<Ending> ending = executor_->poll(active.job);
+    if (ending) record_outcome(active, *ending);
     return ending.has_value();
   }) > 0;
 }
 
-void Launcher::land(const Flight& flight, const Ending& ending) {
+void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending) {
   using enum AttemptOutcome::Kind;
   AttemptOutcome outcome =
-      read_outcome(flight.job, ending, calibration_, flight.task, options_.scoring);
-  // An attempt that vanishes while it is watched must use up a retry, or it might do so for ever.
-  if ((outcome.kind == interrupted || outcome.kind == unstarted) && flight.errors_at_start &&
+      read_outcome(active.job, ending, calibration_, active.task, options_.scoring);
+  // If an attempt that this process started vanishes without being cancelled, it must use up a
+  // retry. Otherwise the task could be restarted for ever.
+  if ((outcome.kind == interrupted || outcome.kind == unstarted) && active.errors_at_start &&
       !cancelling_) {
     outcome.kind = broken;
     outcome.runs.resize(1, {.fault = Fault::infrastructure});
     outcome.runs.front().fault_detail = "the command was stopped from outside";
   }
-  const int errors_of_lane = ledger_.record_end(flight.task, flight.lane, outcome).errors;
+  const int task_errors = ledger_.record_end(active.task, active.system_index, outcome).errors;
   if (outcome.kind == scored) errors_in_a_row_ = rounds_of_errors_ = 0;
   if (outcome.kind != broken) return;
 
   ++errors_;
-  if (errors_in_a_row_++ == 0 || flight.errors_at_start >= errors_at_last_round_) {
+  if (errors_in_a_row_++ == 0 || active.errors_at_start >= errors_at_last_round_) {
     ++rounds_of_errors_;
     errors_at_last_round_ = errors_;
   }
-  const double pause = options_.retry_seconds * std::exp2(std::min(errors_of_lane - 1, 8));
-  rest_until_[{flight.task, flight.lane}] =
+  const double pause = options_.retry_seconds * std::exp2(std::min(task_errors - 1, 8));
+  retry_at_[{active.task, active.system_index}] =
       Clock::now() + std::chrono::milliseconds(std::llround(1000 * pause));
-  last_error_ = fmt::format("task '{}': {} (logs in {})", calibration_.tasks[flight.task].id,
+  last_error_ = fmt::format("task '{}': {} (logs in {})", calibration_.tasks[active.task].id,
                             outcome.runs.front().fault_detail,
-                            (options_.folder / "attempts" / flight.job.folder.filename()).string());
+                            (options_.folder / "attempts" / active.job.folder.filename()).string());
   if (options_.on_error) options_.on_error(last_error_);
 }
 
 void Launcher::cancel_all() {
   cancelling_ = true;
-  for (const Flight& flight : flights_) executor_->cancel(flight.job);
+  for (const ActiveAttempt& active : active_attempts_) executor_->cancel(active.job);
 }
 
-int Launcher::running(int lane) const {
-  return static_cast<int>(std::ranges::count(flights_, lane, &Flight::lane));
+int Launcher::running(int system_index) const {
+  return static_cast<int>(
+      std::ranges::count(active_attempts_, system_index, &ActiveAttempt::system_index));
 }
 
-bool Launcher::is_resting(int task, int lane) const {
-  const auto rest = rest_until_.find({task, lane});
-  return rest != rest_until_.end() && Clock::now() < rest->second;
+bool Launcher::is_backing_off(int task, int system_index) const {
+  const auto retry = retry_at_.find({task, system_index});
+  return retry != retry_at_.end() && Clock::now() < retry->second;
 }
 
 std::chrono::milliseconds Launcher::longest_poll_pause() const {

@@ -6,58 +6,62 @@
 #include <span>
 #include <string>
 
+#include "live/executor.hpp"
 #include "live/ledger.hpp"
 #include "live/loop.hpp"
 
 namespace fewrun::live {
 
-/// Starts attempts and collects their outcomes, keeping the ledger ahead of the world: a start is
-/// on disk before its process exists, and an outcome is on disk before anyone acts on it.
+/// Starts attempts and collects their outcomes, with the ledger as a write-ahead log: a start is on
+/// disk before its process exists, and an outcome is on disk before anything acts on it. A
+/// `system_index` is a position in `systems`.
 class Launcher {
  public:
-  /// Takes over the attempts that the ledger has as under way.
+  /// Takes over the attempts that the ledger lists as still running.
   Launcher(Ledger& ledger, const Calibration& calibration, std::span<const SystemCommand> systems,
            const LoopOptions& options);
 
-  /// `earlier` is null for a task that has no slot yet.
-  void start(int task, int lane, const Lane* earlier);
+  /// `earlier` holds the system's previous attempts at the task; null for a newly chosen task.
+  void start(int task, int system_index, const AttemptHistory* earlier);
   /// Whether `start` would run only the grader.
-  [[nodiscard]] bool would_regrade(int lane, const Lane* earlier) const;
-  /// Records the attempts that have ended; true if there were any.
+  [[nodiscard]] bool would_regrade(int system_index, const AttemptHistory* earlier) const;
+  /// Records the attempts that have ended, and returns whether there were any.
   bool collect();
   void cancel_all();
 
-  [[nodiscard]] int running() const { return static_cast<int>(flights_.size()); }
-  [[nodiscard]] int running(int lane) const;
-  /// Whether the pause before this lane's retry is still on.
-  [[nodiscard]] bool is_resting(int task, int lane) const;
+  [[nodiscard]] int running() const { return static_cast<int>(active_attempts_.size()); }
+  [[nodiscard]] int running(int system_index) const;
+  /// Whether the system must still wait before it retries this task.
+  [[nodiscard]] bool is_backing_off(int task, int system_index) const;
   [[nodiscard]] std::chrono::milliseconds longest_poll_pause() const;
 
   [[nodiscard]] int errors_in_a_row() const { return errors_in_a_row_; }
-  /// As above, but attempts that were under way together, and so met one outage, count once.
+  /// Like `errors_in_a_row`, but attempts that were running at the same time count once, since one
+  /// outage may have broken them all.
   [[nodiscard]] int rounds_of_errors() const { return rounds_of_errors_; }
   [[nodiscard]] const std::string& last_error() const { return last_error_; }
 
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Flight {
+  struct ActiveAttempt {
     int task = 0;
-    int lane = 0;
+    int system_index = 0;
     Job job;
-    std::optional<int> errors_at_start;  ///< Unset for one that an earlier process started.
+    /// `errors_` when the attempt started. Unset if an earlier process started it.
+    std::optional<int> errors_at_start;
   };
 
-  [[nodiscard]] Job job_for(int task, int lane, const Attempt& attempt) const;
-  void land(const Flight& flight, const Ending& ending);
+  [[nodiscard]] Job job_for(int task, int system_index, const Attempt& attempt) const;
+  void record_outcome(const ActiveAttempt& active, const Ending& ending);
 
   Ledger& ledger_;
   const Calibration& calibration_;
   std::span<const SystemCommand> systems_;
   const LoopOptions& options_;
   std::shared_ptr<Executor> executor_;
-  std::list<Flight> flights_;
-  std::map<std::pair<int, int>, Clock::time_point> rest_until_;
+  std::list<ActiveAttempt> active_attempts_;
+  std::map<std::pair<int, int>, Clock::time_point> retry_at_;  ///< By task and system.
   bool cancelling_ = false;
   int errors_ = 0;
   int errors_at_last_round_ = 0;

@@ -14,12 +14,12 @@ namespace {
 constexpr std::string_view journal_format = "fewrun-journal";
 constexpr int journal_version = 1;
 
-/// By `AttemptOutcome::Kind`.
+/// The journal's names for outcomes, indexed by `AttemptOutcome::Kind`.
 constexpr std::array<std::string_view, 4> outcome_names{"unstarted", "scored", "broken",
                                                         "interrupted"};
 
 template <typename Names>
-int place_among(const Names& names, const Json& name) {
+int name_index(const Names& names, const Json& name) {
   const auto found = std::ranges::find(names, name.get<std::string>());
   if (found == names.end()) fail("'{}' is not known", name.get<std::string>());
   return static_cast<int>(found - names.begin());
@@ -41,7 +41,7 @@ Json stored_run(const Run& run) {
 }
 
 Run restored_run(const Json& stored) {
-  Run run{.fault = static_cast<Fault>(place_among(fault_names, stored.value("fault", "none"))),
+  Run run{.fault = static_cast<Fault>(name_index(fault_names, stored.value("fault", "none"))),
           .fault_detail = stored.value("detail", "")};
   if (!stored.at("score").is_null()) run.score = stored["score"].get<double>();
   if (!stored.at("cost_usd").is_null()) run.cost_usd = stored["cost_usd"].get<double>();
@@ -54,7 +54,7 @@ Run restored_run(const Json& stored) {
 
 AttemptOutcome restored_outcome(const Json& entry) {
   AttemptOutcome outcome{
-      .kind = static_cast<AttemptOutcome::Kind>(place_among(outcome_names, entry.at("outcome"))),
+      .kind = static_cast<AttemptOutcome::Kind>(name_index(outcome_names, entry.at("outcome"))),
       .only_grading_failed = entry.value("only_grading_failed", false),
       .graded = entry.value("graded", false),
       .warnings = entry.value("warnings", std::vector<std::string>())};
@@ -65,9 +65,9 @@ AttemptOutcome restored_outcome(const Json& entry) {
   return outcome;
 }
 
-void take_back_grade(Lane& lane) {
-  if (!lane.is_scored() || !lane.attempts.back().outcome->graded) return;
-  AttemptOutcome& outcome = *lane.attempts.back().outcome;
+void revoke_grade(AttemptHistory& history) {
+  if (!history.is_scored() || !history.attempts.back().outcome->graded) return;
+  AttemptOutcome& outcome = *history.attempts.back().outcome;
   outcome.kind = AttemptOutcome::Kind::interrupted;
   outcome.only_grading_failed = true;
   outcome.graded = false;
@@ -95,18 +95,18 @@ std::filesystem::path prepared_journal_path(const std::filesystem::path& folder)
 
 }  // namespace
 
-bool Lane::is_scored() const {
+bool AttemptHistory::is_scored() const {
   return !attempts.empty() && attempts.back().outcome &&
          attempts.back().outcome->kind == AttemptOutcome::Kind::scored;
 }
 
-int Lane::broken_attempts() const {
+int AttemptHistory::broken_attempts() const {
   return static_cast<int>(std::ranges::count_if(attempts, [](const Attempt& attempt) {
     return attempt.outcome && attempt.outcome->kind == AttemptOutcome::Kind::broken;
   }));
 }
 
-std::vector<Run> Lane::runs() const {
+std::vector<Run> AttemptHistory::runs() const {
   std::vector<Run> all;
   for (const Attempt& attempt : attempts) {
     if (!attempt.outcome) continue;
@@ -158,11 +158,14 @@ void Ledger::check_header(const Json& header, const RunIdentity& identity) const
 
 void Ledger::check_commands(const RunIdentity& identity) {
   if (commands_ == identity.commands) return;
-  for (std::size_t lane = 0; lane < systems_.size() && !identity.commands_may_change; ++lane) {
-    const bool has_results = std::ranges::any_of(slots_, [&](const Slot& slot) {
-      return slot.lanes[lane].is_scored() || slot.lanes[lane].is_running();
+  for (std::size_t system_index = 0;
+       system_index < systems_.size() && !identity.commands_may_change; ++system_index) {
+    const bool has_results = std::ranges::any_of(chosen_tasks_, [&](const ChosenTask& chosen) {
+      return chosen.by_system[system_index].is_scored() ||
+             chosen.by_system[system_index].is_running();
     });
-    if (has_results && commands_[systems_[lane]] != identity.commands.at(systems_[lane])) {
+    if (has_results &&
+        commands_[systems_[system_index]] != identity.commands.at(systems_[system_index])) {
       fail(
           "{}: holds runs of another command; give another {}, or {} if this command runs the same "
           "system",
@@ -172,22 +175,23 @@ void Ledger::check_commands(const RunIdentity& identity) {
   commit({{"event", "commands"}, {"hashes", identity.commands}});
 }
 
-const Attempt& Ledger::record_start(int task, int lane, std::string_view executor,
+const Attempt& Ledger::record_start(int task, int system_index, std::string_view executor,
                                     std::string_view grader, bool regrading) {
   Json entry{{"event", "regrade"},
              {"task", calibration_.tasks[task].id},
-             {"system", systems_[lane]},
+             {"system", systems_[system_index]},
              {"executor", executor},
              {"grader", grader}};
   if (!regrading) entry.update({{"event", "start"}, {"attempt", attempts_ + 1}});
   commit(entry);
-  return lane_of(entry).attempts.back();
+  return history_of(entry).attempts.back();
 }
 
-const Lane& Ledger::record_end(int task, int lane, const AttemptOutcome& outcome) {
+const AttemptHistory& Ledger::record_end(int task, int system_index,
+                                         const AttemptOutcome& outcome) {
   Json entry{{"event", "end"},
              {"task", calibration_.tasks[task].id},
-             {"system", systems_[lane]},
+             {"system", systems_[system_index]},
              {"outcome", outcome_names[static_cast<int>(outcome.kind)]},
              {"runs", Json::array()}};
   for (const Run& run : outcome.runs) entry["runs"].push_back(stored_run(run));
@@ -195,7 +199,7 @@ const Lane& Ledger::record_end(int task, int lane, const AttemptOutcome& outcome
   if (outcome.graded) entry["graded"] = true;
   if (!outcome.warnings.empty()) entry["warnings"] = outcome.warnings;
   commit(entry);
-  return lane_of(entry);
+  return history_of(entry);
 }
 
 void Ledger::record_halt() { commit({{"event", "halt"}}); }
@@ -207,11 +211,11 @@ void Ledger::commit(const Json& entry) {
   apply(entry);
 }
 
-Lane& Ledger::lane_of(const Json& entry) {
+AttemptHistory& Ledger::history_of(const Json& entry) {
   const int task = calibration_.task_index(entry.at("task").get<std::string>());
-  const auto [place, is_new] = slot_of_task_.try_emplace(task, slots_.size());
-  if (is_new) slots_.push_back({task, std::vector<Lane>(systems_.size())});
-  return slots_[place->second].lanes[place_among(systems_, entry.at("system"))];
+  const auto [place, is_new] = position_of_task_.try_emplace(task, chosen_tasks_.size());
+  if (is_new) chosen_tasks_.push_back({task, std::vector<AttemptHistory>(systems_.size())});
+  return chosen_tasks_[place->second].by_system[name_index(systems_, entry.at("system"))];
 }
 
 void Ledger::apply(const Json& entry) {
@@ -219,20 +223,20 @@ void Ledger::apply(const Json& entry) {
   if (event == "commands") {
     entry.at("hashes").get_to(commands_);
   } else if (event == "halt") {
-    for (Slot& slot : slots_) {
-      for (Lane& lane : slot.lanes) lane.errors = 0;
+    for (ChosenTask& chosen : chosen_tasks_) {
+      for (AttemptHistory& history : chosen.by_system) history.errors = 0;
     }
   } else if (event == "ungrade") {
-    for (Slot& slot : slots_) std::ranges::for_each(slot.lanes, take_back_grade);
+    for (ChosenTask& chosen : chosen_tasks_) std::ranges::for_each(chosen.by_system, revoke_grade);
   } else if (event == "start") {
     attempts_ = entry.at("attempt");
-    lane_of(entry).attempts.push_back({.number = attempts_,
-                                       .executor = entry.at("executor"),
-                                       .grader = entry.value("grader", "")});
+    history_of(entry).attempts.push_back({.number = attempts_,
+                                          .executor = entry.at("executor"),
+                                          .grader = entry.value("grader", "")});
   } else if (event == "regrade" || event == "end") {
-    Lane& lane = lane_of(entry);
-    if (lane.attempts.empty()) fail("the attempt was never started");
-    Attempt& attempt = lane.attempts.back();
+    AttemptHistory& history = history_of(entry);
+    if (history.attempts.empty()) fail("the attempt was never started");
+    Attempt& attempt = history.attempts.back();
     if (event == "regrade") {
       if (!attempt.outcome) fail("the attempt has not ended");
       attempt = {.number = attempt.number,
@@ -242,7 +246,7 @@ void Ledger::apply(const Json& entry) {
                  .earlier_cost_usd = attempt.outcome->cost_usd()};
     } else {
       attempt.outcome = restored_outcome(entry);
-      if (attempt.outcome->kind == AttemptOutcome::Kind::broken) ++lane.errors;
+      if (attempt.outcome->kind == AttemptOutcome::Kind::broken) ++history.errors;
     }
   } else {
     fail("the event '{}' is not known", event);

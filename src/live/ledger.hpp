@@ -12,68 +12,72 @@
 namespace fewrun::live {
 
 struct Attempt {
-  int number = 0;  ///< From 1, over the whole folder.
+  int number = 0;  ///< Counts from 1, across all the folder's tasks and systems.
   std::string executor;
-  std::string grader;  ///< The hash of the grader that it was last started with.
-  int regradings = 0;  ///< How often it has started again, at its grader.
-  std::optional<double> earlier_cost_usd;  ///< Up to its latest regrading.
+  std::string grader;  ///< The hash of the grade command that it was last started with.
+  int regradings = 0;  ///< How many times its grader alone has been run again.
+  std::optional<double> earlier_cost_usd;  ///< Its cost before the latest regrading.
   std::optional<AttemptOutcome> outcome;   ///< Unset while it is under way.
 };
 
 /// One system's attempts at one task.
-struct Lane {
+struct AttemptHistory {
   std::vector<Attempt> attempts;
-  int errors = 0;  ///< Broken attempts since the last halt.
+  int errors = 0;  ///< Infrastructure errors that count against the retries. A halt resets it.
 
   [[nodiscard]] bool is_running() const { return !attempts.empty() && !attempts.back().outcome; }
   [[nodiscard]] bool is_scored() const;
   [[nodiscard]] int broken_attempts() const;
-  /// Of the attempts that have ended, in order.
+  /// Returns the runs of the attempts that have ended, in order, with trial labels 1, 2 and so on.
   [[nodiscard]] std::vector<Run> runs() const;
 };
 
-/// A chosen task, with a lane for each system.
-struct Slot {
+/// A task that has been chosen to run, with each system's attempts at it.
+struct ChosenTask {
   int task = 0;
-  std::vector<Lane> lanes;
+  std::vector<AttemptHistory> by_system;
 };
 
-/// What a folder's results are results of. A folder is resumed only for the same.
+/// Identifies the experiment that a run folder belongs to. Resuming the folder requires a match.
 struct RunIdentity {
-  /// A hash of each system's command, by the system's name. The command itself may hold a key.
+  /// A hash of each system's command, by system name. The text itself may hold an API key.
   std::map<std::string, std::string> commands;
-  std::string design;  ///< Settings that must never change once a task is chosen.
+  std::string design;  ///< Settings that a resumed run must repeat, such as the guarantee's seed.
   bool commands_may_change = false;
 };
 
-/// The state of a run folder. Every change goes to the journal first, and the same code applies it
-/// then and when the folder is opened again, so a resumed run knows just what the first one did.
+/// The state of a run folder. Every change is appended to the journal and then applied in memory.
+/// Reopening the folder replays the journal through the same code, so a resumed run has the same
+/// state as the one that stopped.
 class Ledger {
  public:
   Ledger(const std::filesystem::path& folder, const Calibration& calibration,
          const RunIdentity& identity);
 
   /// In the order chosen.
-  [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
-  /// Random, to keep the names of different folders' attempts apart.
+  [[nodiscard]] const std::vector<ChosenTask>& chosen_tasks() const { return chosen_tasks_; }
+  /// A random id that keeps the attempt names of different folders distinct.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int attempts() const { return attempts_; }
 
-  /// To be called before the attempt is started. A task's first attempt opens its slot.
-  const Attempt& record_start(int task, int lane, std::string_view executor,
+  /// Call this before starting the attempt. A task's first attempt adds it to `chosen_tasks`.
+  const Attempt& record_start(int task, int system_index, std::string_view executor,
                               std::string_view grader, bool regrading);
-  const Lane& record_end(int task, int lane, const AttemptOutcome& outcome);
-  /// The run stopped on errors that were probably not the tasks' own: each gets its retries back.
+  const AttemptHistory& record_end(int task, int system_index, const AttemptOutcome& outcome);
+  /// Records that the run halted on repeated errors. The tasks were probably not the cause, so
+  /// every task gets its retries back.
   void record_halt();
-  /// Takes back every score that a grader gave, so that only the grader runs again.
+  /// Revokes every score that a grader gave, so that the grader alone runs again on those attempts.
   void record_ungrading();
-  /// Gives a lane its retries back, for as long as this ledger is open.
-  void forget_errors(int task, int lane) { slots_[slot_of_task_.at(task)].lanes[lane].errors = 0; }
+  /// Resets one system's retries on one task. The reset is not journalled, and ends with this run.
+  void forget_errors(int task, int system_index) {
+    chosen_tasks_[position_of_task_.at(task)].by_system[system_index].errors = 0;
+  }
 
  private:
   void commit(const Json& entry);
   void apply(const Json& entry);
-  Lane& lane_of(const Json& entry);
+  AttemptHistory& history_of(const Json& entry);
   void check_header(const Json& header, const RunIdentity& identity) const;
   void check_commands(const RunIdentity& identity);
 
@@ -82,8 +86,8 @@ class Ledger {
   std::string id_;
   std::vector<std::string> systems_;
   std::map<std::string, std::string> commands_;
-  std::vector<Slot> slots_;
-  std::map<int, std::size_t> slot_of_task_;
+  std::vector<ChosenTask> chosen_tasks_;
+  std::map<int, std::size_t> position_of_task_;
   int attempts_ = 0;
 };
 

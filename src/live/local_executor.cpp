@@ -26,7 +26,7 @@ class LocalExecutor final : public Executor {
   void cancel(const Job& job) override { cancel_supervised(job); }
 
  private:
-  std::map<std::string, pid_t> supervisors_;  ///< Those that this process forked, by job.
+  std::map<std::string, pid_t> supervisors_;  ///< Those forked by this process, by job name.
 };
 
 }  // namespace

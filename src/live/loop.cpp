@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "core/names.hpp"
+#include "live/command_template.hpp"
 #include "live/launcher.hpp"
 #include "live/results_table.hpp"
 #include "live/spending.hpp"
@@ -18,7 +19,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// After this many errors in a row, attempts go one at a time until one succeeds.
-constexpr int errors_before_caution = 3;
+constexpr int errors_before_one_at_a_time = 3;
 constexpr auto longest_wait_for_cancelled = 20s;
 
 RunIdentity identity_of(std::span<const SystemCommand> systems, const std::string& design,
@@ -41,9 +42,10 @@ class Loop {
         ledger_(options.folder, calibration, identity_of(systems, design, options)),
         launcher_(ledger_, calibration, systems, options),
         told_runs_(systems.size()) {
-    for (const Slot& slot : ledger_.slots()) {
-      if (!experiment.reserve(slot.task)) barred_.insert(slot.task);
-      status_.reused += static_cast<int>(std::ranges::count_if(slot.lanes, &Lane::is_scored));
+    for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
+      if (!experiment.reserve(chosen.task)) excluded_.insert(chosen.task);
+      status_.reused +=
+          static_cast<int>(std::ranges::count_if(chosen.by_system, &AttemptHistory::is_scored));
     }
   }
 
@@ -61,30 +63,31 @@ class Loop {
   LoopResult work() {
     launcher_.collect();
     reopen_gradings();
-    take_stock();
+    sync_with_ledger();
     const auto shortest_pause = launcher_.longest_poll_pause() / 50;
     for (auto pause = shortest_pause; !is_interrupted();) {
       const int running_before = launcher_.running();
-      const std::optional<StopReason> stop = start_what_is_due();
+      const std::optional<StopReason> stop = start_due_attempts();
       if (launcher_.running() != running_before) show();
       if (launcher_.running() == 0 && (stop || must_halt())) return finish(stop);
       write_tables(false);
       std::this_thread::sleep_for(pause);
       pause = std::min(pause + pause / 4 + 1ms, launcher_.longest_poll_pause());
       if (!launcher_.collect()) continue;
-      take_stock();
+      sync_with_ledger();
       pause = shortest_pause;
     }
     return interrupt();
   }
 
-  /// A grader may have been mended since the last time, and trying it costs no agent run.
+  /// Resets the retries of attempts that need only grading. The grader may have been fixed since
+  /// the last call, and trying it again costs no agent run.
   void reopen_gradings() {
     if (options_.regrade) ledger_.record_ungrading();
-    for (const Slot& slot : ledger_.slots()) {
-      for (int lane = 0; lane < std::ssize(systems_); ++lane) {
-        if (launcher_.would_regrade(lane, &slot.lanes[lane]))
-          ledger_.forget_errors(slot.task, lane);
+    for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
+      for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
+        if (launcher_.would_regrade(system_index, &chosen.by_system[system_index]))
+          ledger_.forget_errors(chosen.task, system_index);
       }
     }
   }
@@ -93,64 +96,69 @@ class Loop {
     return options_.interrupted && options_.interrupted();
   }
 
-  [[nodiscard]] std::span<const Slot> untold() const {
-    return std::span(ledger_.slots()).subspan(told_);
+  /// The chosen tasks whose results have not yet been passed to the experiment.
+  [[nodiscard]] std::span<const ChosenTask> untold() const {
+    return std::span(ledger_.chosen_tasks()).subspan(told_);
   }
 
-  [[nodiscard]] bool kept_breaking(const Lane& lane) const {
-    return !lane.is_scored() && lane.errors > options_.retries;
+  [[nodiscard]] bool kept_breaking(const AttemptHistory& history) const {
+    return !history.is_scored() && history.errors > options_.retries;
   }
 
-  [[nodiscard]] bool is_given_up(const Slot& slot, const Lane& lane) const {
-    return kept_breaking(lane) || (!lane.is_scored() && barred_.contains(slot.task));
+  [[nodiscard]] bool is_given_up(const ChosenTask& chosen, const AttemptHistory& history) const {
+    return kept_breaking(history) || (!history.is_scored() && excluded_.contains(chosen.task));
   }
 
-  [[nodiscard]] bool is_given_up(const Slot& slot) const {
-    return std::ranges::any_of(slot.lanes,
-                               [&](const Lane& lane) { return is_given_up(slot, lane); });
-  }
-
-  /// The other systems still run a task that one has given up, since that may be its failure.
-  [[nodiscard]] bool is_settled(const Slot& slot) const {
-    return std::ranges::all_of(slot.lanes, [&](const Lane& lane) {
-      return lane.is_scored() || (is_given_up(slot, lane) && !lane.is_running());
+  [[nodiscard]] bool is_given_up(const ChosenTask& chosen) const {
+    return std::ranges::any_of(chosen.by_system, [&](const AttemptHistory& history) {
+      return is_given_up(chosen, history);
     });
   }
 
-  [[nodiscard]] TaskRuns runs_of(const Slot& slot) const {
-    TaskRuns runs{.task = slot.task};
-    for (const Lane& lane : slot.lanes) {
-      runs.by_system.push_back(lane.runs());
-      runs.kept_breaking.push_back(kept_breaking(lane));
+  /// Whether every system has scored the task or given it up. When one system gives up, the others
+  /// still run the task, because the experiment may count the errors as that system's failure.
+  [[nodiscard]] bool is_settled(const ChosenTask& chosen) const {
+    return std::ranges::all_of(chosen.by_system, [&](const AttemptHistory& history) {
+      return history.is_scored() || (is_given_up(chosen, history) && !history.is_running());
+    });
+  }
+
+  [[nodiscard]] TaskRuns runs_of(const ChosenTask& chosen) const {
+    TaskRuns runs{.task = chosen.task};
+    for (const AttemptHistory& history : chosen.by_system) {
+      runs.by_system.push_back(history.runs());
+      runs.kept_breaking.push_back(kept_breaking(history));
     }
     return runs;
   }
 
   void tell_next() {
-    const Slot& slot = untold().front();
-    const TaskRuns runs = runs_of(slot);
+    const ChosenTask& chosen = untold().front();
+    const TaskRuns runs = runs_of(chosen);
     experiment_.tell(runs);
-    for (std::size_t lane = 0; lane < systems_.size(); ++lane) {
-      told_runs_[lane].append_range(runs.by_system[lane]);
+    for (std::size_t system_index = 0; system_index < systems_.size(); ++system_index) {
+      told_runs_[system_index].append_range(runs.by_system[system_index]);
     }
     ++told_;
-    if (std::ranges::all_of(slot.lanes, &Lane::is_scored)) ++told_with_score_;
+    if (std::ranges::all_of(chosen.by_system, &AttemptHistory::is_scored)) ++told_with_score_;
   }
 
-  /// Brings the experiment and the accounts up to date with the ledger.
-  void take_stock() {
+  /// Brings the experiment, the spending and the result tables up to date with the ledger.
+  void sync_with_ledger() {
     while (!untold().empty() && is_settled(untold().front())) tell_next();
     std::vector<TaskRuns> waiting;
-    for (const Slot& slot : untold()) {
-      if (is_settled(slot)) waiting.push_back(runs_of(slot));
+    for (const ChosenTask& chosen : untold()) {
+      if (is_settled(chosen)) waiting.push_back(runs_of(chosen));
     }
     has_enough_ = experiment_.has_enough(waiting);
     spending_.clear();
     status_.charged_usd = status_.broken = 0;
-    for (int lane = 0; lane < std::ssize(systems_); ++lane) {
-      spending_.push_back(spending_of(ledger_.slots(), lane, options_.cost_per_task));
+    for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
+      spending_.push_back(
+          spending_of(ledger_.chosen_tasks(), system_index, options_.cost_per_task));
       status_.charged_usd += spending_.back().charged_usd;
-      for (const Slot& slot : ledger_.slots()) status_.broken += slot.lanes[lane].broken_attempts();
+      for (const ChosenTask& chosen : ledger_.chosen_tasks())
+        status_.broken += chosen.by_system[system_index].broken_attempts();
     }
     write_tables(false);
     show();
@@ -161,12 +169,13 @@ class Loop {
     experiment_.show(status_);
   }
 
-  /// The journal is the record; the tables are a view of it, so long ones may lag by a second.
+  /// Rewrites the result tables if there are new results. Long tables are written at most once a
+  /// second, which is safe because the journal is the authoritative record.
   void write_tables(bool at_end) {
     const auto now = std::chrono::steady_clock::now();
     if (written_ == told_ || (!at_end && told_ > 1000 && now - written_at_ < 1s)) return;
-    for (std::size_t lane = 0; lane < systems_.size(); ++lane) {
-      write_results_table(options_.folder, systems_[lane].system, told_runs_[lane]);
+    for (std::size_t system_index = 0; system_index < systems_.size(); ++system_index) {
+      write_results_table(options_.folder, systems_[system_index].system, told_runs_[system_index]);
     }
     written_ = told_;
     written_at_ = now;
@@ -180,14 +189,15 @@ class Loop {
     return launcher_.rounds_of_errors() >= options_.max_errors || lacks_a_cost();
   }
 
-  /// Whether the budget covers what is under way and one more attempt in each of these lanes. Until
-  /// a system's first cost is known, it runs alone.
-  [[nodiscard]] bool can_afford(int first_lane, int last_lane) const {
+  /// Whether the budget covers the running attempts plus one more for each system in this inclusive
+  /// range. Until a system's first cost is known, it runs one attempt at a time.
+  [[nodiscard]] bool can_afford(int first_system, int last_system) const {
     if (!options_.budget_usd) return true;
     double needed = status_.charged_usd;
-    for (int lane = 0; lane < std::ssize(systems_); ++lane) {
-      const int attempts = launcher_.running(lane) + int(first_lane <= lane && lane <= last_lane);
-      const std::optional<double>& reserve = spending_[lane].reserve_usd;
+    for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
+      const int attempts = launcher_.running(system_index) +
+                           int(first_system <= system_index && system_index <= last_system);
+      const std::optional<double>& reserve = spending_[system_index].reserve_usd;
       if (!reserve && attempts > 1) return false;
       needed += attempts * reserve.value_or(0);
     }
@@ -196,48 +206,49 @@ class Loop {
 
   [[nodiscard]] std::optional<StopReason> reason_not_to_choose() const {
     if (has_enough_) return StopReason::goal;
-    const auto hoped_for =
-        std::ranges::count_if(untold(), [&](const Slot& slot) { return !is_given_up(slot); });
-    if (options_.max_tasks && told_with_score_ + hoped_for >= *options_.max_tasks) {
+    const auto expected_scored = std::ranges::count_if(
+        untold(), [&](const ChosenTask& chosen) { return !is_given_up(chosen); });
+    if (options_.max_tasks && told_with_score_ + expected_scored >= *options_.max_tasks) {
       return StopReason::max_tasks;
     }
     if (!can_afford(0, static_cast<int>(systems_.size()) - 1)) return StopReason::budget;
-    if (has_run_out_) return StopReason::no_tasks_left;
+    if (out_of_tasks_) return StopReason::no_tasks_left;
     return std::nullopt;
   }
 
-  /// Fills the free places: first with attempts at tasks already chosen, then with new tasks.
-  /// Returns the reason to stop, should nothing be under way.
-  std::optional<StopReason> start_what_is_due() {
+  /// Starts attempts up to the job limit: first at tasks already chosen, then at new tasks. Returns
+  /// the reason to stop, if there is one; the caller acts on it only once nothing is running.
+  std::optional<StopReason> start_due_attempts() {
     if (must_halt()) return std::nullopt;
-    const int places = launcher_.errors_in_a_row() >= errors_before_caution ? 1 : options_.jobs;
-    int free = places - launcher_.running();
-    bool resting = false;
-    int hoped_for = told_with_score_;
+    const int job_limit =
+        launcher_.errors_in_a_row() >= errors_before_one_at_a_time ? 1 : options_.jobs;
+    int free = job_limit - launcher_.running();
+    bool backing_off = false;
+    int expected_scored = told_with_score_;
     for (std::size_t at = told_; free > 0 && !is_interrupted(); ++at) {
-      if (at == ledger_.slots().size()) {
-        if (const auto reason = reason_not_to_choose()) return resting ? std::nullopt : reason;
+      if (at == ledger_.chosen_tasks().size()) {
+        if (const auto reason = reason_not_to_choose()) return backing_off ? std::nullopt : reason;
         const std::optional<int> task = experiment_.ask();
-        has_run_out_ = !task;
+        out_of_tasks_ = !task;
         if (!task) return std::nullopt;
         launcher_.start(*task, 0, nullptr);
         --free;
       }
-      const Slot& slot = ledger_.slots()[at];
-      // After a halt, the tasks that were given up are all due again.
-      hoped_for += is_given_up(slot) ? 0 : 1;
-      const bool is_surplus = options_.max_tasks && hoped_for > *options_.max_tasks;
-      for (int lane = 0; lane < std::ssize(systems_) && free > 0; ++lane) {
-        const Lane& own = slot.lanes[lane];
-        if (own.is_running() || own.is_scored() || is_given_up(slot, own)) continue;
-        const bool is_paid_for = launcher_.would_regrade(lane, &own);
-        if (!is_paid_for && is_surplus) continue;
-        if (!is_paid_for && !can_afford(lane, lane)) return StopReason::budget;
+      const ChosenTask& chosen = ledger_.chosen_tasks()[at];
+      // After a halt, the tasks that were given up are all due again, and may exceed `max_tasks`.
+      expected_scored += is_given_up(chosen) ? 0 : 1;
+      const bool is_surplus = options_.max_tasks && expected_scored > *options_.max_tasks;
+      for (int system_index = 0; system_index < std::ssize(systems_) && free > 0; ++system_index) {
+        const AttemptHistory& history = chosen.by_system[system_index];
+        if (history.is_running() || history.is_scored() || is_given_up(chosen, history)) continue;
+        const bool only_grader_runs = launcher_.would_regrade(system_index, &history);
+        if (!only_grader_runs && is_surplus) continue;
+        if (!only_grader_runs && !can_afford(system_index, system_index)) return StopReason::budget;
         --free;
-        if (launcher_.is_resting(slot.task, lane)) {
-          resting = true;
+        if (launcher_.is_backing_off(chosen.task, system_index)) {
+          backing_off = true;
         } else {
-          launcher_.start(slot.task, lane, &own);
+          launcher_.start(chosen.task, system_index, &history);
         }
       }
     }
@@ -268,11 +279,11 @@ class Loop {
       std::this_thread::sleep_for(launcher_.longest_poll_pause() / 5);
       launcher_.collect();
     }
-    take_stock();
+    sync_with_ledger();
     write_tables(true);
     LoopResult stopped = result(StopReason::interrupted);
-    const auto held_back =
-        std::ranges::count_if(untold(), [&](const Slot& slot) { return is_settled(slot); });
+    const auto held_back = std::ranges::count_if(
+        untold(), [&](const ChosenTask& chosen) { return is_settled(chosen); });
     if (held_back > 0) {
       stopped.warnings.push_back(
           fmt::format("not counted until the run is resumed and slower tasks end: {}",
@@ -284,9 +295,9 @@ class Loop {
   [[nodiscard]] LoopResult result(StopReason reason) const {
     std::set<std::string> warnings;
     const std::string grader = command_hash(systems_.front().command.grade);
-    for (const Slot& slot : ledger_.slots()) {
-      for (const Lane& lane : slot.lanes) {
-        for (const Attempt& attempt : lane.attempts) {
+    for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
+      for (const AttemptHistory& history : chosen.by_system) {
+        for (const Attempt& attempt : history.attempts) {
           if (!attempt.outcome) continue;
           warnings.insert_range(attempt.outcome->warnings);
           if (!attempt.outcome->graded || attempt.grader == grader) continue;
@@ -303,16 +314,16 @@ class Loop {
   const LoopOptions& options_;
   Ledger ledger_;
   Launcher launcher_;
-  std::set<int> barred_;
-  std::size_t told_ = 0;  ///< Slots, from the first.
+  std::set<int> excluded_;  ///< Tasks chosen before a restart that may no longer be run.
+  std::size_t told_ = 0;    ///< How many chosen tasks have been passed to the experiment.
   int told_with_score_ = 0;
   std::vector<std::vector<Run>> told_runs_;
-  std::size_t written_ = 0;
+  std::size_t written_ = 0;  ///< The value of `told_` when the tables were last written.
   std::chrono::steady_clock::time_point written_at_;
   std::vector<Spending> spending_;
   LoopStatus status_;
   bool has_enough_ = false;
-  bool has_run_out_ = false;
+  bool out_of_tasks_ = false;
 };
 
 }  // namespace

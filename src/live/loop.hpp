@@ -1,8 +1,5 @@
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,52 +7,54 @@
 
 #include "fewrun/calibration.hpp"
 #include "fewrun/live.hpp"
-#include "live/command_template.hpp"
-#include "live/executor.hpp"
-#include "live/outcome.hpp"
 
-// The loop behind `run` and a live `compare`: choose a task, start its commands, record what came
-// of them, and stop.
+// The loop behind `run` and a live `compare`: it chooses tasks, starts their commands, records the
+// outcomes and decides when to stop.
 //
-// Quick runs are often the failures, or the passes. So results are told in the order in which their
-// tasks were chosen, however they finish, and the loop stops only when nothing is under way.
+// How long a run takes is often correlated with its score. To avoid that bias, results are passed
+// on in the order in which their tasks were chosen, whatever order they finish in, and the loop
+// stops only when nothing is running.
 
 namespace fewrun::live {
 
-/// For a loop that stopped for this reason before any task had a score.
+/// Explains, for an error message, why the loop stopped before any task had a score.
 std::string_view why_nothing_ran(StopReason reason);
 
 /// One task's runs, by system. Every system has a scored run, unless the task was given up.
 struct TaskRuns {
   int task = 0;
   std::vector<std::vector<Run>> by_system;
-  std::vector<bool> kept_breaking;  ///< By system: it used up its retries.
+  std::vector<bool> kept_breaking;  ///< For each system, whether errors used up its retries.
 };
 
-/// What the loop works for: it chooses the tasks, hears the results and knows when it has enough.
+/// The statistical side of the loop, as an ask-and-tell interface: it chooses tasks, receives their
+/// results and decides when the goal is met.
 class Experiment {
  public:
   virtual ~Experiment() = default;
 
+  /// Chooses the next task, or returns nothing if none is left.
   virtual std::optional<int> ask() = 0;
-  /// A task that was chosen before a restart. False if it may no longer be run.
+  /// Marks a task that was chosen before a restart as pending. Returns false if it may no longer be
+  /// run, for example because it is now excluded.
   virtual bool reserve(int task) = 0;
-  /// Once for each task; it is not to be chosen again.
+  /// Receives a task's results. It is called once for each task, which must not be chosen again.
   virtual void tell(const TaskRuns& runs) = 0;
-  /// Whether the goal would be met once these finished tasks, which wait for slower ones, are told.
+  /// Whether the goal would be met after telling `waiting`: the tasks that have finished but are
+  /// held back behind slower ones chosen earlier.
   [[nodiscard]] virtual bool has_enough(std::span<const TaskRuns> waiting) const = 0;
   virtual void show(const LoopStatus& status) const = 0;
 };
 
 struct SystemCommand {
-  std::string system;  ///< Empty where there is only one.
+  std::string system;  ///< The system's name; empty where there is only one system.
   TaskCommand command;
 };
 
-/// Resumes whatever `options.folder` holds, which must have been begun for the same `design`.
-/// `systems` are sorted by name. Throws after too many errors in a row, with the command's own
-/// message, and where the disk or the executor fails; commands under way then run on, and are
-/// collected by the next call.
+/// Runs the loop, resuming the run in `options.folder` if there is one; that run must have the same
+/// `design` (see RunIdentity). `systems` must be sorted by name. Throws after too many errors in a
+/// row, quoting the command's own message, and when the disk or the executor fails. Commands that
+/// are running then continue, and the next call collects them.
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
                     std::span<const SystemCommand> systems, const std::string& design,
                     const LoopOptions& options);

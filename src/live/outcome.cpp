@@ -10,13 +10,14 @@
 namespace fewrun::live {
 namespace {
 
-/// What the command last said, which is the best account of why it broke.
-std::string last_words(const Job& job, int step) {
-  std::string words = file_tail(job.log(step, "stderr"), 600);
-  return words.empty() ? file_tail(job.log(step, "stdout"), 600) : words;
+/// Returns the end of a step's stderr, or else of its stdout, which usually says why it broke.
+std::string output_tail(const Job& job, int step) {
+  std::string tail = file_tail(job.log(step, "stderr"), 600);
+  return tail.empty() ? file_tail(job.log(step, "stdout"), 600) : tail;
 }
 
-/// Keys go from the environment into commands, and from there into error messages.
+/// Masks the values of environment variables that look like secrets, since a command may echo them
+/// in an error message.
 std::string without_keys(std::string text) {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view pair = *entry;
@@ -32,29 +33,29 @@ std::string without_keys(std::string text) {
   return text;
 }
 
-std::string describe_break(const Job& job, const Ending& ending, const AttemptResults& found) {
+std::string describe_error(const Job& job, const Ending& ending, const AttemptResults& results) {
   const bool ended_well = ending.kind == Ending::Kind::exited && ending.code == 0;
   const std::string& problem =
-      found.problem.empty() && ended_well ? found.unreadable : found.problem;
+      results.problem.empty() && ended_well ? results.unreadable : results.problem;
   std::string text =
-      ending.step == 0 || (found.agent_broke && ended_well) ? "the command " : "the grader ";
+      ending.step == 0 || (results.agent_broke && ended_well) ? "the command " : "the grader ";
   if (ending.kind == Ending::Kind::timed_out) {
     text += "ran out of time";
   } else if (ending.kind == Ending::Kind::signalled) {
     text += fmt::format("was killed by signal {}", ending.code);
   } else if (ending.code != 0) {
     text += fmt::format("exited with code {}", ending.code);
-  } else if (found.problem.empty()) {
+  } else if (results.problem.empty()) {
     text += "gave no result: no last line like {\"score\": 1}, and no result file in {out}";
   } else {
     text += "gave no usable result";
   }
   if (!problem.empty()) text += fmt::format(" ({})", problem);
-  if (const std::string words = last_words(job, ending.step); !words.empty()) text += ": " + words;
+  if (const std::string tail = output_tail(job, ending.step); !tail.empty()) text += ": " + tail;
   return without_keys(std::move(text));
 }
 
-/// The score of a job that reported none, where the way it ended is one.
+/// Scores a job that reported no result by its time-out or exit code, where the options allow that.
 std::optional<Run> run_from_ending(const Ending& ending, bool last_step,
                                    const ScoringOptions& options) {
   if (ending.kind == Ending::Kind::timed_out && ending.step == 0 && !options.timeouts_are_errors) {
@@ -69,26 +70,29 @@ std::optional<Run> run_from_ending(const Ending& ending, bool last_step,
 
 bool never_started(const Job& job, const Ending& ending) {
   if (ending.step > 0 || (ending.code != 126 && ending.code != 127)) return false;
-  const std::string words = last_words(job, 0);
-  return words.ends_with(program_not_found) || words.ends_with(program_not_runnable);
+  const std::string tail = output_tail(job, 0);
+  return tail.ends_with(program_not_found) || tail.ends_with(program_not_runnable);
 }
 
-/// A grader's cost is its own, unless it only repeats the command's.
+/// Returns the command's cost plus the grader's. A grader that reports exactly the command's cost
+/// is taken to be repeating it, and adds nothing.
 std::optional<double> attempt_cost(const Job& job, const Ending& ending,
-                                   const AttemptResults& found) {
+                                   const AttemptResults& results) {
   if (never_started(job, ending)) return 0;
   const std::optional<double> before =
-      job.earlier_cost_usd ? job.earlier_cost_usd : found.command_cost_usd;
-  if (!found.grader_cost_usd || found.grader_cost_usd == found.command_cost_usd) return before;
-  return before.value_or(0) + *found.grader_cost_usd;
+      job.earlier_cost_usd ? job.earlier_cost_usd : results.command_cost_usd;
+  if (!results.grader_cost_usd || results.grader_cost_usd == results.command_cost_usd)
+    return before;
+  return before.value_or(0) + *results.grader_cost_usd;
 }
 
-/// Also where the command ended well and left files, but no grader was given.
-bool awaits_grading(const Job& job, const Ending& ending, const AttemptResults& found) {
-  if (found.agent_broke && found.refused) return false;
+/// Whether an unscored attempt needs only grading: its grader gave no score, or the command exited
+/// with 0 and left files but no grader was given. False if the agent itself reported an error.
+bool awaits_grading(const Job& job, const Ending& ending, const AttemptResults& results) {
+  if (results.agent_broke && results.invalid) return false;
   if (ending.step > 0 || job.first_step > 0) return true;
   std::error_code absent;
-  return ending.kind == Ending::Kind::exited && ending.code == 0 && !found.refused &&
+  return ending.kind == Ending::Kind::exited && ending.code == 0 && !results.invalid &&
          !std::filesystem::is_empty(job.out(), absent) && !absent;
 }
 
@@ -108,33 +112,34 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
   if (ending.kind == Ending::Kind::unstarted && job.first_step == 0) return {};
 
   const bool last_step = ending.step + 1 >= std::ssize(job.steps);
-  AttemptResults found = find_results(job, ending, calibration, task, options.with_traces);
-  if (!last_step || ending.kind == Ending::Kind::cancelled) found.scored.clear();
+  AttemptResults results = find_results(job, ending, calibration, task, options.with_traces);
+  if (!last_step || ending.kind == Ending::Kind::cancelled) results.scored.clear();
 
-  // A harness that is ended for being slow may call that an error of its own.
+  // A harness that is killed by the time-out may report an error, so the time-out overrides that.
   const bool timed_out = ending.kind == Ending::Kind::timed_out;
-  if (found.scored.empty() && (timed_out || !found.refused)) {
+  if (results.scored.empty() && (timed_out || !results.invalid)) {
     if (const std::optional<Run> run = run_from_ending(ending, last_step, options)) {
-      found.scored = {*run};
-      if (timed_out) found.warnings.emplace_back("runs that hit --timeout count as failures");
+      results.scored = {*run};
+      if (timed_out) results.warnings.emplace_back("runs that hit --timeout count as failures");
     }
   }
 
-  if (found.scored.size() == 1 && !found.vectors.empty()) found.scored[0].vectors = found.vectors;
+  if (results.scored.size() == 1 && !results.vectors.empty())
+    results.scored[0].vectors = results.vectors;
 
   AttemptOutcome outcome{
-      .kind = scored, .runs = std::move(found.scored), .warnings = std::move(found.warnings)};
+      .kind = scored, .runs = std::move(results.scored), .warnings = std::move(results.warnings)};
   outcome.graded = !outcome.runs.empty() && ending.step > 0;
   if (outcome.runs.empty()) {
     const bool ended_itself =
         timed_out || ending.kind == Ending::Kind::exited || ending.kind == Ending::Kind::signalled;
     outcome.kind = ended_itself ? broken : interrupted;
-    outcome.only_grading_failed = awaits_grading(job, ending, found);
+    outcome.only_grading_failed = awaits_grading(job, ending, results);
     outcome.runs = {
         {.fault = Fault::infrastructure,
-         .fault_detail = ended_itself ? describe_break(job, ending, found) : "interrupted"}};
+         .fault_detail = ended_itself ? describe_error(job, ending, results) : "interrupted"}};
   }
-  if (const std::optional<double> cost = attempt_cost(job, ending, found)) {
+  if (const std::optional<double> cost = attempt_cost(job, ending, results)) {
     for (Run& run : outcome.runs) run.cost_usd = *cost / std::ssize(outcome.runs);
   }
   return outcome;

@@ -11,13 +11,13 @@
 
 namespace fewrun::live {
 
-/// By `Fault`, as the journal and the results table spell them.
+/// The names of faults in the journal and the results table, indexed by `Fault`.
 inline constexpr std::array<std::string_view, 4> fault_names{"none", "agent", "infrastructure",
                                                              "unknown"};
 
 inline constexpr std::string_view time_out_detail = "time-out";
 
-/// What came of one attempt.
+/// The outcome of one attempt, as the journal records it.
 struct AttemptOutcome {
   enum class Kind {
     unstarted,
@@ -26,19 +26,20 @@ struct AttemptOutcome {
     interrupted,  ///< Stopped from outside before it had a result.
   };
   Kind kind = Kind::unstarted;
-  /// The scored trials; otherwise one run without a score, which holds the cost and the cause.
-  /// Empty where nothing was started.
+  /// The scored trials, or else one unscored run that holds the cost and the cause of the error.
+  /// Empty if the attempt never started.
   std::vector<Run> runs;
-  /// The command's work is in its folder, and only a grader need run on it.
+  /// The command's output is in its folder, so a retry need only run the grader.
   bool only_grading_failed = false;
-  bool graded = false;  ///< Its score is from a grader.
+  bool graded = false;  ///< Whether the score came from the grade command.
   std::vector<std::string> warnings;
 
   [[nodiscard]] std::optional<double> cost_usd() const;
 };
 
-/// Reads an ended job's result: a last line of JSON, else result files in its `out` folder, else
-/// its exit code or time-out. Whatever is wrong with these makes the outcome `broken`.
+/// Reads an ended job's result from a last line of JSON, or else from result files in its `out`
+/// folder, or else from its exit code or time-out. Without a usable result, the outcome is `broken`
+/// or `interrupted`.
 AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibration& calibration,
                             int task, const ScoringOptions& options);
 

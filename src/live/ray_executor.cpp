@@ -12,27 +12,28 @@ namespace fewrun::live {
 namespace {
 
 constexpr std::string_view ray_result_marker = "\nFEWRUN-RESULT ";
-constexpr int ray_failure_code = 125;  // Never a verdict, even where exit codes are scores.
+constexpr int ray_failure_code = 125;  // Too high to be read as a score, even with --exit-code.
 
-/// Ray's entrypoint is a shell line. It holds a fixed script and base64, and nothing of the user's.
+/// Builds the job's entrypoint, which Ray passes to a shell. It holds only a fixed script and the
+/// job in base64, so the shell never interprets the user's text.
 std::string ray_entrypoint(const Job& job, bool keep_working_folder) {
-  Json described{{"steps", job.steps},
-                 {"environment", job.environment},
-                 {"out", job.out().string()},
-                 {"cwd", keep_working_folder ? std::filesystem::current_path().string() : ""},
-                 {"timeout_seconds", or_null(job.timeout_seconds)},
-                 {"highest_verdict_code", job.highest_verdict_code},
-                 {"files", Json::object()}};
+  Json description{{"steps", job.steps},
+                   {"environment", job.environment},
+                   {"out", job.out().string()},
+                   {"cwd", keep_working_folder ? std::filesystem::current_path().string() : ""},
+                   {"timeout_seconds", or_null(job.timeout_seconds)},
+                   {"highest_verdict_code", job.highest_verdict_code},
+                   {"files", Json::object()}};
   for (int step = 0; step < std::ssize(job.steps); ++step) {
-    described["logs"].push_back(std::vector{job.log(step, "stdout").filename().string(),
-                                            job.log(step, "stderr").filename().string()});
+    description["logs"].push_back(std::vector{job.log(step, "stdout").filename().string(),
+                                              job.log(step, "stderr").filename().string()});
   }
   for (const auto& file : std::filesystem::directory_iterator(job.out())) {
-    described["files"][file.path().filename().string()] = read_file(file.path());
+    description["files"][file.path().filename().string()] = read_file(file.path());
   }
   const auto script = std::ranges::find(resources(), "ray_job.py", &Resource::name);
   return fmt::format("python3 -c {} {}", shell_quoted(script->content),
-                     to_base64(json_text(described)));
+                     to_base64(json_text(description)));
 }
 
 Ending unpack_ray_result(const Job& job, const Json& result) {
@@ -49,8 +50,8 @@ Ending unpack_ray_result(const Job& job, const Json& result) {
           std::clamp<int>(result.at("step"), 0, std::ssize(job.steps) - 1), result.at("code")};
 }
 
-/// A job's name is its submission id, which Ray accepts only once: a request may safely be
-/// repeated, and a later process can ask after it.
+/// Uses a job's name as its submission id, which Ray accepts only once. A submission can therefore
+/// be repeated safely, and a later process can look the job up.
 class RayExecutor final : public Executor {
  public:
   explicit RayExecutor(RayOptions options)
@@ -120,7 +121,8 @@ class RayExecutor final : public Executor {
     return body;
   }
 
-  /// Null where the job printed none, or its node is gone and its log with it.
+  /// Returns the result that the job printed to its log. Returns null if it printed none, or if the
+  /// log was lost with its node.
   Json printed_result(const Job& job) {
     const text::HttpResponse response = client_.get(url(job.name + "/logs"));
     if (response.status == 400 || response.status == 404 || response.status == 500) return {};
@@ -139,7 +141,8 @@ class RayExecutor final : public Executor {
 
 RayOptions ray_options_from_environment() {
   RayOptions options{.token = text::environment_variable("RAY_AUTH_TOKEN")};
-  // In rising priority. RAY_ADDRESS may instead name one of the cluster's other ports.
+  // The later variable wins. RAY_ADDRESS may name a port other than the dashboard's, so only HTTP
+  // addresses are used.
   for (const char* name : {"RAY_ADDRESS", "RAY_API_SERVER_ADDRESS"}) {
     const std::string address = text::environment_variable(name);
     if (address.starts_with("http")) options.address = address;

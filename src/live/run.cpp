@@ -75,7 +75,7 @@ class EstimateExperiment final : public live::Experiment {
 }  // namespace
 
 RunResult run_live(Session session, const RunOptions& options) {
-  // Bad settings should show before any money is spent.
+  // Estimate once now, so that invalid settings throw before any money is spent.
   std::ignore = session.estimate(options.level);
   const Calibration& calibration = session.calibration();
   live::LoopOptions loop = options.loop;

@@ -7,24 +7,26 @@
 namespace fewrun::live {
 namespace {
 
-constexpr int time_outs_before_a_price = 3;
+/// After this many time-outs with no cost known for any scored run, the budget cannot be kept.
+constexpr int unpriced_time_out_limit = 3;
 
 }  // namespace
 
-Spending spending_of(std::span<const Slot> slots, int lane, std::optional<double> cost_per_task) {
+Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
+                     std::optional<double> cost_per_task) {
   Spending spending{.reserve_usd = cost_per_task};
-  std::vector<double> full_costs;  // A broken attempt's cost says little about the next one's.
+  std::vector<double> scored_costs;  // A broken attempt's cost says little about the next one's.
   int unpriced = 0;
   int unpriced_time_outs = 0;  // A command that is killed cannot say what it spent.
-  for (const Slot& slot : slots) {
-    for (const Attempt& attempt : slot.lanes[lane].attempts) {
+  for (const ChosenTask& chosen : chosen_tasks) {
+    for (const Attempt& attempt : chosen.by_system[system_index].attempts) {
       if (!attempt.outcome) spending.charged_usd += attempt.earlier_cost_usd.value_or(0);
       if (!attempt.outcome || attempt.outcome->runs.empty()) continue;
       const bool scored = attempt.outcome->kind == AttemptOutcome::Kind::scored;
       const std::optional<double> cost =
           attempt.outcome->cost_usd().or_else([&] { return cost_per_task; });
       spending.charged_usd += cost.value_or(0);
-      if (cost && scored) full_costs.push_back(*cost);
+      if (cost && scored) scored_costs.push_back(*cost);
       if (!cost) ++unpriced;
       if (cost || !scored) continue;
       const bool timed_out = attempt.outcome->runs.front().fault_detail == time_out_detail;
@@ -32,14 +34,14 @@ Spending spending_of(std::span<const Slot> slots, int lane, std::optional<double
       spending.has_unpriced_run |= !timed_out;
     }
   }
-  if (full_costs.empty()) {
-    spending.has_unpriced_run |= unpriced_time_outs >= time_outs_before_a_price;
+  if (scored_costs.empty()) {
+    spending.has_unpriced_run |= unpriced_time_outs >= unpriced_time_out_limit;
     return spending;
   }
-  const double total = std::accumulate(full_costs.begin(), full_costs.end(), 0.0);
-  spending.charged_usd += unpriced * total / std::ssize(full_costs);
-  const auto high = full_costs.begin() + std::ssize(full_costs) * 9 / 10;
-  std::ranges::nth_element(full_costs, high);
+  const double total = std::accumulate(scored_costs.begin(), scored_costs.end(), 0.0);
+  spending.charged_usd += unpriced * total / std::ssize(scored_costs);
+  const auto high = scored_costs.begin() + std::ssize(scored_costs) * 9 / 10;
+  std::ranges::nth_element(scored_costs, high);
   spending.reserve_usd = *high;
   return spending;
 }

@@ -7,18 +7,20 @@
 
 namespace fewrun::live {
 
-/// One system's account against the budget.
+/// What one system has spent of the budget.
 struct Spending {
-  /// Over all attempts that have ended, broken ones too. One that reported no cost is charged the
-  /// stated cost per task, or else the mean of the others.
+  /// The total over all attempts that have ended, including broken ones. An attempt that reported
+  /// no cost is charged `cost_per_task`, or else the mean cost of the scored attempts.
   double charged_usd = 0;
   /// What to set aside for an attempt under way: the 90th percentile of the costs so far, since
   /// the runs that finish first tend to be the cheap ones. Unset while nothing is known.
   std::optional<double> reserve_usd;
-  /// A scored run has no cost, and none was stated. Time-outs are excused while others have one.
+  /// Whether a scored run has no cost and `cost_per_task` is unset, so that a budget cannot be
+  /// kept. Time-outs count only if there are several and no scored run has a cost.
   bool has_unpriced_run = false;
 };
 
-Spending spending_of(std::span<const Slot> slots, int lane, std::optional<double> cost_per_task);
+Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
+                     std::optional<double> cost_per_task);
 
 }  // namespace fewrun::live

@@ -24,13 +24,13 @@ extern char** environ;  // NOLINT(readability-redundant-declaration): not declar
 namespace fewrun::live {
 namespace {
 
-/// By `Ending::Kind`.
-constexpr std::array<std::string_view, 6> status_words{"unstarted", "exited", "signalled",
+/// The states in the status file, indexed by `Ending::Kind`.
+constexpr std::array<std::string_view, 6> status_names{"unstarted", "exited", "signalled",
                                                        "timed-out", "lost",   "cancelled"};
-constexpr std::string_view running_word = "running";
+constexpr std::string_view running_status = "running";
 constexpr std::size_t status_bytes = 32;
 constexpr int grace_milliseconds = 5000;
-constexpr int status_write_tries = 3600;  // One a second, in the hope that the disk is cleared.
+constexpr int status_write_tries = 3600;  // One a second, while waiting for a full disk to clear.
 
 std::vector<char*> c_strings(const std::vector<std::string>& words) {
   std::vector<char*> pointers;
@@ -54,8 +54,8 @@ std::vector<std::string> environment_of(const Job& job) {
 
 void pause_for(int milliseconds) { ::poll(nullptr, 0, milliseconds); }
 
-/// The parent may have other threads, so nothing after the fork may allocate or take a lock. The
-/// constructor therefore opens every file and lays out every string.
+/// The parent may have other threads, so code that runs after the fork must not allocate or take a
+/// lock. The constructor therefore opens every file and builds every string in advance.
 class Supervisor {
  public:
   explicit Supervisor(const Job& job)
@@ -66,28 +66,30 @@ class Supervisor {
         null_("/dev/null", O_RDWR),
         environment_(environment_of(job)),
         environment_pointers_(c_strings(environment_)) {
-    // A daemon left by an earlier step may still hold the lock, which then serves as it is.
+    // A daemon left by an earlier step may still hold the lock. That is not an error: the lock only
+    // has to be held by some process.
     std::ignore = lock_.try_lock();
     std::filesystem::remove(cancel_path_);
-    if (!write_status(status_words.front(), job.first_step, 0)) {
+    if (!write_status(status_names.front(), job.first_step, 0)) {
       fail("{}: cannot be written: {}", status_.path().string(), std::strerror(errno));
     }
     for (int step = job.first_step; step < std::ssize(job.steps); ++step) prepare_step(step);
-    list_foreign_descriptors();
+    list_inherited_descriptors();
   }
 
   [[noreturn]] void serve() const {
     setsid();
     std::signal(SIGCHLD, SIG_DFL);
 #ifdef __linux__
-    // In a container nothing else may reap the command's orphans, and its group would never empty.
+    // Adopt the command's orphans. In a container there may be no init process to reap them, and
+    // the command's process group would then never become empty.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 #endif
-    for (const int descriptor : foreign_) close(descriptor);
+    for (const int descriptor : inherited_) close(descriptor);
     for (const int stream : {0, 1, 2}) dup2(null_.number(), stream);
     Ending ending;
     for (const Step& step : steps_) {
-      std::ignore = write_status(running_word, step.number, 0);
+      std::ignore = write_status(running_status, step.number, 0);
       ending = run_step(step);
       fsync(step.output.number());
       if (ending.kind != Ending::Kind::exited || ending.code != 0) break;
@@ -109,9 +111,9 @@ class Supervisor {
     std::string not_runnable;
 
     [[nodiscard]] off_t bytes_printed() const {
-      struct stat facts{};
-      fstat(output.number(), &facts);
-      return facts.st_size;
+      struct stat file_status{};
+      fstat(output.number(), &file_status);
+      return file_status.st_size;
     }
   };
 
@@ -124,20 +126,22 @@ class Supervisor {
                       fmt::format("{}: {}\n", program, program_not_found),
                       fmt::format("{}: {}\n", program, program_not_runnable)});
 #ifdef __linux__
-    // Room for the result line, should the disk fill while the command runs. Given back at the end.
+    // Reserve disk space for the result line, in case the disk fills while the command runs.
+    // `serve` frees the unused space at the end.
     std::ignore = fallocate(steps_.back().output.number(), FALLOC_FL_KEEP_SIZE, 0, 1 << 18);
 #endif
   }
 
-  /// Above all the journal, whose lock must go when the parent does.
-  void list_foreign_descriptors() {
+  /// Lists the parent's descriptors, which the supervisor closes after the fork. The journal's
+  /// matters most, because its lock must be released when the parent exits.
+  void list_inherited_descriptors() {
     for (const auto& entry : std::filesystem::directory_iterator("/dev/fd")) {
-      foreign_.push_back(std::stoi(entry.path().filename().string()));
+      inherited_.push_back(std::stoi(entry.path().filename().string()));
     }
-    for (const Descriptor* own : {&lock_, &status_, &null_}) std::erase(foreign_, own->number());
+    for (const Descriptor* own : {&lock_, &status_, &null_}) std::erase(inherited_, own->number());
     for (const Step& step : steps_) {
-      std::erase(foreign_, step.output.number());
-      std::erase(foreign_, step.errors.number());
+      std::erase(inherited_, step.output.number());
+      std::erase(inherited_, step.errors.number());
     }
   }
 
@@ -152,7 +156,7 @@ class Supervisor {
   }
 
   [[nodiscard]] bool record(const Ending& ending) const {
-    return write_status(status_words[static_cast<int>(ending.kind)], ending.step, ending.code) &&
+    return write_status(status_names[static_cast<int>(ending.kind)], ending.step, ending.code) &&
            fsync(status_.number()) == 0;
   }
 
@@ -163,7 +167,7 @@ class Supervisor {
            access(cancel_path_.c_str(), F_OK) == 0;
   }
 
-  [[noreturn]] void become_command(const Step& step) const {
+  [[noreturn]] void exec_command(const Step& step) const {
     setpgid(0, 0);
     dup2(step.output.number(), 1);
     dup2(step.errors.number(), 2);
@@ -180,7 +184,7 @@ class Supervisor {
     _exit(missing ? 127 : 126);
   }
 
-  /// Reaps adopted orphans on the way.
+  /// Whether `child` has exited. Also reaps any adopted orphans that have.
   static bool has_ended(pid_t child, int& status) {
     pid_t ended = 0;
     while ((ended = waitpid(-1, &status, WNOHANG)) > 0 && ended != child) continue;
@@ -203,7 +207,7 @@ class Supervisor {
     const auto started = std::chrono::steady_clock::now();
     const pid_t child = fork();
     if (child < 0) return {exited, step.number, 126};
-    if (child == 0) become_command(step);
+    if (child == 0) exec_command(step);
     setpgid(child, child);
 
     int status = 0;
@@ -232,7 +236,7 @@ class Supervisor {
   std::vector<std::string> environment_;
   std::vector<char*> environment_pointers_;
   std::vector<Step> steps_;
-  std::vector<int> foreign_;
+  std::vector<int> inherited_;
 };
 
 }  // namespace
@@ -254,18 +258,18 @@ pid_t start_supervisor(const Job& job) {
 
 std::optional<Ending> supervised_ending(const Job& job) {
   if (!std::filesystem::exists(job.folder / "status")) return Ending{};
-  // In this order: a status read after the lock was seen free is the last.
+  // Test the lock before reading the status: once the lock is free, the status is final.
   const bool gone = Descriptor(job.folder / "lock", O_RDWR | O_CREAT).try_lock();
   std::istringstream line(read_file(job.folder / "status"));
   std::string word;
   Ending ending;
   line >> word >> ending.step >> ending.code;
-  if (const auto* found = std::ranges::find(status_words, word); found != status_words.end()) {
-    ending.kind = static_cast<Ending::Kind>(found - status_words.begin());
+  if (const auto* found = std::ranges::find(status_names, word); found != status_names.end()) {
+    ending.kind = static_cast<Ending::Kind>(found - status_names.begin());
   }
   if (ending.kind != Ending::Kind::unstarted) return ending;
   if (!gone) return std::nullopt;
-  if (word == running_word) ending.kind = Ending::Kind::lost;
+  if (word == running_status) ending.kind = Ending::Kind::lost;
   return ending;
 }
 

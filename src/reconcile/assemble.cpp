@@ -18,7 +18,7 @@ auto entries_on(RunTable& table, const std::string& benchmark) {
                                table.entries.lower_bound({benchmark + '\0', ""}));
 }
 
-/// Fills in the tasks, and returns each one's column by its number in the table.
+/// Fills in `references.tasks`, and returns each task's column, indexed by its number in the table.
 std::vector<int> assemble_tasks(RunTable& table, References& references) {
   std::map<std::string, TaskInfo> tasks;
   if (auto listed = table.listed_tasks.extract(references.benchmark))
@@ -58,8 +58,10 @@ std::string commonest_version(RunTable& table, const std::string& benchmark,
   return most == uses.end() ? "" : most->first;
 }
 
-/// By label. Trials that share one are shuffled by their names' seed, since sorting them by score
-/// would make the first trial the worst. One with a trace leads, as the first is the one described.
+/// Sorts one task's trials by label. Trials with the same label are shuffled, with a seed made from
+/// the system and task names, since an order by score would always put the worst first. A trial
+/// with a trace is then moved to the front, because only the first trial's trace is turned into
+/// vectors.
 void order_trials(const RunTable& table, const std::string& system, std::span<RunRow> cell) {
   std::vector<RunRow> trials(cell.begin(), cell.end());
   std::ranges::sort(trials, {}, [&](const RunRow& row) {
@@ -76,14 +78,15 @@ void order_trials(const RunTable& table, const std::string& system, std::span<Ru
   std::ranges::copy(trials, cell.begin());
 }
 
-struct DescribedCells {
-  std::vector<std::pair<int, int>> cells;  ///< System and task.
+/// The (system, task) cells that have a trace. `traces[i]` belongs to `cells[i]`.
+struct TracedCells {
+  std::vector<std::pair<int, int>> cells;
   std::vector<TraceId> traces;
 };
 
 void assemble_system(const RunTable& table, const std::string& name, std::vector<RunRow> rows,
                      std::span<const int> columns, References& references,
-                     DescribedCells& described) {
+                     TracedCells& traced_cells) {
   std::erase_if(rows, [&](const RunRow& row) { return !table.score(row); });
   if (rows.empty()) return;
   std::ranges::sort(rows, {}, [&](const RunRow& row) { return columns[row.task]; });
@@ -96,8 +99,8 @@ void assemble_system(const RunTable& table, const std::string& name, std::vector
     if (cell.size() > 1) order_trials(table, name, cell);
     const int column = columns[cell.front().task];
     if (const std::optional<TraceId>& trace = table.detail(cell.front()).trace) {
-      described.cells.emplace_back(references.outcomes.systems(), column);
-      described.traces.push_back(*trace);
+      traced_cells.cells.emplace_back(references.outcomes.systems(), column);
+      traced_cells.traces.push_back(*trace);
     }
     for (const RunRow& row : cell) {
       outcomes.emplace_back(column, static_cast<float>(*table.score(row)),
@@ -109,14 +112,15 @@ void assemble_system(const RunTable& table, const std::string& name, std::vector
   references.outcomes.add_system(std::move(outcomes));
 }
 
-/// Of two views of one kind, the one that covers more runs comes first.
-void assemble_views(const LoadedSource& contents, const DescribedCells& described,
+/// Builds one TraceView for each vector space. Among views of the same kind, the one that covers
+/// the most runs comes first.
+void assemble_views(const LoadedSource& loaded_source, const TracedCells& traced_cells,
                     References& references) {
   std::map<VectorSpace, std::vector<VectorsByTask>> spaces;
   std::map<VectorSpace, long> sizes;
-  std::vector<std::vector<TraceVector>> vectors = contents.vectors(described.traces);
+  std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traced_cells.traces);
   for (std::size_t at = 0; at < vectors.size(); ++at) {
-    const auto [system, task] = described.cells[at];
+    const auto [system, task] = traced_cells.cells[at];
     for (TraceVector& vector : vectors[at]) {
       auto& systems = spaces.try_emplace(vector.space, references.systems.size()).first->second;
       systems[system][task] = std::move(vector.values);
@@ -128,7 +132,7 @@ void assemble_views(const LoadedSource& contents, const DescribedCells& describe
     for (VectorsByTask& own : systems) {
       view.systems.push_back(std::make_shared<const VectorsByTask>(std::move(own)));
     }
-    for (const bank::Bank& bank : contents.banks()) {
+    for (const bank::Bank& bank : loaded_source.banks()) {
       view.cost_usd_per_trace = std::max(
           view.cost_usd_per_trace, bank.mean_summary_cost_usd({space.kind, space.summarizer}));
     }
@@ -138,9 +142,9 @@ void assemble_views(const LoadedSource& contents, const DescribedCells& describe
   });
 }
 
-/// Takes the space in which the most tasks have a vector.
-void assemble_task_vectors(const LoadedSource& contents, References& references) {
-  for (const bank::Bank& bank : contents.banks()) {
+/// Loads the task vectors from the vector space that covers the most tasks.
+void assemble_task_vectors(const LoadedSource& loaded_source, References& references) {
+  for (const bank::Bank& bank : loaded_source.banks()) {
     for (const VectorSpace& space : bank.task_vector_spaces(references.benchmark)) {
       auto stored = bank.task_vectors(references.benchmark, space);
       VectorsByTask vectors;
@@ -173,20 +177,20 @@ void warn_of_lookalikes(const Items& items, Name name, std::string_view what,
 
 }  // namespace
 
-References assemble_references(LoadedSource& contents, const std::string& benchmark,
+References assemble_references(LoadedSource& loaded_source, const std::string& benchmark,
                                std::vector<std::string>& warnings) {
-  RunTable& table = contents.table;
+  RunTable& table = loaded_source.table;
   References references;
   references.benchmark = benchmark;
   references.benchmark_version = commonest_version(table, benchmark, warnings);
   const std::vector<int> columns = assemble_tasks(table, references);
   references.outcomes = OutcomeMatrix(static_cast<int>(references.tasks.size()));
-  DescribedCells described;
+  TracedCells traced_cells;
   for (auto& [key, entry] : entries_on(table, benchmark)) {
-    assemble_system(table, key.system, std::move(entry.rows), columns, references, described);
+    assemble_system(table, key.system, std::move(entry.rows), columns, references, traced_cells);
   }
-  assemble_views(contents, described, references);
-  assemble_task_vectors(contents, references);
+  assemble_views(loaded_source, traced_cells, references);
+  assemble_task_vectors(loaded_source, references);
   warn_of_lookalikes(references.systems, &SystemInfo::name, "systems", warnings);
   warn_of_lookalikes(references.tasks, &TaskInfo::id, "tasks", warnings);
   return references;

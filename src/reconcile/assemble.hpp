@@ -8,9 +8,9 @@
 
 namespace fewrun {
 
-/// Moves one benchmark's runs out of the table into References. The order in which the runs were
-/// read leaves no mark on them.
-References assemble_references(LoadedSource& contents, const std::string& benchmark,
+/// Moves one benchmark's runs out of the source's table into References. The result does not depend
+/// on the order in which the runs were read.
+References assemble_references(LoadedSource& loaded_source, const std::string& benchmark,
                                std::vector<std::string>& warnings);
 
 }  // namespace fewrun

@@ -9,7 +9,7 @@
 namespace fewrun {
 namespace {
 
-/// With %XX decoded, and one underscore for each run of punctuation.
+/// Decodes %XX escapes, and replaces each run of punctuation with one underscore.
 std::string path_form(std::string_view name) {
   std::string form;
   for (std::size_t at = 0; at < name.size(); ++at) {
@@ -51,42 +51,43 @@ std::optional<PathNames::Match> PathNames::find_ending(std::span<const std::stri
   return longest;
 }
 
-PathReading read_path(const UngradedRun& attempt, const PathNames& tasks) {
-  const std::string& stated = attempt.run.task;
-  PathReading reading{.task = stated};
-  std::vector<std::string>& parts = reading.parts;
-  for (const std::filesystem::path& folder : attempt.path.parent_path()) {
+ParsedPath parse_run_path(const UngradedRun& ungraded, const PathNames& tasks) {
+  const std::string& stated = ungraded.run.task;
+  ParsedPath parsed{.task = stated};
+  std::vector<std::string>& parts = parsed.parts;
+  for (const std::filesystem::path& folder : ungraded.path.parent_path()) {
     const bool is_archive = folder.extension() == ".tar" || folder.extension() == ".zip";
     parts.push_back(is_archive ? folder.stem() : folder);
   }
-  reading.folders = parts.size();
+  parsed.folders = parts.size();
 
-  // A task may itself end in ".json" or ".txt", so the shorter suffix is tried first.
-  parts.push_back(attempt.path.stem());
+  // A task id may itself end in ".json" or ".txt", so first try removing only the last extension.
+  parts.push_back(ungraded.path.stem());
   std::optional<PathNames::Match> match = tasks.find_ending(parts);
   if (!match) {
-    parts.back() = bare_name(attempt.path);
+    parts.back() = bare_name(ungraded.path);
     match = tasks.find_ending(parts);
   }
-  // <task>/trajectory.json, <task>/agent/trajectory.json or <task>/<trial>.json
+  // The task may name a folder instead: <task>/trajectory.json, <task>/agent/trajectory.json or
+  // <task>/<trial>.json.
   std::size_t end = parts.size();
   while (!match && stated.empty() && end > 1 && parts.size() - end < 2) {
     match = tasks.find_ending(std::span(parts).first(--end));
   }
   if (match && (!tasks.contains(stated) || match->name == stated)) {
-    reading.task = match->name;
-    reading.folders = match->start;
-    reading.holds_task = true;
+    parsed.task = match->name;
+    parsed.folders = match->start;
+    parsed.holds_task = true;
   } else {
     const auto named = std::find_if(parts.rbegin(), parts.rend(), [&](const std::string& part) {
       return stated.empty() ? !is_generic_name(part) : part == stated;
     });
-    reading.holds_task = named != parts.rend();
-    if (reading.holds_task) reading.folders = parts.rend() - named - 1;
-    if (stated.empty()) reading.task = reading.holds_task ? *named : parts.back();
+    parsed.holds_task = named != parts.rend();
+    if (parsed.holds_task) parsed.folders = parts.rend() - named - 1;
+    if (stated.empty()) parsed.task = parsed.holds_task ? *named : parts.back();
   }
-  while (reading.folders > 0 && parts[reading.folders - 1] == reading.task) --reading.folders;
-  return reading;
+  while (parsed.folders > 0 && parts[parsed.folders - 1] == parsed.task) --parsed.folders;
+  return parsed;
 }
 
 }  // namespace fewrun

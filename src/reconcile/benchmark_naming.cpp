@@ -10,11 +10,12 @@ namespace {
 template <typename Visit>
 void for_each_stated_benchmark(ParsedRecords& parsed, const Visit& visit) {
   for (ParsedBatch& batch : parsed.batches) visit(batch.key.benchmark);
-  for (UngradedRun& attempt : parsed.attempts) visit(attempt.run.benchmark);
+  for (UngradedRun& ungraded : parsed.ungraded_runs) visit(ungraded.run.benchmark);
   for (ListedTask& listed : parsed.tasks) visit(listed.benchmark);
 }
 
-/// Records from one path, or from one data folder in it, share a benchmark.
+/// Returns the key of the records that are assigned a benchmark together: those under the same path
+/// given by the user, and in the same data folder if there is one.
 auto benchmark_group(const Origin& origin) {
   return std::pair(std::string_view(origin.root.native()), std::string_view(origin.data_set));
 }
@@ -35,7 +36,7 @@ BenchmarkChooser::BenchmarkChooser(RunTable& table, const Naming& naming)
 void BenchmarkChooser::add(const ParsedBatch& batch) {
   std::unordered_set<int>& tasks = tasks_[batch.key.benchmark];
   for (const RunRow& row : batch.rows) tasks.insert(row.task);
-  arrived_.insert(batch.key.benchmark);
+  parsed_benchmarks_.insert(batch.key.benchmark);
 }
 
 std::string BenchmarkChooser::choose(const std::unordered_set<int>& tasks, const Origin& origin) {
@@ -52,8 +53,9 @@ std::string BenchmarkChooser::choose(const std::unordered_set<int>& tasks, const
   if (fitting.empty()) {
     for (const auto& [benchmark, known] : tasks_) fitting.insert(benchmark);
   }
-  if (fitting.size() > 1 && arrived_.size() == 1 && fitting.contains(*arrived_.begin())) {
-    return *arrived_.begin();
+  if (fitting.size() > 1 && parsed_benchmarks_.size() == 1 &&
+      fitting.contains(*parsed_benchmarks_.begin())) {
+    return *parsed_benchmarks_.begin();
   }
   if (fitting.size() == 1) return *fitting.begin();
   if (fitting.empty() || fitting.contains(fallback) || naming_.for_target) return fallback;
@@ -61,7 +63,8 @@ std::string BenchmarkChooser::choose(const std::unordered_set<int>& tasks, const
        some_of(fitting), option_name("benchmark"));
 }
 
-/// The given name picks one of several benchmarks, or renames the only one.
+/// Unifies the spellings of benchmark names, then applies the user's --benchmark, which picks one
+/// of several stated benchmarks or renames the only one.
 void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
   std::set<std::string> known = table_.benchmarks();
   std::set<std::string> stated;
@@ -92,7 +95,7 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
     };
     std::erase_if(parsed.batches,
                   [&](const ParsedBatch& one) { return is_other(one.key.benchmark, *one.origin); });
-    std::erase_if(parsed.attempts,
+    std::erase_if(parsed.ungraded_runs,
                   [&](const UngradedRun& one) { return is_other(one.run.benchmark, *one.origin); });
     std::erase_if(parsed.tasks,
                   [&](const ListedTask& one) { return is_other(one.benchmark, *one.origin); });
@@ -130,7 +133,7 @@ void BenchmarkChooser::name_batches(ParsedRecords& parsed) {
                       batches.front()->origin->name, benchmark));
     }
     known.merge(tasks);
-    arrived_.insert(benchmark);
+    parsed_benchmarks_.insert(benchmark);
     for (ParsedBatch* batch : batches) batch->key.benchmark = benchmark;
   }
 }
@@ -143,8 +146,9 @@ void BenchmarkChooser::name_tasks(ParsedRecords& parsed) {
   for (const auto& [group, members] : groups) {
     std::unordered_set<int> tasks;
     for (const ListedTask* listed : members) tasks.insert(table_.tasks.number(listed->task.id));
-    const std::string benchmark =
-        arrived_.size() == 1 ? *arrived_.begin() : choose(tasks, *members.front()->origin);
+    const std::string benchmark = parsed_benchmarks_.size() == 1
+                                      ? *parsed_benchmarks_.begin()
+                                      : choose(tasks, *members.front()->origin);
     tasks_[benchmark].merge(tasks);
     for (ListedTask* listed : members) listed->benchmark = benchmark;
   }

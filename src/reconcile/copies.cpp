@@ -18,6 +18,7 @@ namespace {
 using BatchRows = std::vector<RunRow*>;
 using RowPairs = std::vector<std::pair<RunRow*, RunRow*>>;
 
+/// A duplicate row gets this task number until `drop_copies` erases it.
 constexpr int dropped_task = -1;
 
 int task_of_row(const RunRow* row) { return row->task; }
@@ -30,7 +31,8 @@ bool may_be_one_trial(const RunRow& first, const RunRow& second) {
   return first.trial == 0 || second.trial == 0 || first.trial == second.trial;
 }
 
-/// A SWE-bench grader's placeholder, which a regrading or the rerun of a broken task replaces.
+/// Whether the row's result is a placeholder that a regrading or a rerun may replace: a SWE-bench
+/// grading error, an empty patch, or a score given to a run that the infrastructure broke.
 bool is_provisional(const RunTable& table, const RunRow& row) {
   const RunDetail& detail = table.detail(row);
   return detail.fault_detail == harnesses::grading_error_detail ||
@@ -38,7 +40,9 @@ bool is_provisional(const RunTable& table, const RunRow& row) {
          (detail.fault == Fault::infrastructure && !std::isnan(row.score));
 }
 
-/// Files round their numbers differently, and a retry mends a broken run under its old label.
+/// Whether two rows could record the same run. Scores and costs are compared with a tolerance,
+/// since files round differently. A row without a score agrees with a scored row of the same trial
+/// label, since a retry reuses the label of the run that broke.
 bool rows_agree(const RunTable& table, const RunRow& first, const RunRow& second) {
   if (is_provisional(table, first) || is_provisional(table, second)) return true;
   if (std::isnan(first.score) != std::isnan(second.score)) return same_label(first, second);
@@ -46,38 +50,41 @@ bool rows_agree(const RunTable& table, const RunRow& first, const RunRow& second
          !(std::abs(first.cost_usd - second.cost_usd) > 1e-6 + 1e-3 * first.cost_usd);
 }
 
-/// Whether `row` has the result that `other` lacks.
-bool mends(const RunTable& table, const RunRow& row, const RunRow& other) {
+/// Whether `row` has a real result where `other` has none, or only a provisional one.
+bool supersedes(const RunTable& table, const RunRow& row, const RunRow& other) {
   if (std::isnan(row.score)) return false;
   if (std::isnan(other.score)) return true;
-  // A failure that its trace has voided stays void when it is merely read again.
+  // If a run's trace showed that its 0 was an infrastructure error, reading the same 0 again must
+  // not turn the run back into a failure.
   const bool is_voided = table.detail(other).fault == Fault::infrastructure;
   return is_provisional(table, other) && !is_provisional(table, row) &&
          !(is_voided && row.score == 0);
 }
 
-/// Pairs off the runs of one task. False if two are left that could be one trial, but differ.
+/// Matches each of one task's `copies` to an original that agrees with it, and appends the pairs.
+/// Returns false on a conflict: two unmatched rows that could be the same trial, but disagree.
 bool pair_cell(const RunTable& table, std::span<RunRow* const> copies,
                std::span<RunRow* const> originals, RowPairs& pairs) {
   std::vector<RunRow*> unpaired(originals.rbegin(), originals.rend());
-  std::vector<RunRow*> left;
+  std::vector<RunRow*> unmatched;
   for (RunRow* copy : copies) {
     const auto found = std::find_if(unpaired.rbegin(), unpaired.rend(), [&](const RunRow* row) {
       return may_be_one_trial(*copy, *row) && rows_agree(table, *copy, *row);
     });
     if (found == unpaired.rend()) {
-      left.push_back(copy);
+      unmatched.push_back(copy);
       continue;
     }
     pairs.emplace_back(copy, *found);
     unpaired.erase(std::next(found).base());
   }
-  return std::ranges::find_first_of(left, unpaired, [](const RunRow* copy, const RunRow* row) {
+  return std::ranges::find_first_of(unmatched, unpaired, [](const RunRow* copy, const RunRow* row) {
            return may_be_one_trial(*copy, *row);
-         }) == left.end();
+         }) == unmatched.end();
 }
 
-/// The runs of `later` that repeat those of `earlier`, each with its original.
+/// Returns each row of `later` that duplicates a row of `earlier`, paired with that row. Returns
+/// nothing if `later` is a rerun and not a copy.
 RowPairs repeated_rows(const RunTable& table, const BatchRows& later, const BatchRows& earlier) {
   RowPairs pairs;
   for (auto next = later.begin(); next != later.end();) {
@@ -94,8 +101,9 @@ RowPairs repeated_rows(const RunTable& table, const BatchRows& later, const Batc
   return labelled || pairs.size() == later.size() ? pairs : RowPairs();
 }
 
-/// Rows of one file with the same label, unless any such rows differ: its labels then mean nothing.
-RowPairs doubled_rows(const RunTable& table, const BatchRows& rows) {
+/// Finds duplicates within one file: rows with the same task and trial label. If any two such rows
+/// disagree, the file's labels do not identify trials, and nothing is returned.
+RowPairs duplicates_within_batch(const RunTable& table, const BatchRows& rows) {
   RowPairs pairs;
   RunRow* original = nullptr;
   for (RunRow* row : rows) {
@@ -110,15 +118,15 @@ RowPairs doubled_rows(const RunTable& table, const BatchRows& rows) {
   return pairs;
 }
 
-/// The original takes what only the copy knows.
-void absorb_copy(RunTable& table, const RunRow& copy, RunRow& original) {
+/// Updates `original` with what only `copy` has: a better result, or a fault, trace, cost or label.
+void merge_copy(RunTable& table, const RunRow& copy, RunRow& original) {
   RunDetail detail = table.detail(original);
   const RunDetail& other = table.detail(copy);
-  const bool mended = mends(table, copy, original);
-  const bool outdated = mends(table, original, copy);
+  const bool copy_supersedes = supersedes(table, copy, original);
+  const bool original_supersedes = supersedes(table, original, copy);
   const bool knows_fault = other.fault == Fault::infrastructure || detail.fault == Fault::none ||
                            (detail.fault == Fault::unknown && other.fault != Fault::none);
-  if (mended || (knows_fault && !outdated)) {
+  if (copy_supersedes || (knows_fault && !original_supersedes)) {
     detail.fault = other.fault;
     detail.fault_detail = other.fault_detail;
   }
@@ -127,11 +135,11 @@ void absorb_copy(RunTable& table, const RunRow& copy, RunRow& original) {
   const auto was_only_regraded = [&](const RunRow& row) {
     return table.detail(row).fault_detail == harnesses::grading_error_detail;
   };
-  const bool is_rerun = mended && !was_only_regraded(original);
-  const bool is_earlier_run = outdated && !was_only_regraded(copy);
+  const bool is_rerun = copy_supersedes && !was_only_regraded(original);
+  const bool is_earlier_run = original_supersedes && !was_only_regraded(copy);
   if (is_rerun || (!detail.trace && !is_earlier_run)) detail.trace = other.trace;
   table.set_detail(original, std::move(detail));
-  if (mended) original.score = copy.score;
+  if (copy_supersedes) original.score = copy.score;
   if (is_rerun || (std::isnan(original.cost_usd) && !is_earlier_run))
     original.cost_usd = copy.cost_usd;
   if (original.trial == 0) original.trial = copy.trial;
@@ -146,13 +154,14 @@ void drop_pairs(RunTable& table, const RowPairs& pairs, BatchRows& rows, CaseCou
   }
   copies.count += pairs.size();
   for (const auto& [copy, original] : pairs) {
-    absorb_copy(table, *copy, *original);
+    merge_copy(table, *copy, *original);
     copy->task = dropped_task;
   }
   std::erase_if(rows, [](const RunRow* row) { return row->task == dropped_task; });
 }
 
-/// The largest first, so that a file which has grown takes the place of its earlier self.
+/// Groups the graded rows by batch, largest batch first, so that when a file has grown, its old
+/// version is the one treated as the copy.
 std::vector<BatchRows> rows_by_batch(const RunTable& table, Entry& entry) {
   std::map<int, BatchRows> by_batch;
   for (RunRow& row : entry.rows) {
@@ -195,7 +204,8 @@ void count_unlabelled_repeats(const RunTable& table, const EntryKey& key, const 
   }
 }
 
-/// By a paired test on the tasks that both have, at three standard errors.
+/// Whether the mean scores differ by at least three standard errors, in a paired test on the tasks
+/// that both sides ran.
 bool scores_differ(const BatchRows& first, const BatchRows& second) {
   const auto mean_on = [](const BatchRows& rows, int task) {
     const auto cell = std::ranges::equal_range(rows, task, {}, task_of_row);
@@ -203,35 +213,37 @@ bool scores_differ(const BatchRows& first, const BatchRows& second) {
     for (const RunRow* row : cell) sum += row->score;
     return cell.empty() ? not_stated : sum / std::ssize(cell);
   };
-  double lead = 0;
+  double total_difference = 0;
   double variance = 0;
   for (int task = dropped_task; const RunRow* row : first) {
     if (std::exchange(task, row->task) == row->task) continue;
     const double difference = mean_on(first, task) - mean_on(second, task);
     if (std::isnan(difference)) continue;
-    lead += difference;
+    total_difference += difference;
     variance += difference * difference;
   }
-  return variance > 0 && lead * lead >= 9 * variance;
+  return variance > 0 && total_difference * total_difference >= 9 * variance;
 }
 
-void count_unlike_reruns(const RunTable& table, std::span<const BatchRows> batches,
-                         CaseCount& unlike) {
+void count_inconsistent_reruns(const RunTable& table, std::span<const BatchRows> batches,
+                               CaseCount& inconsistent) {
   const auto file = [&](const BatchRows& rows) { return table.batches[rows.front()->batch].file; };
   for (std::size_t later = 1; later < batches.size(); ++later) {
-    if (!scores_differ(batches[later], batches.front()) || unlike.count++ > 0) continue;
-    unlike.example = fmt::format("{} and {}", file(batches.front()), file(batches[later]));
+    if (!scores_differ(batches[later], batches.front()) || inconsistent.count++ > 0) continue;
+    inconsistent.example = fmt::format("{} and {}", file(batches.front()), file(batches[later]));
   }
-  // Some harnesses write a file for each run, so a bank's runs are also set against the new ones.
-  std::array<BatchRows, 2> held_and_new;
+  // Some harnesses write one file for each run, which is too little to test. So all the runs from
+  // the bank are also compared with all the new ones.
+  std::array<BatchRows, 2> stored_and_new;
   for (const BatchRows& rows : batches) {
     if (!rows.empty())
-      held_and_new[table.batches[rows.front()->batch].path.empty() ? 0 : 1].append_range(rows);
+      stored_and_new[table.batches[rows.front()->batch].path.empty() ? 0 : 1].append_range(rows);
   }
-  if (held_and_new[0].empty() || held_and_new[1].empty()) return;
-  for (BatchRows& rows : held_and_new) std::ranges::sort(rows, {}, task_of_row);
-  if (scores_differ(held_and_new[0], held_and_new[1]) && unlike.count++ == 0) {
-    unlike.example = fmt::format("the bank's runs and those such as {}", file(held_and_new[1]));
+  if (stored_and_new[0].empty() || stored_and_new[1].empty()) return;
+  for (BatchRows& rows : stored_and_new) std::ranges::sort(rows, {}, task_of_row);
+  if (scores_differ(stored_and_new[0], stored_and_new[1]) && inconsistent.count++ == 0) {
+    inconsistent.example =
+        fmt::format("the bank's runs and those such as {}", file(stored_and_new[1]));
   }
 }
 
@@ -248,26 +260,26 @@ bool repeats_a_task(const Entry& entry) {
 void drop_copies(RunTable& table, const EntryKey& key, Entry& entry, CopyReport& report) {
   if (!repeats_a_task(entry)) return;
   std::vector<BatchRows> batches = rows_by_batch(table, entry);
-  std::unordered_map<int, std::vector<std::size_t>> holders;
+  std::unordered_map<int, std::vector<std::size_t>> batches_by_task;
   std::vector<std::size_t> compared_with(batches.size(), batches.size());
   for (std::size_t later = 0; later < batches.size(); ++later) {
     BatchRows& rows = batches[later];
-    drop_pairs(table, doubled_rows(table, rows), rows, report.copies);
-    std::vector<std::size_t> neighbours;
+    drop_pairs(table, duplicates_within_batch(table, rows), rows, report.copies);
+    std::vector<std::size_t> overlapping;
     for (const RunRow* row : rows) {
-      for (const std::size_t earlier : holders[row->task]) {
-        if (std::exchange(compared_with[earlier], later) != later) neighbours.push_back(earlier);
+      for (const std::size_t earlier : batches_by_task[row->task]) {
+        if (std::exchange(compared_with[earlier], later) != later) overlapping.push_back(earlier);
       }
     }
-    for (const std::size_t earlier : neighbours) {
+    for (const std::size_t earlier : overlapping) {
       drop_pairs(table, repeated_rows(table, rows, batches[earlier]), rows, report.copies);
     }
     for (const RunRow* row : rows) {
-      std::vector<std::size_t>& of_task = holders[row->task];
+      std::vector<std::size_t>& of_task = batches_by_task[row->task];
       if (of_task.empty() || of_task.back() != later) of_task.push_back(later);
     }
   }
-  count_unlike_reruns(table, batches, report.unlike_reruns);
+  count_inconsistent_reruns(table, batches, report.inconsistent_reruns);
   std::erase_if(entry.rows, [](const RunRow& row) { return row.task == dropped_task; });
   count_unlabelled_repeats(table, key, entry, report.unlabelled_repeats);
 }

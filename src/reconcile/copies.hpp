@@ -7,25 +7,26 @@
 
 namespace fewrun {
 
-/// How often something happened, and its first case, for a message.
+/// Counts the occurrences of something to warn about, and keeps the first as an example.
 struct CaseCount {
   std::size_t count = 0;
   std::string example;
 };
 
 struct CopyReport {
-  CaseCount copies;
-  CaseCount
-      unlike_reruns;  ///< Files that score too unlike another of their system to be its trials.
+  CaseCount copies;  ///< Runs that were dropped as duplicates.
+  /// Files whose scores differ too much from another file of the same system to be reruns of it.
+  CaseCount inconsistent_reruns;
   CaseCount unlabelled_repeats;  ///< Tasks with several runs that no trial label tells apart.
 };
 
-/// Leaves one of each run that several files hold.
+/// Removes duplicates from an entry, so that a run which appears in several files counts once.
 ///
-/// The choice is made for a file as a whole. Were it made run by run, a rerun would keep only the
-/// outcomes that changed, and 1, 1, 0 would read as one half. A file repeats another if they agree
-/// wherever they meet, and either all its runs are in the other or the shared ones have the same
-/// trial labels. One disagreement makes it a rerun, and then all its runs count.
+/// Whether a file is a copy is decided for the whole file. Deciding run by run would keep only
+/// those outcomes of a rerun that changed, so trials scoring 1, 1, 0 would average one half. A file
+/// repeats another if the two agree on every run that they share, and either all its runs are in
+/// the other or the shared runs have the same trial labels. A single disagreement makes the file a
+/// rerun, and then all its runs count.
 void drop_copies(RunTable& table, const EntryKey& key, Entry& entry, CopyReport& report);
 
 }  // namespace fewrun

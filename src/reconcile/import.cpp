@@ -10,7 +10,8 @@
 namespace fewrun {
 namespace {
 
-/// Says what is in the entries that the files spoke of.
+/// Fills in the result's benchmarks, file counts and warnings from the entries that the files
+/// mention. Also applies `source.errors_as_failures` to those entries.
 void describe_import(const Source& source, RunTable& table, const IntakeReport& report,
                      ImportResult& result) {
   RunCensus census;
@@ -48,7 +49,7 @@ ImportResult import_runs(const std::filesystem::path& bank_path, const Source& s
       result.changed |= bank::copy_traces(other, bank);
     }
     parts.options.on_trace = [&](TraceId id, const Trace& trace) { bank.store_trace(id, trace); };
-    describe_import(source, table, take_in(table, parts.inputs, parts.options), result);
+    describe_import(source, table, read_into_table(table, parts.inputs, parts.options), result);
     result.changed = bank::save_runs(bank, table) || result.changed;
     result.after = count_runs(table);
     return result.changed;

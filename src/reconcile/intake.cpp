@@ -12,25 +12,26 @@
 namespace fewrun {
 namespace {
 
-/// Moves the batches' rows into the table, but for those that it has seen whole.
-void admit_batches(RunTable& table, ParsedRecords& parsed, IntakeReport& report,
-                   CaseCount& copies) {
-  const std::size_t held_batches = table.batches.size();
+/// Moves the parsed batches into the table, skipping any whose fingerprint is already there. A
+/// batch that duplicates another in the same import is counted in `copies`; one that a bank holds
+/// is not.
+void add_batches(RunTable& table, ParsedRecords& parsed, IntakeReport& report, CaseCount& copies) {
+  const std::size_t stored_batches = table.batches.size();
   std::unordered_map<std::uint64_t, std::size_t> known;
-  for (std::size_t at = 1; at < held_batches; ++at) known[table.batches[at].fingerprint] = at;
+  for (std::size_t at = 1; at < stored_batches; ++at) known[table.batches[at].fingerprint] = at;
 
   for (ParsedBatch& batch : parsed.batches) {
     report.entries.insert(batch.key);
-    const std::uint64_t mark = fingerprint(batch, table);
+    const std::uint64_t batch_fingerprint = fingerprint(batch, table);
     std::vector<RunRow> rows = std::move(batch.rows);
-    const auto [place, is_new] = known.try_emplace(mark, table.batches.size());
-    if (!is_new && place->second < held_batches) {
+    const auto [place, is_new] = known.try_emplace(batch_fingerprint, table.batches.size());
+    if (!is_new && place->second < stored_batches) {
       table.batches[place->second].path = batch.origin->path;
     } else if (!is_new) {
       if (copies.count == 0) copies.example = batch.origin->name;
       copies.count += rows.size();
     } else {
-      table.batches.emplace_back(batch.origin->name, batch.benchmark_version, mark,
+      table.batches.emplace_back(batch.origin->name, batch.benchmark_version, batch_fingerprint,
                                  batch.origin->path);
       for (RunRow& row : rows) row.batch = static_cast<int>(place->second);
       Entry& entry = table.entries[batch.key];
@@ -56,11 +57,11 @@ void warn_of_repeats(const CopyReport& repeats, const CaseCount& guessed, Parsed
         "trials",
         counted(repeats.unlabelled_repeats.count, "task"), repeats.unlabelled_repeats.example));
   }
-  if (repeats.unlike_reruns.count > 0) {
+  if (repeats.inconsistent_reruns.count > 0) {
     parsed.warn(fmt::format(
         "{} count as trials of one system, but score too differently for that; give different "
         "agents' results one at a time",
-        repeats.unlike_reruns.example));
+        repeats.inconsistent_reruns.example));
   }
   if (guessed.count > 0) {
     parsed.warn(
@@ -82,8 +83,8 @@ void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords
   parsed.warn(fmt::format("{}: has no row for {}", inputs.systems_file.string(), some_of(missing)));
 }
 
-/// Of a corpus of damaged traces, the first few are enough to name.
-std::vector<std::string> abridged(std::vector<std::string> warnings) {
+/// Removes repeated warnings and caps their number, since every trace of a corpus may be damaged.
+std::vector<std::string> capped_warnings(std::vector<std::string> warnings) {
   constexpr std::size_t most = 50;
   std::set<std::string> seen;
   std::erase_if(warnings, [&](const std::string& warning) { return !seen.insert(warning).second; });
@@ -94,12 +95,13 @@ std::vector<std::string> abridged(std::vector<std::string> warnings) {
   return warnings;
 }
 
-/// The readers' warnings hold the cause, such as patches that have not been graded yet.
+/// Throws if the paths yielded nothing usable. The message quotes the readers' first warnings,
+/// since they give the cause, such as patches that have not been graded yet.
 void require_records(const Inputs& inputs, const ParsedRecords& parsed) {
   const auto is_from_paths = [&](const ListedTask& listed) {
     return inputs.tasks_file.empty() || listed.origin->name != inputs.tasks_file;
   };
-  if (inputs.paths.empty() || !parsed.batches.empty() || !parsed.attempts.empty() ||
+  if (inputs.paths.empty() || !parsed.batches.empty() || !parsed.ungraded_runs.empty() ||
       std::ranges::any_of(parsed.tasks, is_from_paths) ||
       (!parsed.systems.empty() && parsed.warnings.empty())) {
     return;
@@ -111,43 +113,44 @@ void require_records(const Inputs& inputs, const ParsedRecords& parsed) {
 
 }  // namespace
 
-IntakeReport take_in(RunTable& table, const Inputs& inputs, const IntakeOptions& options) {
+IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const IntakeOptions& options) {
   IntakeReport report;
   ParsedRecords parsed(table, options.on_trace);
   report.files = read_inputs(inputs, parsed);
-  parsed.warnings = abridged(std::move(parsed.warnings));
+  parsed.warnings = capped_warnings(std::move(parsed.warnings));
 
   require_records(inputs, parsed);
 
   name_systems(parsed, table, options.naming);
   std::set<std::string> described;
-  const std::map<std::string, SystemInfo> held = table.systems;
+  const std::map<std::string, SystemInfo> stored_systems = table.systems;
   for (const SystemInfo& system : parsed.systems) {
     table.describe(system);
     described.insert(system.name);
     // Result files only fill the gaps in what a bank knows, which may have come from --systems.
-    const auto known = held.find(system.name);
-    if (known != held.end() && !parsed.tabled_systems.contains(system.name))
+    const auto known = stored_systems.find(system.name);
+    if (known != stored_systems.end() && !parsed.listed_systems.contains(system.name))
       table.describe(known->second);
   }
   BenchmarkChooser benchmarks(table, options.naming);
   benchmarks.name_all(parsed);
-  // The tasks file was read first, and its texts must outlast those of harnesses.
+  // Later descriptions overwrite earlier ones. The tasks file was read first and must win over the
+  // texts in harness output, so the list is applied in reverse.
   for (const auto& listed : std::views::reverse(parsed.tasks)) {
     table.describe(listed.benchmark, listed.task);
   }
 
   CopyReport repeats;
-  admit_batches(table, parsed, report, repeats.copies);
+  add_batches(table, parsed, report, repeats.copies);
   for (auto& [key, entry] : table.entries) {
     if (entry.changed) drop_copies(table, key, entry, repeats);
   }
-  place_attempts(parsed, table, benchmarks, options.naming, inputs.task_ids);
-  for (const UngradedRun& attempt : parsed.attempts) {
-    report.entries.insert({attempt.run.benchmark, attempt.run.system});
-    report.agent_broke |= attempt.run.fault == Fault::infrastructure;
+  place_ungraded_runs(parsed, table, benchmarks, options.naming, inputs.task_ids);
+  for (const UngradedRun& ungraded : parsed.ungraded_runs) {
+    report.entries.insert({ungraded.run.benchmark, ungraded.run.system});
+    report.agent_broke |= ungraded.run.fault == Fault::infrastructure;
   }
-  warn_of_repeats(repeats, join_attempts(table, parsed.attempts), parsed);
+  warn_of_repeats(repeats, join_ungraded_runs(table, parsed.ungraded_runs), parsed);
   warn_of_unlisted(table, inputs, parsed, described);
   report.warnings = std::move(parsed.warnings);
   return report;

@@ -16,14 +16,14 @@ struct IntakeOptions {
 
 struct IntakeReport {
   FileCounts files;
-  std::set<EntryKey> entries;  ///< Those that the files spoke of, whether or not they changed.
-  bool agent_broke = false;    ///< An agent's own log shows a fault of the infrastructure.
+  std::set<EntryKey> entries;  ///< Every entry that the files mention, changed or not.
+  bool agent_broke = false;    ///< Whether an agent's own log shows an infrastructure error.
   std::vector<std::string> warnings;
 };
 
 /// Reads result files into the table: names their runs, leaves out copies, and joins traces to
 /// runs. Reading the same files again changes nothing.
-IntakeReport take_in(RunTable& table, const Inputs& inputs, const IntakeOptions& options);
+IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const IntakeOptions& options);
 
 /// Scores 0 for the entry's runs that the infrastructure broke.
 void count_broken_as_failures(RunTable& table, Entry& entry);

@@ -11,16 +11,18 @@ bool is_trial_number(std::string_view label) {
   return label.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-/// A table's trial 1 and a trace's session id do not contradict each other.
-bool labels_fit(std::string_view graded, std::string_view attempted) {
-  return graded.empty() || attempted.empty() || graded == attempted ||
-         is_trial_number(graded) != is_trial_number(attempted);
+/// Whether two trial labels could name the same trial. Labels of different kinds, such as "1" in a
+/// table and a session id in a trace, do not conflict.
+bool labels_fit(std::string_view graded_label, std::string_view ungraded_label) {
+  return graded_label.empty() || ungraded_label.empty() || graded_label == ungraded_label ||
+         is_trial_number(graded_label) != is_trial_number(ungraded_label);
 }
 
 long shared_folders(const std::filesystem::path& first, const std::filesystem::path& second) {
   return std::distance(first.begin(), std::ranges::mismatch(first, second).in1);
 }
 
+/// Joins ungraded runs to the rows of one system on one benchmark.
 class EntryJoiner {
  public:
   EntryJoiner(RunTable& table, Entry& entry, CaseCount& guessed)
@@ -29,17 +31,17 @@ class EntryJoiner {
       cells_[entry.rows[at].task].push_back(at);
   }
 
-  void join(const UngradedRun& attempt) {
-    const int task = table_.tasks.number(attempt.run.task);
-    if (attempt.has_patch) patched_tasks_.insert(task);
+  void join(const UngradedRun& ungraded) {
+    const int task = table_.tasks.number(ungraded.run.task);
+    if (ungraded.has_patch) patched_tasks_.insert(task);
     std::vector<std::size_t>& cell = cells_[task];
-    const std::vector<RunRow*> fitting = best_fits(attempt, cell);
+    const std::vector<RunRow*> fitting = best_fits(ungraded, cell);
     if (fitting.empty()) {
       cell.push_back(entry_.rows.size());
-      RunRow& row = entry_.rows.emplace_back(task, table_.trials.number(attempt.run.trial));
-      table_.set_detail(row, {.graded = false, .path = attempt.path});
+      RunRow& row = entry_.rows.emplace_back(task, table_.trials.number(ungraded.run.trial));
+      table_.set_detail(row, {.graded = false, .path = ungraded.path});
       entry_.changed = true;
-      fill(row, attempt);
+      fill(row, ungraded);
       return;
     }
     RunRow& first =
@@ -47,14 +49,15 @@ class EntryJoiner {
           if (one->trial == other->trial) return one->score > other->score;
           return trial_before(table_.trials[one->trial], table_.trials[other->trial]);
         });
-    const bool is_guess = fitting.size() > 1 && table_.detail(first).trace != attempt.trace;
-    if (is_guess && attempt.trace && guessed_.count++ == 0) guessed_.example = attempt.path;
-    // A cost or a fault is not worth a guess.
-    if (fitting.size() == 1 || attempt.trace) fill(first, attempt);
+    const bool is_guess = fitting.size() > 1 && table_.detail(first).trace != ungraded.trace;
+    if (is_guess && ungraded.trace && guessed_.count++ == 0) guessed_.example = ungraded.path;
+    // When several rows fit, a trace goes to the first, but a cost or fault alone is dropped.
+    if (fitting.size() == 1 || ungraded.trace) fill(first, ungraded);
   }
 
-  /// An agent that ran into a limit leaves no patch, and a grader nothing to report. Such runs have
-  /// failed, but count only once all the others are graded: alone, they would drag the score down.
+  /// Scores 0 for runs that ended in a fault and left no patch, as when an agent hits a limit: no
+  /// grader will ever report on them. This is done only once no other run awaits grading, since
+  /// counting these failures without the rest would bias the score downward.
   void fail_runs_with_nothing_to_grade() {
     std::vector<RunRow*> unscored;
     bool has_graded = false;
@@ -71,20 +74,23 @@ class EntryJoiner {
   }
 
  private:
-  std::vector<RunRow*> best_fits(const UngradedRun& attempt, std::span<const std::size_t> cell) {
+  /// Returns the rows of `cell` that fit the ungraded run best. In order of priority, it prefers
+  /// the same trial label, the same trace, the nearest result file in the folder tree, and a graded
+  /// row.
+  std::vector<RunRow*> best_fits(const UngradedRun& ungraded, std::span<const std::size_t> cell) {
     std::vector<RunRow*> best;
     std::tuple<bool, bool, long, bool> best_fit;
     for (const std::size_t at : cell) {
       RunRow& row = entry_.rows[at];
       const std::string& label = table_.trials[row.trial];
       const std::optional<TraceId>& trace = table_.detail(row).trace;
-      const bool same_label = !label.empty() && label == attempt.run.trial;
-      const bool same_trace = trace && trace == attempt.trace;
-      if (!labels_fit(label, attempt.run.trial)) continue;
-      if (attempt.trace && trace && !same_trace && !same_label) continue;
+      const bool same_label = !label.empty() && label == ungraded.run.trial;
+      const bool same_trace = trace && trace == ungraded.trace;
+      if (!labels_fit(label, ungraded.run.trial)) continue;
+      if (ungraded.trace && trace && !same_trace && !same_label) continue;
       const long nearness =
-          attempt.origin && cell.size() > 1
-              ? shared_folders(table_.batches[row.batch].path, attempt.origin->path)
+          ungraded.origin && cell.size() > 1
+              ? shared_folders(table_.batches[row.batch].path, ungraded.origin->path)
               : 0;
       const std::tuple fit(same_label, same_trace, nearness, table_.detail(row).graded);
       if (!best.empty() && fit < best_fit) continue;
@@ -95,33 +101,36 @@ class EntryJoiner {
     return best;
   }
 
-  void fill(RunRow& row, const UngradedRun& attempt) {
+  /// Copies into the row the trace, score, fault and cost that it lacks.
+  void fill(RunRow& row, const UngradedRun& ungraded) {
     RunDetail detail = table_.detail(row);
-    if (!detail.trace && attempt.trace) {
-      detail.trace = attempt.trace;
-      if (!detail.graded) detail.path = attempt.path;
+    if (!detail.trace && ungraded.trace) {
+      detail.trace = ungraded.trace;
+      if (!detail.graded) detail.path = ungraded.path;
     }
-    const bool takes_score = !detail.graded && std::isnan(row.score) && attempt.run.score;
-    if (takes_score) row.score = *attempt.run.score;
-    if (takes_fault(row, detail, attempt)) {
-      detail.fault = attempt.run.fault;
-      detail.fault_detail = attempt.run.fault_detail;
+    const bool takes_score = !detail.graded && std::isnan(row.score) && ungraded.run.score;
+    if (takes_score) row.score = *ungraded.run.score;
+    if (takes_fault(row, detail, ungraded)) {
+      detail.fault = ungraded.run.fault;
+      detail.fault_detail = ungraded.run.fault_detail;
     }
-    const bool takes_cost = std::isnan(row.cost_usd) && attempt.run.cost_usd;
-    if (takes_cost) row.cost_usd = *attempt.run.cost_usd;
+    const bool takes_cost = std::isnan(row.cost_usd) && ungraded.run.cost_usd;
+    if (takes_cost) row.cost_usd = *ungraded.run.cost_usd;
     entry_.changed |= takes_score || takes_cost || detail != table_.detail(row);
     table_.set_detail(row, std::move(detail));
   }
 
-  /// A grader sees only an empty or half-done patch where the agent's own log shows that the API
-  /// was down. An ordinary failure is voided by its own trace alone, and a pass never.
-  static bool takes_fault(const RunRow& row, const RunDetail& detail, const UngradedRun& attempt) {
-    const Fault fault = attempt.run.fault;
+  /// Whether the ungraded run's fault should replace the row's. For example, a grader sees only an
+  /// empty or partial patch where the agent's own log shows that the API was down. A graded failure
+  /// with no fault becomes an infrastructure error only on the evidence of its own trace, and a run
+  /// that scored above 0 is never changed.
+  static bool takes_fault(const RunRow& row, const RunDetail& detail, const UngradedRun& ungraded) {
+    const Fault fault = ungraded.run.fault;
     if (row.score > 0 || fault == detail.fault || detail.fault == Fault::infrastructure)
       return false;
     if (fault == Fault::infrastructure) {
       return !detail.graded || detail.fault != Fault::none ||
-             (attempt.trace && attempt.trace == detail.trace);
+             (ungraded.trace && ungraded.trace == detail.trace);
     }
     return fault == Fault::agent || (!detail.graded && detail.fault == Fault::none);
   }
@@ -135,22 +144,22 @@ class EntryJoiner {
 
 }  // namespace
 
-CaseCount join_attempts(RunTable& table, std::span<const UngradedRun> attempts) {
+CaseCount join_ungraded_runs(RunTable& table, std::span<const UngradedRun> ungraded_runs) {
   std::map<EntryKey, std::vector<const UngradedRun*>> by_entry;
-  for (const UngradedRun& attempt : attempts) {
-    by_entry[{attempt.run.benchmark, attempt.run.system}].push_back(&attempt);
+  for (const UngradedRun& ungraded : ungraded_runs) {
+    by_entry[{ungraded.run.benchmark, ungraded.run.system}].push_back(&ungraded);
   }
   CaseCount guessed;
-  for (auto& [key, own] : by_entry) {
-    // Where traces compete for a run, the retry goes before the broken try, and the agent before a
-    // shorter sub-agent.
-    std::ranges::stable_sort(own, std::greater(), [](const UngradedRun* attempt) {
-      return std::tuple(attempt->trace.has_value(), !attempt->run.trial.empty(),
-                        attempt->run.fault != Fault::infrastructure, attempt->steps,
-                        attempt->trace);
+  for (auto& [key, entry_runs] : by_entry) {
+    // When several traces fit one run, the first joined wins. This order puts a retry before the
+    // try that broke, and the main agent's trace before a sub-agent's shorter one.
+    std::ranges::stable_sort(entry_runs, std::greater(), [](const UngradedRun* ungraded) {
+      return std::tuple(ungraded->trace.has_value(), !ungraded->run.trial.empty(),
+                        ungraded->run.fault != Fault::infrastructure, ungraded->steps,
+                        ungraded->trace);
     });
     EntryJoiner joiner(table, table.entries[key], guessed);
-    for (const UngradedRun* attempt : own) joiner.join(*attempt);
+    for (const UngradedRun* ungraded : entry_runs) joiner.join(*ungraded);
     joiner.fail_runs_with_nothing_to_grade();
   }
   return guessed;

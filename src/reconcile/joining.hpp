@@ -7,8 +7,9 @@
 
 namespace fewrun {
 
-/// Gives each placed attempt's trace, cost and fault to its run, or adds it as an ungraded run.
-/// Returns the traces that could belong to any of several trials, and went to the first.
-CaseCount join_attempts(RunTable& table, std::span<const UngradedRun> attempts);
+/// Merges each ungraded run's trace, cost and fault into the matching row of the table, or adds an
+/// ungraded row if none matches. `place_ungraded_runs` must have been called first. Returns the
+/// count of traces that fitted several trials equally well and were given to the first.
+CaseCount join_ungraded_runs(RunTable& table, std::span<const UngradedRun> ungraded_runs);
 
 }  // namespace fewrun

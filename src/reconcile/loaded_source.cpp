@@ -43,7 +43,7 @@ LoadedSource::LoadedSource(const Source& source, bool for_target)
       if (!streamed_features_.contains(id)) streamed_features_[id] = text::trace_features(trace);
     };
   }
-  IntakeReport report = take_in(table, parts.inputs, parts.options);
+  IntakeReport report = read_into_table(table, parts.inputs, parts.options);
   agent_broke = report.agent_broke;
   warnings = std::move(report.warnings);
   std::erase_if(table.entries, [](const auto& entry) { return entry.second.rows.empty(); });
@@ -64,7 +64,7 @@ std::vector<std::vector<TraceVector>> LoadedSource::vectors(
     for (std::size_t which = 0; which < banks_.size(); ++which) {
       const bank::Bank& bank = banks_[which];
       if (!bank.has_trace(id)) continue;
-      // Features are not stored, so that they are always those of this release.
+      // Features are recomputed and never stored, so that they always match this release.
       if (own.empty()) own.push_back(text::trace_features(bank.trace(id)));
       for (const VectorSpace& space : stored_spaces_[which]) {
         if (std::ranges::contains(own, space, &TraceVector::space)) continue;

@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "bank/bank.hpp"
-#include "fewrun/show.hpp"
 #include "fewrun/sources.hpp"
 #include "reconcile/intake.hpp"
 
 namespace fewrun {
 
-/// A source's paths, sorted into banks and files for the readers.
+/// A Source split into its banks, already opened, and the inputs that the file readers will read.
 struct SourceParts {
   std::vector<bank::Bank> banks;
   Inputs inputs;
@@ -20,7 +19,7 @@ struct SourceParts {
   explicit SourceParts(const Source& source);
 };
 
-/// The runs of a source's banks and files together, and the vectors of their traces.
+/// All the runs of a source's banks and files in one table, with access to their traces' vectors.
 class LoadedSource {
  public:
   RunTable table;
@@ -29,7 +28,8 @@ class LoadedSource {
 
   LoadedSource(const Source& source, bool for_target);
 
-  /// For each trace, its features and then its stored vectors; nothing without `with_traces`.
+  /// Returns each trace's feature vector, followed by the vectors that the banks store for it. The
+  /// lists are empty unless `Source::with_traces` is set.
   [[nodiscard]] std::vector<std::vector<TraceVector>> vectors(
       const std::vector<TraceId>& traces) const;
 
@@ -42,18 +42,19 @@ class LoadedSource {
   std::unordered_map<TraceId, TraceVector> streamed_features_;
 };
 
-/// Counts the runs that need a word to the user.
+/// Counts runs by status, and writes the warnings about broken, unclear and ungraded ones.
 class RunCensus {
  public:
   long scored = 0;
   long broken = 0;
   long ungraded = 0;
-  long unclear = 0;  ///< Failures of `Fault::unknown`.
+  long unclear = 0;  ///< Scored runs whose fault is `Fault::unknown`.
   long traced = 0;
 
   void add(const RunTable& table, const EntryKey& key, const Entry& entry);
 
-  /// For references. A target's broken and unclear runs are reported with its estimate.
+  /// Returns the warnings for references. A target needs only `ungraded_warning`, because its
+  /// broken and unclear runs are reported with its estimate.
   [[nodiscard]] std::vector<std::string> warnings() const;
   [[nodiscard]] std::string ungraded_warning() const;
 
@@ -65,14 +66,15 @@ class RunCensus {
   std::string first_ungraded_;
 };
 
-/// Of one benchmark, or of all if it is empty.
+/// Counts one benchmark, or all of them if `benchmark` is empty.
 BankCounts count_runs(const RunTable& table, const std::string& benchmark = "");
 
-/// The name that the user meant by `wanted`, or an Error that lists the choices.
+/// Returns the one of `names` that `wanted` matches, allowing for case and separators, or throws an
+/// Error that lists the choices. `what` is the noun for the message, such as "benchmark".
 std::string picked_name(const Source& source, const std::set<std::string>& names,
                         const std::string& wanted, std::string_view what);
 
-/// "runs.csv", or "runs.csv and 2 more paths", to start a message.
+/// Names the source at the start of a message: "runs.csv", or "runs.csv and 2 more paths".
 std::string source_name(const Source& source);
 
 }  // namespace fewrun

@@ -7,38 +7,43 @@
 
 #include "reconcile/parsed_records.hpp"
 
-// Which system and benchmark new runs belong to, where their files do not say.
+// Decides which system and benchmark newly read runs belong to, where their files do not say.
 
 namespace fewrun {
 
+/// The names that the user gave with --benchmark and --system. Either may be empty.
 struct Naming {
-  std::string benchmark;  ///< As the user gave them; either may be empty.
+  std::string benchmark;
   std::string system;
-  /// One system's runs are wanted: unnamed runs are all its own, and stated names are kept.
+  /// Set when loading a target. Runs that state no system are then taken to be the target's, and
+  /// the names above pick among stated names instead of replacing them.
   bool for_target = false;
 };
 
-/// A name such as "results", "trajs" or "output", which tells nothing of a system or a task.
+/// Whether this is a name like "results", "trajs" or "output", which identifies no system or task.
 bool is_generic_name(std::string_view name);
 
 /// A file's or archive's name without suffixes such as ".traj.json" or ".tar".
 std::string bare_name(const std::filesystem::path& path);
 
-/// The nearest file or folder name that can stand for a system, from `origin`'s file upward.
+/// Derives a system's name from a path: the first name that is not generic, searching upward from
+/// the file, or from its folder if `file_may_name` is false.
 std::string system_from_path(const Origin& origin, bool file_may_name);
 
-/// Gives every batch a system; a target's may stay empty.
+/// Gives every batch a system name. For a target the name may stay empty.
 void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& naming);
 
-/// Knows the tasks of each benchmark, and so where runs that state none belong.
+/// Assigns runs that state no benchmark to one, by comparing their tasks with each benchmark's.
 class BenchmarkChooser {
  public:
   BenchmarkChooser(RunTable& table, const Naming& naming);
 
-  /// Gives every batch and listed task a benchmark, and drops what `Naming::benchmark` leaves out.
+  /// Gives every batch and listed task a benchmark. If `Naming::benchmark` picks one of several
+  /// stated benchmarks, the records of the others are dropped.
   void name_all(ParsedRecords& parsed);
 
-  /// Throws Error where several benchmarks fit equally well.
+  /// Returns the benchmark for a group of tasks read from `origin`. Throws Error where several
+  /// benchmarks fit equally well, except for a target, which gets the default benchmark.
   std::string choose(const std::unordered_set<int>& tasks, const Origin& origin);
 
  private:
@@ -49,8 +54,8 @@ class BenchmarkChooser {
 
   RunTable& table_;
   Naming naming_;
-  std::map<std::string, std::unordered_set<int>> tasks_;
-  std::set<std::string> arrived_;
+  std::map<std::string, std::unordered_set<int>> tasks_;  ///< Task numbers by benchmark.
+  std::set<std::string> parsed_benchmarks_;  ///< The benchmarks of the batches just read.
 };
 
 }  // namespace fewrun

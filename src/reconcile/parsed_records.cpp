@@ -38,8 +38,8 @@ TraceId trace_id(const Trace& trace, std::string_view task) {
   return static_cast<TraceId>(digest.value() >> 1U);
 }
 
-/// From the name of the path given; a file given by itself keeps the two folders above it.
-std::filesystem::path telling_path(const Origin& origin) {
+/// Returns the value for `UngradedRun::path`.
+std::filesystem::path identifying_path(const Origin& origin) {
   std::filesystem::path above = origin.root.parent_path();
   if (origin.path == origin.root) above = above.parent_path().parent_path();
   const std::filesystem::path inside = origin.path.lexically_relative(above);
@@ -61,8 +61,8 @@ ParsedBatch& ParsedRecords::batch_of(const Run& run) {
       return latest;
     }
   }
-  // By the origin's address, so that a file given twice makes two batches. Each batch keeps its
-  // origin alive, so no address comes up again.
+  // The key includes the Origin's address, so that a file given twice makes two batches. Each batch
+  // keeps its Origin alive, so an address is never reused.
   const auto address = std::bit_cast<std::array<char, sizeof(void*)>>(origin().get());
   key_.assign(address.begin(), address.end());
   for (const std::string* part : {&run.system, &run.benchmark, &run.benchmark_version}) {
@@ -93,19 +93,20 @@ void ParsedRecords::add_run(Run run) {
 }
 
 void ParsedRecords::add_attempt(Run run, const Trace* trace) {
-  UngradedRun attempt{.run = std::move(run), .path = telling_path(*origin()), .origin = origin()};
-  std::optional<double>& cost = attempt.run.cost_usd;
+  UngradedRun ungraded{
+      .run = std::move(run), .path = identifying_path(*origin()), .origin = origin()};
+  std::optional<double>& cost = ungraded.run.cost_usd;
   if (trace != nullptr) {
-    const std::string& task = attempt.run.task;
-    attempt.trace = trace_id(*trace, task.empty() ? attempt.path.filename().native() : task);
-    attempt.steps = trace->steps.size();
-    attempt.has_patch = !trace->patch.empty();
+    const std::string& task = ungraded.run.task;
+    ungraded.trace = trace_id(*trace, task.empty() ? ungraded.path.filename().native() : task);
+    ungraded.steps = trace->steps.size();
+    ungraded.has_patch = !trace->patch.empty();
     if (!cost) cost = trace->cost_usd;
-    if (on_trace_) on_trace_(*attempt.trace, *trace);
+    if (on_trace_) on_trace_(*ungraded.trace, *trace);
   }
   if (std::isnan(known_cost(cost))) cost.reset();
-  if (!(attempt.run.score >= 0 && attempt.run.score <= 1)) attempt.run.score.reset();
-  attempts.push_back(std::move(attempt));
+  if (!(ungraded.run.score >= 0 && ungraded.run.score <= 1)) ungraded.run.score.reset();
+  ungraded_runs.push_back(std::move(ungraded));
 }
 
 void ParsedRecords::add_task(std::string_view benchmark, TaskInfo task) {

@@ -12,7 +12,7 @@ namespace fewrun {
 
 using OriginPointer = std::shared_ptr<const Origin>;
 
-/// A batch that has been read, and is not yet in the table.
+/// One file's graded runs of one system on one benchmark, read but not yet added to the table.
 struct ParsedBatch {
   OriginPointer origin;
   EntryKey key;
@@ -20,14 +20,17 @@ struct ParsedBatch {
   std::vector<RunRow> rows;
 };
 
-/// What an ungraded file says of a run.
+/// A run as described by a file that does not grade it, such as an agent's log or trace. It is
+/// later joined to the graded run that it belongs to, or else becomes an ungraded row of the table.
 struct UngradedRun {
   Run run;
   std::optional<TraceId> trace;
   std::size_t steps = 0;
   bool has_patch = false;
-  std::filesystem::path path;  ///< From the name of the path that the user gave.
-  OriginPointer origin;        ///< Null for one that came from a bank.
+  /// The end of the file's path, which may name its system and task. It starts at the folder or
+  /// archive that the user gave; a file given by itself keeps the two folders above it.
+  std::filesystem::path path;
+  OriginPointer origin;  ///< Null for a run that came from a bank.
 };
 
 struct ListedTask {
@@ -36,20 +39,20 @@ struct ListedTask {
   TaskInfo task;
 };
 
-/// Sees each trace once, as it streams past.
+/// Called with each trace as it is read. Traces are not kept in memory afterwards.
 using TraceHandler = std::function<void(TraceId, const Trace&)>;
 
-/// Holds what readers find, with names as they were stated.
+/// Collects what the readers find, with system and benchmark names as the files state them.
 class ParsedRecords final : public Records {
  public:
   std::vector<ParsedBatch> batches;
-  std::vector<UngradedRun> attempts;
+  std::vector<UngradedRun> ungraded_runs;
   std::vector<SystemInfo> systems;
-  std::set<std::string> tabled_systems;  ///< Those that a table of systems describes.
+  std::set<std::string> listed_systems;  ///< The systems that a table of systems describes.
   std::vector<ListedTask> tasks;
   std::vector<std::string> warnings;
 
-  /// The rows' numbers point into `table`.
+  /// The rows hold indices into `table`, which stores task names, trial labels and run details.
   ParsedRecords(RunTable& table, TraceHandler on_trace)
       : table_(table), on_trace_(std::move(on_trace)) {}
 
@@ -57,7 +60,7 @@ class ParsedRecords final : public Records {
   void add_attempt(Run run, const Trace* trace) override;
   void add_system(SystemInfo system) override { systems.push_back(std::move(system)); }
   void list_system(SystemInfo system) override {
-    tabled_systems.insert(system.name);
+    listed_systems.insert(system.name);
     add_system(std::move(system));
   }
   void add_task(std::string_view benchmark, TaskInfo task) override;
@@ -73,7 +76,7 @@ class ParsedRecords final : public Records {
   std::size_t latest_ = 0;
 };
 
-/// The same for the same runs, in any order and from any file.
+/// Hashes a batch's names and runs. The hash does not depend on the rows' order or the file's name.
 std::uint64_t fingerprint(const ParsedBatch& batch, const RunTable& table);
 
 }  // namespace fewrun

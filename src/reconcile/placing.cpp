@@ -8,14 +8,15 @@
 namespace fewrun {
 namespace {
 
-/// What the graded runs can tell of an attempt.
+/// Indexes the known tasks, systems and trial labels, for matching ungraded runs to graded ones.
 class GradedIndex {
  public:
   PathNames tasks;
   PathNames systems;
 
-  /// The one run, or the one system's runs, with a label such as a trial folder's name.
-  struct Labelled {
+  /// Where a trial label, such as a trial folder's name, is used. `key` is null unless exactly one
+  /// entry uses the label, and `task` is 0 unless exactly one task does.
+  struct LabelUse {
     const EntryKey* key = nullptr;
     int task = 0;
   };
@@ -41,12 +42,13 @@ class GradedIndex {
     for (const std::string& id : task_ids) tasks.add(id);
   }
 
-  [[nodiscard]] Labelled labelled(const std::string& trial) const {
+  [[nodiscard]] LabelUse label_use(const std::string& trial) const {
     const auto found = labels_.find(trial);
-    return found == labels_.end() ? Labelled() : found->second;
+    return found == labels_.end() ? LabelUse() : found->second;
   }
 
-  /// The benchmarks on which the system ran this task; or else its only benchmark.
+  /// Returns the benchmarks on which the system ran this task. If the system has graded runs on
+  /// only one benchmark, returns that one whatever the task.
   std::set<std::string> benchmarks(const std::string& system, const std::string& task) {
     std::set<std::string> found;
     const std::vector<const EntryKey*>& keys = keys_[system];
@@ -64,16 +66,16 @@ class GradedIndex {
 
  private:
   void add_label(const EntryKey& key, const RunRow& row) {
-    constexpr std::size_t shortest_telling_label = 6;
+    constexpr std::size_t shortest_distinctive_label = 6;
     const std::string& label = table_.trials[row.trial];
-    if (label.size() < shortest_telling_label) return;
-    Labelled& held = labels_.try_emplace(label, &key, row.task).first->second;
-    if (held.key != &key) held.key = nullptr;
-    if (held.task != row.task) held.task = 0;
+    if (label.size() < shortest_distinctive_label) return;
+    LabelUse& use = labels_.try_emplace(label, &key, row.task).first->second;
+    if (use.key != &key) use.key = nullptr;
+    if (use.task != row.task) use.task = 0;
   }
 
   RunTable& table_;
-  std::unordered_map<std::string, Labelled> labels_;
+  std::unordered_map<std::string, LabelUse> labels_;
   std::unordered_map<std::string, std::vector<const EntryKey*>> keys_;
   std::unordered_map<const EntryKey*, std::unordered_set<int>> tasks_run_;
 };
@@ -81,29 +83,32 @@ class GradedIndex {
 struct Placement {
   std::string task;
   std::string system;      ///< Empty where nothing names one.
-  bool graded = false;     ///< Whether `system` is surely that of some graded runs.
-  bool by_folder = false;  ///< Whether a folder's name gave it.
+  bool graded = false;     ///< Whether `system` is known to have graded runs.
+  bool by_folder = false;  ///< Whether `system` came from a folder's name.
 };
 
-/// `stated_may_be` holds the systems that an attempt's own word is taken for; empty means any.
-Placement first_placement(UngradedRun& attempt, const GradedIndex& index, const RunTable& table,
-                          const std::set<std::string>& stated_may_be) {
-  const PathReading path = read_path(attempt, index.tasks);
+/// Places one run by its path, trial label and stated system: every rule of `place_ungraded_runs`
+/// except the nearest result files. A stated system counts as known only if it is in
+/// `allowed_systems`, or that set is empty.
+Placement first_placement(UngradedRun& ungraded, const GradedIndex& index, const RunTable& table,
+                          const std::set<std::string>& allowed_systems) {
+  const ParsedPath path = parse_run_path(ungraded, index.tasks);
   const std::span<const std::string> folders = std::span(path.parts).first(path.folders);
-  const std::string& stated = attempt.run.system;
+  const std::string& stated = ungraded.run.system;
   if (const auto parent = index.systems.find_ending(folders); parent && path.holds_task) {
     return {path.task, parent->name, true, true};
   }
-  GradedIndex::Labelled run = index.labelled(attempt.run.trial);
+  GradedIndex::LabelUse run = index.label_use(ungraded.run.trial);
   for (auto part = path.parts.rbegin(); run.key == nullptr && part != path.parts.rend(); ++part) {
-    run = index.labelled(*part);
-    if (run.key != nullptr && attempt.run.trial.empty()) attempt.run.trial = *part;
+    run = index.label_use(*part);
+    if (run.key != nullptr && ungraded.run.trial.empty()) ungraded.run.trial = *part;
   }
   if (run.key != nullptr) {
-    const bool takes_task = run.task != 0 && !index.tasks.contains(attempt.run.task);
+    const bool takes_task = run.task != 0 && !index.tasks.contains(ungraded.run.task);
     return {takes_task ? table.tasks[run.task] : path.task, run.key->system, true};
   }
-  if (index.systems.contains(stated) && (stated_may_be.empty() || stated_may_be.contains(stated))) {
+  if (index.systems.contains(stated) &&
+      (allowed_systems.empty() || allowed_systems.contains(stated))) {
     return {path.task, stated, true};
   }
   for (std::size_t end = folders.size(); end > 0; --end) {
@@ -112,13 +117,15 @@ Placement first_placement(UngradedRun& attempt, const GradedIndex& index, const 
     }
   }
   const auto folder = std::find_if_not(folders.rbegin(), folders.rend(), is_generic_name);
-  // The folder that the user gave is often just where a harness wrote.
+  // The top folder, which the user gave, is often just a harness's output folder, so its name does
+  // not override a stated system.
   const bool names_system = path.holds_task && folder != folders.rend() &&
                             (stated.empty() || std::next(folder) != folders.rend());
   return {path.task, names_system ? *folder : stated, false, names_system};
 }
 
-/// The system of the result files in the nearest folder that has any, if they have only one.
+/// Finds the nearest folder above a file that contains result files, and returns their system if
+/// they all have the same one.
 class NearestSystems {
  public:
   explicit NearestSystems(std::span<const ParsedBatch> batches) {
@@ -145,9 +152,11 @@ class NearestSystems {
   std::unordered_map<std::string, std::optional<std::string>> owners_;
 };
 
-/// Gives attempts to the system whose results came with them, or that the user named.
-void adopt_attempts(const ParsedRecords& parsed, const Naming& naming,
-                    std::vector<Placement>& placements) {
+/// Reassigns ungraded runs to an owner: the system whose result files are nearest, or the one that
+/// the user named. A run keeps the system it has if the owner would get two systems' traces for one
+/// task, or if a folder named that system and the owner has a trace folder of its own.
+void assign_to_owners(const ParsedRecords& parsed, const Naming& naming,
+                      std::vector<Placement>& placements) {
   std::optional<std::string> sole;
   if (parsed.batches.empty() && !naming.system.empty()) sole = naming.system;
   if (parsed.batches.empty() && !sole && naming.for_target) sole = placements.front().system;
@@ -159,12 +168,12 @@ void adopt_attempts(const ParsedRecords& parsed, const Naming& naming,
   std::set<std::string> contested;
   for (std::size_t at = 0; at < placements.size(); ++at) {
     const Placement& placement = placements[at];
-    const UngradedRun& attempt = parsed.attempts[at];
+    const UngradedRun& ungraded = parsed.ungraded_runs[at];
     const auto& owner =
         owners.emplace_back(sole               ? sole
                             : placement.graded ? placement.system
-                                               : nearest.find(attempt.origin->path));
-    if (!owner || !attempt.trace || placement.system.empty()) continue;
+                                               : nearest.find(ungraded.origin->path));
+    if (!owner || !ungraded.trace || placement.system.empty()) continue;
     if (placement.by_folder && placement.system == *owner &&
         (placement.graded || !naming.system.empty())) {
       has_own_folder.insert(*owner);
@@ -181,108 +190,109 @@ void adopt_attempts(const ParsedRecords& parsed, const Naming& naming,
   }
 }
 
-/// Whether these traces all came before, together with the results that they belong to.
-bool holds_every_trace(const RunTable& table, std::span<const UngradedRun> attempts) {
-  std::unordered_set<TraceId> held;
+/// Whether there are traces among these runs, and every one is already joined to a graded run.
+bool all_traces_already_joined(const RunTable& table, std::span<const UngradedRun> ungraded_runs) {
+  std::unordered_set<TraceId> joined;
   for (const RunDetail& detail : table.details) {
-    if (detail.trace && detail.graded) held.insert(*detail.trace);
+    if (detail.trace && detail.graded) joined.insert(*detail.trace);
   }
-  const auto is_held = [&](const UngradedRun& one) {
-    return one.trace && held.contains(*one.trace);
+  const auto is_joined = [&](const UngradedRun& one) {
+    return one.trace && joined.contains(*one.trace);
   };
-  return std::ranges::any_of(attempts, is_held) &&
-         std::ranges::all_of(attempts,
-                             [&](const UngradedRun& one) { return !one.trace || is_held(one); });
+  return std::ranges::any_of(ungraded_runs, is_joined) &&
+         std::ranges::all_of(ungraded_runs,
+                             [&](const UngradedRun& one) { return !one.trace || is_joined(one); });
 }
 
-/// Takes out of the table the ungraded runs whose path or system now leads to graded ones.
-std::vector<UngradedRun> recall_ungraded(RunTable& table, GradedIndex& index) {
-  std::vector<UngradedRun> recalled;
+/// Removes and returns the table's ungraded rows that now match a system with graded runs.
+std::vector<UngradedRun> take_matching_ungraded(RunTable& table, GradedIndex& index) {
+  std::vector<UngradedRun> taken;
   for (auto& [key, entry] : table.entries) {
     entry.changed |= 0 < std::erase_if(entry.rows, [&](const RunRow& row) {
                        const RunDetail& detail = table.detail(row);
                        if (detail.graded) return false;
-                       UngradedRun attempt{.run = {.system = key.system,
-                                                   .task = table.tasks[row.task],
-                                                   .trial = table.trials[row.trial],
-                                                   .fault = detail.fault,
-                                                   .fault_detail = detail.fault_detail},
-                                           .trace = detail.trace,
-                                           .path = detail.path};
-                       const Placement placement = first_placement(attempt, index, table, {});
+                       UngradedRun ungraded{.run = {.system = key.system,
+                                                    .task = table.tasks[row.task],
+                                                    .trial = table.trials[row.trial],
+                                                    .fault = detail.fault,
+                                                    .fault_detail = detail.fault_detail},
+                                            .trace = detail.trace,
+                                            .path = detail.path};
+                       const Placement placement = first_placement(ungraded, index, table, {});
                        if (!placement.graded) return false;
                        const auto benchmarks = index.benchmarks(placement.system, placement.task);
-                       attempt.run.benchmark =
+                       ungraded.run.benchmark =
                            benchmarks.size() == 1 ? *benchmarks.begin() : key.benchmark;
-                       attempt.run.system = placement.system;
-                       attempt.run.task = placement.task;
-                       if (!std::isnan(row.score)) attempt.run.score = row.score;
-                       if (!std::isnan(row.cost_usd)) attempt.run.cost_usd = row.cost_usd;
-                       recalled.push_back(std::move(attempt));
+                       ungraded.run.system = placement.system;
+                       ungraded.run.task = placement.task;
+                       if (!std::isnan(row.score)) ungraded.run.score = row.score;
+                       if (!std::isnan(row.cost_usd)) ungraded.run.cost_usd = row.cost_usd;
+                       taken.push_back(std::move(ungraded));
                        return true;
                      });
   }
-  return recalled;
+  return taken;
 }
 
-void name_attempt_benchmarks(ParsedRecords& parsed, RunTable& table, GradedIndex& index,
-                             BenchmarkChooser& chooser, const Naming& naming) {
+void name_ungraded_benchmarks(ParsedRecords& parsed, RunTable& table, GradedIndex& index,
+                              BenchmarkChooser& chooser, const Naming& naming) {
   std::map<std::pair<std::string, std::string>, std::vector<UngradedRun*>> undecided;
-  for (UngradedRun& attempt : parsed.attempts) {
-    Run& run = attempt.run;
+  for (UngradedRun& ungraded : parsed.ungraded_runs) {
+    Run& run = ungraded.run;
     const std::set<std::string> ran_on = index.benchmarks(run.system, run.task);
     const bool follows_runs = !parsed.batches.empty() ||
                               (naming.benchmark.empty() && run.benchmark.empty()) ||
                               ran_on.contains(std::string(default_benchmark));
     if (ran_on.size() == 1 && follows_runs) run.benchmark = *ran_on.begin();
     if (!run.benchmark.empty()) continue;
-    undecided[{attempt.origin->root, attempt.origin->data_set}].push_back(&attempt);
+    undecided[{ungraded.origin->root, ungraded.origin->data_set}].push_back(&ungraded);
   }
-  for (const auto& [group, attempts] : undecided) {
+  for (const auto& [group, ungraded_runs] : undecided) {
     std::unordered_set<int> tasks;
-    for (const UngradedRun* attempt : attempts) tasks.insert(table.tasks.number(attempt->run.task));
-    const std::string benchmark = chooser.choose(tasks, *attempts.front()->origin);
-    for (UngradedRun* attempt : attempts) attempt->run.benchmark = benchmark;
+    for (const UngradedRun* ungraded : ungraded_runs)
+      tasks.insert(table.tasks.number(ungraded->run.task));
+    const std::string benchmark = chooser.choose(tasks, *ungraded_runs.front()->origin);
+    for (UngradedRun* ungraded : ungraded_runs) ungraded->run.benchmark = benchmark;
   }
 }
 
 }  // namespace
 
-void place_attempts(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
-                    const Naming& naming, std::span<const std::string> task_ids) {
+void place_ungraded_runs(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
+                         const Naming& naming, std::span<const std::string> task_ids) {
   const bool has_new_runs =
       std::ranges::any_of(table.entries, [](const auto& entry) { return entry.second.changed; });
-  const bool may_recall =
+  const bool may_rematch =
       has_new_runs && std::ranges::any_of(table.details, std::logical_not(), &RunDetail::graded);
-  if (parsed.attempts.empty() && !may_recall) return;
+  if (parsed.ungraded_runs.empty() && !may_rematch) return;
 
   GradedIndex index(table, task_ids);
-  std::set<std::string> arrived;
-  for (const ParsedBatch& batch : parsed.batches) arrived.insert(batch.key.system);
+  std::set<std::string> parsed_systems;
+  for (const ParsedBatch& batch : parsed.batches) parsed_systems.insert(batch.key.system);
   std::vector<Placement> placements;
-  for (UngradedRun& attempt : parsed.attempts) {
-    placements.push_back(first_placement(attempt, index, table, arrived));
+  for (UngradedRun& ungraded : parsed.ungraded_runs) {
+    placements.push_back(first_placement(ungraded, index, table, parsed_systems));
   }
-  if (arrived.empty() && naming.system.empty() &&
+  if (parsed_systems.empty() && naming.system.empty() &&
       std::ranges::none_of(placements, &Placement::graded) &&
-      holds_every_trace(table, parsed.attempts)) {
+      all_traces_already_joined(table, parsed.ungraded_runs)) {
     placements.clear();
-    parsed.attempts.clear();
+    parsed.ungraded_runs.clear();
   }
-  if (!placements.empty()) adopt_attempts(parsed, naming, placements);
+  if (!placements.empty()) assign_to_owners(parsed, naming, placements);
   for (std::size_t at = 0; at < placements.size(); ++at) {
-    UngradedRun& attempt = parsed.attempts[at];
-    attempt.run.task = std::move(placements[at].task);
-    attempt.run.system = std::move(placements[at].system);
-    if (attempt.run.system.empty() && !naming.for_target) {
-      const Origin& origin = *attempt.origin;
-      attempt.run.system =
+    UngradedRun& ungraded = parsed.ungraded_runs[at];
+    ungraded.run.task = std::move(placements[at].task);
+    ungraded.run.system = std::move(placements[at].system);
+    if (ungraded.run.system.empty() && !naming.for_target) {
+      const Origin& origin = *ungraded.origin;
+      ungraded.run.system =
           system_from_path({.path = origin.root, .root = origin.root}, origin.path != origin.root);
     }
   }
-  name_attempt_benchmarks(parsed, table, index, benchmarks, naming);
-  if (!may_recall) return;
-  std::ranges::move(recall_ungraded(table, index), std::back_inserter(parsed.attempts));
+  name_ungraded_benchmarks(parsed, table, index, benchmarks, naming);
+  if (!may_rematch) return;
+  std::ranges::move(take_matching_ungraded(table, index), std::back_inserter(parsed.ungraded_runs));
 }
 
 }  // namespace fewrun

@@ -8,14 +8,19 @@
 
 namespace fewrun {
 
-/// Settles the task, system and benchmark of each attempt in `parsed`, whose batches are already
-/// in the table. Ungraded runs in the table that now have a graded system to go to are moved there.
+/// Decides the task, system and benchmark of each ungraded run in `parsed`, whose batches must
+/// already be in the table. Ungraded rows of the table that now match a graded system are moved
+/// into `parsed.ungraded_runs`, so that they are joined again.
 ///
-/// The system is the first of these: a known one that names the file's folder; that of the graded
-/// run with the attempt's trial label; a known one that the attempt states; a known one that names
-/// a folder further up; the one whose result files are nearest in the folder tree, unless that
-/// would give it two systems' traces; and last a new one, named by the folder or the attempt.
-void place_attempts(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
-                    const Naming& naming, std::span<const std::string> task_ids);
+/// A run's system is the first of these that exists:
+///   1. a known system that the folder above the task is named after;
+///   2. the system of the graded run with the same trial label;
+///   3. a known system that the run's file states;
+///   4. a known system that a folder further up is named after;
+///   5. the system whose result files are nearest in the folder tree, unless it would then get
+///      the traces of two different systems;
+///   6. a new system, named after the folder or as the run's file states.
+void place_ungraded_runs(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
+                         const Naming& naming, std::span<const std::string> task_ids);
 
 }  // namespace fewrun

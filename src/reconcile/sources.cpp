@@ -19,20 +19,20 @@ std::set<std::string> chosen_benchmarks(const Source& source, const RunTable& ta
   return {picked_name(source, names, source.benchmark, "benchmark")};
 }
 
-LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& contents,
+LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& loaded_source,
                                      const std::set<std::string>& names) {
   RunCensus census;
-  for (const auto& [key, entry] : contents.table.entries) {
-    if (names.contains(key.benchmark)) census.add(contents.table, key, entry);
+  for (const auto& [key, entry] : loaded_source.table.entries) {
+    if (names.contains(key.benchmark)) census.add(loaded_source.table, key, entry);
   }
   census.require_usable(source);
   if (census.scored == 0 && census.ungraded > 0) {
     fail("{}: no usable outcomes: {}", source_name(source), census.ungraded_warning());
   }
-  LoadedBenchmarks loaded{.warnings = std::move(contents.warnings)};
+  LoadedBenchmarks loaded{.warnings = std::move(loaded_source.warnings)};
   std::ranges::move(census.warnings(), std::back_inserter(loaded.warnings));
   for (const std::string& name : names) {
-    References references = assemble_references(contents, name, loaded.warnings);
+    References references = assemble_references(loaded_source, name, loaded.warnings);
     if (name == default_benchmark && !source.benchmark.empty()) {
       references.benchmark = source.benchmark;
     }
@@ -41,7 +41,8 @@ LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& content
   return loaded;
 }
 
-/// Traces alone do not make a second system beside one that has outcomes.
+/// Returns the system to load as the target. If exactly one of several systems has graded runs, it
+/// is chosen, and the others, which have only ungraded runs, are left out with a warning.
 std::string target_system(const Source& source, const RunTable& table,
                           const std::set<std::string>& benchmarks,
                           std::vector<std::string>& warnings) {
@@ -85,26 +86,27 @@ Run run_of_row(const RunTable& table, const EntryKey& key, const RunRow& row) {
 }  // namespace
 
 LoadedReferences load_references(const Source& source) {
-  LoadedSource contents(source, false);
-  const std::set<std::string> names = chosen_benchmarks(source, contents.table);
+  LoadedSource loaded_source(source, false);
+  const std::set<std::string> names = chosen_benchmarks(source, loaded_source.table);
   if (names.size() > 1) {
     fail("{}: holds {} ({}). Pick one with {}", source_name(source),
          counted(std::ssize(names), "benchmark"), some_of(names), option_name("benchmark"));
   }
-  LoadedBenchmarks loaded = assemble_benchmarks(source, contents, names);
+  LoadedBenchmarks loaded = assemble_benchmarks(source, loaded_source, names);
   return {std::move(loaded.benchmarks.front()), std::move(loaded.warnings)};
 }
 
 LoadedBenchmarks load_benchmarks(const Source& source) {
-  LoadedSource contents(source, false);
-  return assemble_benchmarks(source, contents, chosen_benchmarks(source, contents.table));
+  LoadedSource loaded_source(source, false);
+  return assemble_benchmarks(source, loaded_source, chosen_benchmarks(source, loaded_source.table));
 }
 
 TargetRuns load_target(const Source& source) {
-  LoadedSource contents(source, true);
-  const RunTable& table = contents.table;
+  LoadedSource loaded_source(source, true);
+  const RunTable& table = loaded_source.table;
   const std::set<std::string> benchmarks = chosen_benchmarks(source, table);
-  TargetRuns target{.agent_broke = contents.agent_broke, .warnings = std::move(contents.warnings)};
+  TargetRuns target{.agent_broke = loaded_source.agent_broke,
+                    .warnings = std::move(loaded_source.warnings)};
   const std::string system = target_system(source, table, benchmarks, target.warnings);
   const auto info = table.systems.find(system);
   target.system = info == table.systems.end() ? SystemInfo{system} : info->second;
@@ -122,13 +124,13 @@ TargetRuns load_target(const Source& source) {
       }
       target.runs.push_back(run_of_row(table, key, row));
     }
-    for (const bank::Bank& bank : contents.banks()) {
+    for (const bank::Bank& bank : loaded_source.banks()) {
       if (!system.empty())
         target.summary_cost_usd += bank.summary_cost_usd({key.benchmark, system});
     }
   }
   if (census.ungraded > 0) target.warnings.push_back(census.ungraded_warning());
-  std::vector<std::vector<TraceVector>> vectors = contents.vectors(traces);
+  std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traces);
   for (std::size_t at = 0; at < traced.size(); ++at) {
     target.runs[traced[at]].vectors = std::move(vectors[at]);
   }

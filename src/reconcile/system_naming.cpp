@@ -17,8 +17,8 @@ void rename_system(ParsedRecords& parsed, const std::string& from, const std::st
     if (batch.key.system == from) batch.key.system = to;
   }
   if (from.empty()) return;
-  for (UngradedRun& attempt : parsed.attempts) {
-    if (attempt.run.system == from) attempt.run.system = to;
+  for (UngradedRun& ungraded : parsed.ungraded_runs) {
+    if (ungraded.run.system == from) ungraded.run.system = to;
   }
   for (SystemInfo& system : parsed.systems) {
     if (system.name == from) system.name = to;
@@ -32,7 +32,8 @@ std::set<std::string> stated_systems(const ParsedRecords& parsed) {
   return names;
 }
 
-/// "Alpha" on one row and "alpha" on the rest is a slip. Two names that both ran a task are not.
+/// Merges names such as "Alpha" and "alpha" into the spelling with the most runs. If two spellings
+/// both ran the same task, they are taken to be different systems and are left alone.
 void merge_spellings(ParsedRecords& parsed) {
   std::map<std::string, std::map<std::string, std::vector<const ParsedBatch*>>> spellings;
   for (const ParsedBatch& batch : parsed.batches) {
@@ -40,7 +41,7 @@ void merge_spellings(ParsedRecords& parsed) {
   }
   for (const auto& [form, names] : spellings) {
     if (names.size() < 2 || form.empty()) continue;
-    std::map<std::pair<std::string_view, int>, const std::string*> runner;
+    std::map<std::pair<std::string_view, int>, const std::string*> name_by_task;
     std::pair<std::size_t, std::string> commonest;
     bool overlap = false;
     for (const auto& [name, batches] : names) {
@@ -49,7 +50,8 @@ void merge_spellings(ParsedRecords& parsed) {
         runs += batch->rows.size();
         for (const RunRow& row : batch->rows) {
           overlap |=
-              runner.try_emplace({batch->key.benchmark, row.task}, &name).first->second != &name;
+              name_by_task.try_emplace({batch->key.benchmark, row.task}, &name).first->second !=
+              &name;
         }
       }
       commonest = std::max(commonest, {runs, name});
@@ -63,16 +65,16 @@ void merge_spellings(ParsedRecords& parsed) {
   }
 }
 
-/// A grader's report that states no system is of the one whose logs lie beside it, and so is its
-/// benchmark.
+/// When the agent logs name several systems, gives a grader's report that states none the system of
+/// the logs in the same folder, and their benchmark too if it states none.
 void name_after_neighbours(ParsedRecords& parsed) {
   std::map<std::filesystem::path, std::set<EntryKey>> by_folder;
   std::set<std::string> systems;
-  for (const UngradedRun& attempt : parsed.attempts) {
-    if (attempt.run.system.empty()) continue;
-    by_folder[attempt.origin->path.parent_path()].insert(
-        {attempt.run.benchmark, attempt.run.system});
-    systems.insert(attempt.run.system);
+  for (const UngradedRun& ungraded : parsed.ungraded_runs) {
+    if (ungraded.run.system.empty()) continue;
+    by_folder[ungraded.origin->path.parent_path()].insert(
+        {ungraded.run.benchmark, ungraded.run.system});
+    systems.insert(ungraded.run.system);
   }
   if (systems.size() < 2) return;
   for (ParsedBatch& batch : parsed.batches) {
@@ -84,50 +86,56 @@ void name_after_neighbours(ParsedRecords& parsed) {
   }
 }
 
-/// Harbor trials that the bank holds stay under its name for them, and so do their fellows.
-void keep_held_names(ParsedRecords& parsed, const RunTable& table) {
-  std::map<int, const std::string*> holders;
+/// Keeps the system name under which a bank already stores a Harbor trial, which is recognised by
+/// its unique trial name. New trials that state the same system get that name too, unless the bank
+/// has stored that system's trials under several names.
+void keep_stored_names(ParsedRecords& parsed, const RunTable& table) {
+  std::map<int, const std::string*> system_of_trial;
   for (const auto& [key, entry] : table.entries) {
     for (const RunRow& row : entry.rows) {
       if (harnesses::is_harbor_trial_name(table.trials[row.trial], table.tasks[row.task]))
-        holders[row.trial] = &key.system;
+        system_of_trial[row.trial] = &key.system;
     }
   }
-  std::map<std::string, std::set<std::string>> held_as;
+  std::map<std::string, std::set<std::string>> stored_names;
   for (const ParsedBatch& batch : parsed.batches) {
-    if (const auto held = holders.find(batch.rows.front().trial); held != holders.end())
-      held_as[batch.key.system].insert(*held->second);
+    if (const auto stored = system_of_trial.find(batch.rows.front().trial);
+        stored != system_of_trial.end())
+      stored_names[batch.key.system].insert(*stored->second);
   }
-  std::erase_if(held_as, [](const auto& names) { return names.second == std::set{names.first}; });
+  std::erase_if(stored_names,
+                [](const auto& names) { return names.second == std::set{names.first}; });
   for (ParsedBatch& batch : parsed.batches) {
-    const auto names = held_as.find(batch.key.system);
-    if (names == held_as.end()) continue;
-    const auto held = holders.find(batch.rows.front().trial);
-    if (held != holders.end()) {
-      batch.key.system = *held->second;
+    const auto names = stored_names.find(batch.key.system);
+    if (names == stored_names.end()) continue;
+    const auto stored = system_of_trial.find(batch.rows.front().trial);
+    if (stored != system_of_trial.end()) {
+      batch.key.system = *stored->second;
     } else if (names->second.size() == 1) {
       batch.key.system = *names->second.begin();
     }
   }
-  for (const auto& [stated, names] : held_as) {
+  for (const auto& [stated, names] : stored_names) {
     parsed.warn(fmt::format("the bank already holds runs of {} as {}, and keeps that name", stated,
                             some_of(names)));
   }
 }
 
-/// The one system that traces name, if there is only one.
+/// Returns the system that the ungraded runs state, or "" unless they state exactly one.
 std::string hinted_system(const ParsedRecords& parsed) {
   std::set<std::string> names;
-  for (const UngradedRun& attempt : parsed.attempts) names.insert(attempt.run.system);
+  for (const UngradedRun& ungraded : parsed.ungraded_runs) names.insert(ungraded.run.system);
   names.erase("");
   return names.size() == 1 ? *names.begin() : "";
 }
 
-/// The same for the same outcomes in any order; unset where two systems could share them by chance.
-std::optional<std::uint64_t> outcomes_mark(std::span<const RunRow> rows) {
-  constexpr std::size_t beyond_chance = 10;
+/// Hashes the rows' tasks, scores and costs, in any order. Returns nothing if two systems could
+/// have these outcomes by chance: when there are few rows, or all have the same score.
+std::optional<std::uint64_t> outcomes_fingerprint(std::span<const RunRow> rows) {
+  constexpr std::size_t fewest_distinctive_rows = 10;
   const auto differs = [&](const RunRow& row) { return row.score != rows.front().score; };
-  if (rows.size() < beyond_chance || std::ranges::none_of(rows, differs)) return std::nullopt;
+  if (rows.size() < fewest_distinctive_rows || std::ranges::none_of(rows, differs))
+    return std::nullopt;
   std::uint64_t sum = 0;
   for (const RunRow& row : rows) {
     const Random cell = Random(row.task).fork(std::bit_cast<std::uint64_t>(row.score));
@@ -141,7 +149,7 @@ std::map<std::uint64_t, std::string> systems_by_outcomes(const ParsedRecords& pa
   std::map<std::uint64_t, std::string> systems;
   const auto add = [&](std::span<const RunRow> rows, const std::string& system) {
     if (system.empty()) return;
-    if (const auto mark = outcomes_mark(rows)) systems.emplace(*mark, system);
+    if (const auto hash = outcomes_fingerprint(rows)) systems.emplace(*hash, system);
   };
   const auto same_batch = [](const RunRow& one, const RunRow& next) {
     return one.batch == next.batch;
@@ -155,7 +163,8 @@ std::map<std::uint64_t, std::string> systems_by_outcomes(const ParsedRecords& pa
 
 std::string system_after_file(const ParsedBatch& batch, const RunTable& table) {
   if (batch.rows.size() > 1) return system_from_path(*batch.origin, true);
-  // A file of one run may be named after its task, or lie in a folder that is.
+  // A file with one run may be named after its task, or lie in a folder that is. Such a name must
+  // not become the system's.
   Origin origin = *batch.origin;
   const std::string& task = table.tasks[batch.rows.front().task];
   std::filesystem::path folder = origin.path.parent_path();
@@ -165,8 +174,9 @@ std::string system_after_file(const ParsedBatch& batch, const RunTable& table) {
   return system_from_path(origin, !in_task_folder && !bare_name(origin.path).contains(task));
 }
 
-/// Where `system` is the name of some of the files that state none, or of a folder above them, it
-/// picks those, and the rest are named after their own. False where it is a name for them all.
+/// Lets --system pick among files that state no system. Files that are named `system`, or lie under
+/// a folder of that name, get that system, and the rest are named after their own paths. Returns
+/// false, and changes nothing, if `system` matches all of the files or none.
 bool pick_among_unnamed_files(ParsedRecords& parsed, const RunTable& table,
                               const std::string& system) {
   const auto is_picked = [&](const ParsedBatch& batch) {
@@ -187,39 +197,42 @@ bool pick_among_unnamed_files(ParsedRecords& parsed, const RunTable& table,
   return true;
 }
 
+/// Names each batch that states no system after its file or folder. A batch with exactly the
+/// outcomes of a known system is taken for a copy, and gets that system's name.
 void name_after_files(ParsedRecords& parsed, const RunTable& table) {
   const auto is_unnamed = [](const ParsedBatch& batch) { return batch.key.system.empty(); };
   if (std::ranges::none_of(parsed.batches, is_unnamed)) return;
   std::map<std::uint64_t, std::string> known = systems_by_outcomes(parsed, table);
-  std::set<std::string> made;
+  std::set<std::string> derived_names;
   std::vector<ParsedBatch*> unnamed;
   for (ParsedBatch& batch : parsed.batches) {
     if (!is_unnamed(batch)) continue;
     batch.key.system = system_after_file(batch, table);
-    if (const auto mark = outcomes_mark(batch.rows)) {
-      const std::string& original = known.try_emplace(*mark, batch.key.system).first->second;
+    if (const auto hash = outcomes_fingerprint(batch.rows)) {
+      const std::string& original = known.try_emplace(*hash, batch.key.system).first->second;
       if (original != batch.key.system) {
         parsed.warn(
             fmt::format("{}: states no system and has the very outcomes of {}, so it is "
                         "taken for a copy; --system would keep it apart",
                         batch.origin->name, original));
         batch.key.system = original;
-        if (!made.contains(original)) continue;
+        if (!derived_names.contains(original)) continue;
       }
     }
-    made.insert(batch.key.system);
+    derived_names.insert(batch.key.system);
     unnamed.push_back(&batch);
   }
-  if (const std::string hinted = hinted_system(parsed); made.size() == 1 && !hinted.empty()) {
+  if (const std::string hinted = hinted_system(parsed);
+      derived_names.size() == 1 && !hinted.empty()) {
     for (ParsedBatch* batch : unnamed) batch->key.system = hinted;
-    made = {hinted};
+    derived_names = {hinted};
   }
-  if (made.empty()) return;
+  if (derived_names.empty()) return;
   for (SystemInfo& system : parsed.systems) {
-    if (system.name.empty() && made.size() == 1) system.name = *made.begin();
+    if (system.name.empty() && derived_names.size() == 1) system.name = *derived_names.begin();
   }
   parsed.warn(fmt::format("some runs state no system, and are filed under {}; --system names them",
-                          some_of(made)));
+                          some_of(derived_names)));
 }
 
 }  // namespace
@@ -227,7 +240,7 @@ void name_after_files(ParsedRecords& parsed, const RunTable& table) {
 void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& naming) {
   merge_spellings(parsed);
   name_after_neighbours(parsed);
-  if (naming.system.empty()) keep_held_names(parsed, table);
+  if (naming.system.empty()) keep_stored_names(parsed, table);
   std::set<std::string> stated = stated_systems(parsed);
   std::string unnamed = naming.system;
   if (naming.for_target && pick_among_unnamed_files(parsed, table, naming.system)) return;

@@ -5,7 +5,7 @@
 
 namespace fewrun::text {
 
-/// In lower-case hexadecimal.
+/// Returns the digest in lower-case hexadecimal.
 std::string sha256(std::string_view bytes);
 
 }  // namespace fewrun::text

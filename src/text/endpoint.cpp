@@ -23,7 +23,7 @@ std::string Endpoint::route(std::string_view name) const {
 HttpOptions Endpoint::http_options() const {
   std::string key = environment_variable(key_variable.empty() ? "FEWRUN_API_KEY" : key_variable);
   if (key.empty() && !key_variable.empty()) {
-    // The name is not repeated, in case the key itself was given for it.
+    // The message omits the variable's name, in case the user passed the key itself by mistake.
     fail("the environment variable that {} names is not set", option_name("key_variable"));
   }
   if (key.empty()) key = environment_variable("OPENAI_API_KEY");

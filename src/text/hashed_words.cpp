@@ -52,12 +52,12 @@ void HashedWords::add(std::string_view text) {
     hashes.insert(hashes.begin(), stable_hash(" start"));
     hashes.push_back(stable_hash(" end"));
   }
-  const std::size_t longest_run = tokens_ == Tokens::structure ? 3 : 2;
+  const std::size_t longest_ngram = tokens_ == Tokens::structure ? 3 : 2;
   for (std::size_t first = 0; first < hashes.size(); ++first) {
-    std::uint64_t run = 0;
-    for (std::size_t next = first; next < std::min(first + longest_run, hashes.size()); ++next) {
-      run = Random(run).bits() ^ hashes[next];
-      terms_.insert(run);
+    std::uint64_t ngram = 0;
+    for (std::size_t next = first; next < std::min(first + longest_ngram, hashes.size()); ++next) {
+      ngram = Random(ngram).bits() ^ hashes[next];
+      terms_.insert(ngram);
     }
   }
 }

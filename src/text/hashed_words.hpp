@@ -7,11 +7,13 @@
 
 namespace fewrun::text {
 
+/// Which terms HashedWords takes from a text.
 enum class Tokens {
-  words,      ///< Words in any letter case, and pairs of them.
-  prose,      ///< Punctuation and line ends too.
-  structure,  ///< Runs of up to three tokens, each word reduced to its kind: layout without
-              ///< content.
+  words,  ///< Lower-cased words and their bigrams.
+  prose,  ///< Like `words`, but punctuation and line ends are tokens too.
+  /// Layout without content: n-grams of up to three tokens, with each word reduced to whether it
+  /// starts with a digit, a capital or anything else.
+  structure,
 };
 
 /// A set of terms, folded into a short vector by signed hashing. The dot product of two such
@@ -20,12 +22,12 @@ class HashedWords {
  public:
   explicit HashedWords(Tokens tokens = Tokens::words) : tokens_(tokens) {}
 
-  /// Adds the tokens of `text` and their runs of neighbours.
+  /// Adds the tokens of `text` and their n-grams.
   void add(std::string_view text);
   /// Adds `term` whole, such as a path.
   void add_term(std::string_view term);
 
-  /// Of unit length, or zero where nothing was added.
+  /// Returns a vector of unit length, or of zeros if nothing was added.
   [[nodiscard]] std::vector<float> vector(int size) const;
 
  private:

@@ -16,8 +16,8 @@
 namespace fewrun::text {
 namespace {
 
-/// The certificates that the user's other tools trust. libcurl's own default is a path on the
-/// machine that built it.
+/// Finds the CA bundle that the user's other tools trust. libcurl's default cannot be used, because
+/// it is a path on the machine that built the library.
 std::string certificate_bundle() {
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
     if (std::string path = environment_variable(name); !path.empty()) return path;
@@ -74,7 +74,7 @@ bool worth_retrying(const cpr::Response& response) {
   return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
-/// The header holds seconds or a date.
+/// Reads the Retry-After header, which holds either seconds or a date.
 double retry_after_seconds(const cpr::Response& response) {
   const auto found = response.header.find("Retry-After");
   if (found == response.header.end()) return 0;
@@ -85,7 +85,7 @@ double retry_after_seconds(const cpr::Response& response) {
   return std::max(0.0, std::difftime(date, std::time(nullptr)));
 }
 
-/// Jittered, so that requests that failed together do not come back together.
+/// Exponential back-off with jitter, so that requests that failed together do not retry together.
 double backoff_seconds(const HttpOptions& options, int attempt) {
   std::random_device source;
   const double full = std::min(options.first_backoff_seconds * std::exp2(attempt - 1), 60.0);

@@ -11,15 +11,16 @@
 namespace fewrun::text {
 
 struct HttpOptions {
-  std::string bearer_token;     ///< Sent as `Authorization`, and kept out of every message.
-  double timeout_seconds = 60;  ///< For one attempt; 0 for downloads, which end when they stall.
-  int attempts = 5;             ///< Use 1 for a request that must not take effect twice.
+  std::string bearer_token;  ///< Sent as `Authorization`, and kept out of every message.
+  /// The limit for one attempt. With 0, as for downloads, an attempt times out only if it stalls.
+  double timeout_seconds = 60;
+  int attempts = 5;                    ///< Use 1 for a request that must not take effect twice.
   double first_backoff_seconds = 0.5;  ///< Doubles with each attempt.
-  double longest_wait_seconds = 600;   ///< A longer Retry-After is a refusal, not a pause.
+  double longest_wait_seconds = 600;   ///< A longer Retry-After fails the request.
 };
 
 struct HttpResponse {
-  int status = 0;            ///< 0 where no whole answer came.
+  int status = 0;            ///< 0 if no complete response was received.
   bool unreachable = false;  ///< No connection was made, as opposed to one that hung or broke.
   std::string body;
   std::string problem;  ///< Empty on success; otherwise URL and cause, fit to show to a user.
@@ -29,8 +30,9 @@ struct HttpResponse {
   void require_ok() const;
 };
 
-/// Retries broken connections, time-outs, 408, 429 and 5xx with back-off, and returns the last
-/// answer. Safe to share between threads: a Retry-After that one receives holds back all.
+/// An HTTP client that retries broken connections, time-outs, 408, 429 and 5xx with back-off, and
+/// returns the last response. Threads may share it; a Retry-After that one receives pauses them
+/// all.
 class HttpClient {
  public:
   explicit HttpClient(HttpOptions options = {});
@@ -40,7 +42,7 @@ class HttpClient {
   /// Follows no redirect: the body goes to this URL or nowhere.
   HttpResponse post(const std::string& url, const Json& body);
 
-  /// As it is sent, without trailing space.
+  /// The token as it is sent, without trailing white space.
   [[nodiscard]] const std::string& bearer_token() const { return options_.bearer_token; }
 
   /// Ends every wait and starts no further attempt. Requests under way finish.
@@ -50,7 +52,7 @@ class HttpClient {
   using Clock = std::chrono::steady_clock;
 
   HttpResponse send(const std::string& url, const std::string* body);
-  bool wait_until(Clock::time_point time);  ///< False once cancelled.
+  bool wait_until(Clock::time_point time);  ///< Returns false once the client is cancelled.
 
   HttpOptions options_;
   std::mutex mutex_;
@@ -59,7 +61,7 @@ class HttpClient {
   Clock::time_point paused_until_;
 };
 
-/// Without user, password and query, any of which may hold a key.
+/// Returns the URL for use in messages: without user, password and query, which may hold a key.
 std::string displayed_url(std::string_view url);
 
 /// The value of an environment variable; empty where it is unset.

@@ -20,7 +20,7 @@ using FoundSecret = std::optional<SecretSpan>;
 bool is_ascii_digit(char letter) { return letter >= '0' && letter <= '9'; }
 bool is_ascii_upper(char letter) { return letter >= 'A' && letter <= 'Z'; }
 bool is_ascii_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
-bool in_key_word(char letter) {
+bool is_key_character(char letter) {
   return is_ascii_digit(letter) || is_ascii_upper(letter) || is_ascii_lower(letter) ||
          letter == '_' || letter == '-';
 }
@@ -33,7 +33,7 @@ std::size_t end_of_run(std::string_view text, std::size_t at, auto belongs) {
 
 std::size_t end_of_token(std::string_view text, std::size_t at) {
   return end_of_run(text, at, [](char letter) {
-    return in_key_word(letter) || std::string_view("./+=~").contains(letter);
+    return is_key_character(letter) || std::string_view("./+=~").contains(letter);
   });
 }
 
@@ -45,7 +45,7 @@ FoundSecret private_key_block(std::string_view text, SecretSpan word) {
   return SecretSpan{word.begin, std::min(text.find("-----END", word.end), text.size())};
 }
 
-FoundSecret issued_token(std::string_view text, SecretSpan word) {
+FoundSecret prefixed_token(std::string_view text, SecretSpan word) {
   static constexpr auto prefixes = std::to_array<std::string_view>(
       {"sk-",   "sk_",    "rk_live_", "whsec_", "ghp_",  "gho_",       "ghu_",  "ghs_",   "ghr_",
        "xoxb-", "xoxp-",  "xoxa-",    "xoxs-",  "xapp-", "AKIA",       "ASIA",  "AIza",   "ya29.",
@@ -56,7 +56,8 @@ FoundSecret issued_token(std::string_view text, SecretSpan word) {
       std::ranges::find_if(prefixes, [&](auto it) { return rest.starts_with(it); });
   if (prefix == prefixes.end()) return std::nullopt;
   const std::size_t start = word.begin + prefix->size();
-  const std::string_view body = text.substr(start, end_of_run(text, start, in_key_word) - start);
+  const std::string_view body =
+      text.substr(start, end_of_run(text, start, is_key_character) - start);
   // `hf_hub_download_timeout` is a name in code, not a key.
   const bool is_name = body.find_first_of("_-") != std::string_view::npos &&
                        std::ranges::none_of(body, is_ascii_digit) &&
@@ -65,8 +66,8 @@ FoundSecret issued_token(std::string_view text, SecretSpan word) {
   return SecretSpan{word.begin, end_of_token(text, start)};
 }
 
-/// Random text keeps changing between digits, capitals and small letters. Hexadecimal hashes lack
-/// one of the three, and camel-case names change too seldom.
+/// Finds a long random word by how often it switches between digits, upper case and lower case.
+/// Hexadecimal hashes lack one of the three, and camel-case names switch too seldom, so both pass.
 FoundSecret random_word(std::string_view text, SecretSpan word) {
   const std::string_view letters = text.substr(word.begin, word.end - word.begin);
   if (letters.size() < 32) return std::nullopt;
@@ -107,7 +108,8 @@ bool names_a_secret(std::string_view name) {
          std::ranges::any_of(endings, [&](auto ending) { return folded.ends_with(ending); });
 }
 
-/// `NAME=value`, `name: value`, `"name": "value"` (escaped or not) and `--name value`.
+/// Finds the value given to a name like "password", in the forms `NAME=value`, `name: value`,
+/// `"name": "value"` (escaped or not) and `--name value`.
 FoundSecret named_value(std::string_view text, SecretSpan word) {
   const std::string_view name = text.substr(word.begin, word.end - word.begin);
   const std::size_t start = end_of_run(
@@ -139,15 +141,15 @@ std::string mask_secrets(std::string_view text) {
   std::string masked;
   std::size_t copied = 0;
   for (std::size_t at = 0; at < text.size();) {
-    if (!in_key_word(text[at])) {
+    if (!is_key_character(text[at])) {
       // The letter of an escape such as \n is no part of the word that follows.
       at += text.substr(at, 2) == "\\n" || text.substr(at, 2) == "\\t" ? 2 : 1;
       continue;
     }
-    const SecretSpan word{at, end_of_run(text, at, in_key_word)};
+    const SecretSpan word{at, end_of_run(text, at, is_key_character)};
     at = word.end;
-    for (const auto rule :
-         {private_key_block, issued_token, url_password, bearer_token, named_value, random_word}) {
+    for (const auto rule : {private_key_block, prefixed_token, url_password, bearer_token,
+                            named_value, random_word}) {
       const FoundSecret secret = rule(text, word);
       if (!secret) continue;
       masked.append(text.substr(copied, secret->begin - copied)).append(secret_mask);

@@ -10,7 +10,7 @@ namespace fewrun::text {
 /// `API_KEY`. A secret in plain prose is not found. Time is linear in the length of the text.
 std::string mask_secrets(std::string_view text);
 
-/// Masks each copy of a known secret. One too short to be a real key, such as "none", is left.
+/// Masks every occurrence of a known secret, unless it is too short to be a real key, like "none".
 std::string mask_copies(std::string text, std::string_view secret);
 
 }  // namespace fewrun::text

@@ -13,8 +13,8 @@
 namespace fewrun::text {
 namespace {
 
-/// So that one pasted file does not drown the rest of a trace.
-std::string_view opening(std::string_view text, std::size_t bytes = 4000) {
+/// Keeps only the start of a text, so that one pasted file does not dominate a trace's features.
+std::string_view truncated(std::string_view text, std::size_t bytes = 4000) {
   return text.substr(0, bytes);
 }
 
@@ -26,7 +26,8 @@ bool looks_like_file(std::string_view word) {
   return !extension.empty() && extension.size() <= 5 && extension[0] >= 'a' && extension[0] <= 'z';
 }
 
-/// By base name, since harnesses mount the same repository in different places.
+/// Adds the base name of each file in `text`. Folders are dropped, since harnesses mount the same
+/// repository in different places.
 void add_file_names(std::string_view text, HashedWords& files) {
   while (!text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(" \t\r\n\"'`,;:=()[]{}<>|/\\"));
@@ -43,18 +44,18 @@ int add_patch(std::string_view patch, HashedWords& changes, HashedWords& files) 
     if (line.starts_with("+++ ") || line.starts_with("--- ")) {
       add_file_names(line, files);
     } else if (line.starts_with('+') || line.starts_with('-')) {
-      if (++changed <= 500) changes.add(opening(line));
+      if (++changed <= 500) changes.add(truncated(line));
     }
   }
   return changed;
 }
 
-/// Logarithms and shares, scaled so that each varies about as much between systems.
+/// Returns log counts and per-call rates, scaled so that all vary about equally between systems.
 std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
   double calls = 0;
   double failures = 0;
   double empty_results = 0;
-  double spoken_bytes = 0;
+  double reasoning_bytes = 0;
   double argument_bytes = 0;
   double result_bytes = 0;
   double context_bytes = 0;  // Each step reads all that came before it.
@@ -63,8 +64,8 @@ std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
   std::unordered_set<std::string_view> tools;
   std::unordered_set<std::string_view> results;
   for (const Step& step : trace.steps) {
-    context_bytes += trace.instruction.size() + spoken_bytes + argument_bytes + result_bytes;
-    spoken_bytes += step.reasoning.size();
+    context_bytes += trace.instruction.size() + reasoning_bytes + argument_bytes + result_bytes;
+    reasoning_bytes += step.reasoning.size();
     if (step.tool.empty()) continue;
     ++calls;
     failures += step.failed ? 1 : 0;
@@ -94,12 +95,12 @@ std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
       per_call(repeats),
       per_call(calls - results.size()),
       per_call(empty_results),
-      log_of(spoken_bytes) / 4,
+      log_of(reasoning_bytes) / 4,
       log_of(per_call(argument_bytes)) / 2,
       log_of(result_bytes) / 4,
       log_of(changed_lines) / 4,
       log_of(tokens(trace.input_tokens, context_bytes)) / 8,
-      log_of(tokens(trace.output_tokens, spoken_bytes + argument_bytes)) / 8,
+      log_of(tokens(trace.output_tokens, reasoning_bytes + argument_bytes)) / 8,
       log_of(trace.cost_usd.value_or(0)) / 2,
   };
   return {counts.begin(), counts.end()};
@@ -111,20 +112,20 @@ VectorSpace feature_space() { return {.kind = "features", .encoder = "fewrun-fea
 
 TraceVector trace_features(const Trace& trace) {
   HashedWords actions;
-  HashedWords speech(Tokens::prose);
+  HashedWords reasoning(Tokens::prose);
   HashedWords layout(Tokens::structure);
   HashedWords files;
   std::string_view last_result;
   for (const Step& step : trace.steps) {
-    speech.add(opening(step.reasoning));
-    layout.add(opening(step.reasoning));
+    reasoning.add(truncated(step.reasoning));
+    layout.add(truncated(step.reasoning));
     if (step.tool.empty()) continue;
-    actions.add(step.tool + ' ' + std::string(opening(step.arguments)));
-    add_file_names(opening(step.arguments), files);
+    actions.add(step.tool + ' ' + std::string(truncated(step.arguments)));
+    add_file_names(truncated(step.arguments), files);
     last_result = step.result;
   }
   HashedWords ending;
-  ending.add(opening(last_result, 2000));
+  ending.add(truncated(last_result, 2000));
   HashedWords changes;
   const int changed_lines = add_patch(trace.patch, changes, files);
 
@@ -133,7 +134,7 @@ TraceVector trace_features(const Trace& trace) {
     for (const float value : block) features.values.push_back(weight * value);
   };
   append(actions.vector(224), 1);
-  append(speech.vector(256), 1);
+  append(reasoning.vector(256), 1);
   append(layout.vector(128), 1);
   append(ending.vector(63), 0.5F);
   append(files.vector(32), 0.5F);

@@ -4,12 +4,13 @@
 
 namespace fewrun::text {
 
-/// The space of `trace_features`. Its encoder's name changes whenever the features do.
+/// The vector space of `trace_features`. Change its encoder's name whenever the features change.
 VectorSpace feature_space();
 
-/// Describes a trace with no model: hashed terms of the agent's actions, its words and their
-/// layout, its last result, the files it touched and its patch, then counts of its behaviour. The
-/// instruction is left out, as it is the same for every system.
+/// Turns a trace into a vector without any model. The vector concatenates hashed terms from the
+/// agent's actions, its reasoning, the layout of that reasoning, its last tool result, the files it
+/// touched and its patch, followed by counts of its behaviour. The instruction's words are left
+/// out, as they are the same for every system.
 TraceVector trace_features(const Trace& trace);
 
 }  // namespace fewrun::text

@@ -10,7 +10,7 @@
 namespace fewrun::text {
 namespace {
 
-/// Bytes kept of a step's reasoning, arguments or result. The longest is PTA-IRT's.
+/// Bounds on the bytes kept of a step's reasoning, arguments or result. The upper one is PTA-IRT's.
 constexpr std::size_t longest_step_part = 2000;
 constexpr std::size_t shortest_step_part = 250;
 
@@ -53,7 +53,7 @@ std::string_view tail_of(std::string_view text, std::size_t bytes) {
 }
 
 std::string excerpt(std::string_view text, std::size_t bytes) {
-  // Masked before it is cut: half a secret is no longer recognised.
+  // Mask before cutting, because half of a secret would no longer be recognised.
   return without_middle(mask_secrets(text), bytes);
 }
 

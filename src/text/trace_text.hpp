@@ -15,8 +15,8 @@ std::string_view tail_of(std::string_view text, std::size_t bytes);
 /// `text` with secrets masked, and with its middle left out where it is longer than `bytes`.
 std::string excerpt(std::string_view text, std::size_t bytes);
 
-/// What the agent did, step by step, with secrets masked; neither instruction nor patch. To fit in
-/// `bytes`, each step's parts are shortened first, and then steps in the middle are left out.
+/// Renders the agent's steps as text, with secrets masked and without the instruction or the patch.
+/// To fit in `bytes`, each step's parts are shortened first, and then the middle is left out.
 std::string steps_text(const Trace& trace, std::size_t bytes);
 
 }  // namespace fewrun::text

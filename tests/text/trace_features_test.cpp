@@ -69,7 +69,8 @@ TEST(TraceFeatures, OddTracesGiveFiniteVectorsOfOneLength) {
   }
 }
 
-// Stored calibrations hold weights for these very numbers: if they change, so must the name.
+// Stored calibrations hold weights for exactly these features. If the checksum changes, the
+// encoder's name must change too.
 TEST(TraceFeatures, MatchTheirEncoderName) {
   const TraceVector features = trace_features(editing_trace());
   double checksum = 0;

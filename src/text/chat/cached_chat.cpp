@@ -12,10 +12,11 @@ namespace fewrun::text {
 namespace {
 
 constexpr int tries_for_valid_reply = 3;
-constexpr int most_outages_in_a_row = 5;  // Each has had its retries.
+constexpr int most_outages_in_a_row = 5;  // Each outage is counted after its HTTP retries.
 constexpr int most_failures_in_a_row = 20;
 
-/// Two bytes a token is dense even for code, and a chat template adds a few dozen.
+/// Returns a likely upper bound on a request's tokens. Even code rarely has fewer than two bytes a
+/// token, and a chat template adds a few dozen tokens.
 TokenCount most_tokens(const Prompt& prompt, const Sampling& sampling) {
   return {.input = static_cast<std::int64_t>(prompt.bytes()) / 2 + 50,
           .output = sampling.max_tokens};
@@ -52,8 +53,8 @@ CachedChat::CachedChat(bank::Bank& bank, const ChatOptions& options)
 Answer CachedChat::ask(const Prompt& prompt) {
   const std::string key = reply_key(options_.endpoint.model, prompt);
   std::unique_lock lock(mutex_);
-  auto [entry, first] = open_.try_emplace(key);
-  // Deferred: whichever thread first wants the answer fetches it, and the others wait.
+  auto [entry, first] = requests_.try_emplace(key);
+  // The future is deferred, so the first thread to call get() fetches while the others wait.
   if (first)
     entry->second = std::async(std::launch::deferred, &CachedChat::fetch, this, key, prompt);
   const std::shared_future<Answer> pending = entry->second;
@@ -61,16 +62,17 @@ Answer CachedChat::ask(const Prompt& prompt) {
 
   Answer answer = pending.get();
   lock.lock();
-  if (first && !answer.fields.empty()) open_.erase(key);
+  if (first && !answer.fields.empty()) requests_.erase(key);
   return answer;
 }
 
 Answer CachedChat::fetch(const std::string& key, const Prompt& prompt) {
   if (std::optional<Answer> answer = cached_answer(bank_, key)) return *answer;
-  const int ample = static_cast<int>(prompt.fields.size()) * (prompt.field_chars / 3 + 10) + 50;
-  Sampling sampling{.max_tokens = options_.max_tokens.value_or(ample)};
+  const int default_max_tokens =
+      static_cast<int>(prompt.fields.size()) * (prompt.field_chars / 3 + 10) + 50;
+  Sampling sampling{.max_tokens = options_.max_tokens.value_or(default_max_tokens)};
   for (int tries = 1;; ++tries) {
-    const std::optional<Completion> completion = buy(prompt, sampling);
+    const std::optional<Completion> completion = send_within_budget(prompt, sampling);
     if (!completion) return {};
     const HttpResponse& response = completion->response;
     if (!response.ok()) return give_up(response, response.problem);
@@ -94,9 +96,11 @@ Answer CachedChat::fetch(const std::string& key, const Prompt& prompt) {
   }
 }
 
-std::optional<Completion> CachedChat::buy(const Prompt& prompt, const Sampling& sampling) {
-  const auto hold = limit_.reserve(options_.cost_usd(most_tokens(prompt, sampling)).value_or(0));
-  if (!hold) {
+std::optional<Completion> CachedChat::send_within_budget(const Prompt& prompt,
+                                                         const Sampling& sampling) {
+  const auto reservation =
+      limit_.reserve(options_.cost_usd(most_tokens(prompt, sampling)).value_or(0));
+  if (!reservation) {
     const std::scoped_lock lock(mutex_);
     tally_.out_of_budget = true;
     return std::nullopt;
@@ -107,7 +111,7 @@ std::optional<Completion> CachedChat::buy(const Prompt& prompt, const Sampling& 
   } catch (const std::exception& error) {
     stop(error.what());
   }
-  limit_.settle(*hold, completion ? options_.cost_usd(completion->tokens).value_or(0) : 0);
+  limit_.settle(*reservation, completion ? options_.cost_usd(completion->tokens).value_or(0) : 0);
   if (completion && completion->response.ok()) {
     const std::scoped_lock lock(mutex_);
     ++tally_.replies;
@@ -119,17 +123,19 @@ std::optional<Completion> CachedChat::buy(const Prompt& prompt, const Sampling& 
 Answer CachedChat::give_up(const HttpResponse& response, const std::string& problem) {
   const int status = response.status;
   // A wrong address, key or model, or an empty account, is the same for every request.
-  const bool hopeless = response.unreachable || status / 100 == 3 ||
-                        std::ranges::contains(std::array{401, 402, 403, 404, 405}, status);
+  const bool affects_every_request =
+      response.unreachable || status / 100 == 3 ||
+      std::ranges::contains(std::array{401, 402, 403, 404, 405}, status);
   std::unique_lock lock(mutex_);
   ++failures_in_a_row_;
   outages_in_a_row_ += status == 0 || status == 429 || status >= 500 ? 1 : 0;
   const int failures = failures_in_a_row_;
-  const bool hope_lost =
+  const bool too_many_failures =
       outages_in_a_row_ >= most_outages_in_a_row || failures >= most_failures_in_a_row;
   lock.unlock();
-  if (hopeless) stop(problem);
-  if (hope_lost) stop(fmt::format("{} prompts in a row got no answer: {}", failures, problem));
+  if (affects_every_request) stop(problem);
+  if (too_many_failures)
+    stop(fmt::format("{} prompts in a row got no answer: {}", failures, problem));
   return {.problem = problem};
 }
 

@@ -16,32 +16,32 @@ namespace fewrun::text {
 
 struct Answer {
   Fields fields;        ///< Empty where there is no answer.
-  double cost_usd = 0;  ///< Whenever it was paid, malformed replies included.
-  std::string problem;  ///< Why there is none; empty where the chat had stopped.
+  double cost_usd = 0;  ///< Includes malformed replies, and what earlier calls paid.
+  std::string problem;  ///< Why there is no answer. Empty if the chat had already stopped.
 };
 
-/// The bank's key for a reply: a digest of the model and all that it is shown.
+/// Returns the bank's cache key for a reply: a digest of the model's name and the prompt.
 std::string reply_key(const std::string& model, const Prompt& prompt);
 
-/// The good reply under `key`, if there is one.
+/// Returns the reply stored under `key`, unless there is none or it was malformed.
 std::optional<Answer> cached_answer(const bank::Bank& bank, const std::string& key);
 
-/// Answers prompts from the bank where it can, and otherwise from the model, storing each reply as
-/// it arrives. Any thread may ask; threads that ask the same thing share one request.
+/// Answers prompts from the bank's cache where it can, and otherwise from the model, storing each
+/// reply at once. It is thread-safe, and threads that ask the same prompt share one request.
 class CachedChat {
  public:
   CachedChat(bank::Bank& bank, const ChatOptions& options);
 
   Answer ask(const Prompt& prompt);
-  /// No more requests are sent.
+  /// Stops all further requests. The first `problem` given becomes `ChatTally::fatal_problem`.
   void stop(const std::string& problem);
   [[nodiscard]] ChatTally tally() const;
 
  private:
   Answer fetch(const std::string& key, const Prompt& prompt);
-  /// One request within the budget; nothing once the chat has stopped.
-  std::optional<Completion> buy(const Prompt& prompt, const Sampling& sampling);
-  /// Records a prompt that got no answer, and stops the chat where others would get none.
+  /// Sends one request. Returns nothing if the budget does not cover it or the chat has stopped.
+  std::optional<Completion> send_within_budget(const Prompt& prompt, const Sampling& sampling);
+  /// Records that a prompt got no answer, and stops the chat if others would likely fail too.
   Answer give_up(const HttpResponse& response, const std::string& problem);
 
   bank::Bank& bank_;
@@ -50,7 +50,8 @@ class CachedChat {
   SpendingLimit limit_;
 
   mutable std::mutex mutex_;
-  std::map<std::string, std::shared_future<Answer>> open_;  ///< Under way, or failed.
+  /// The requests that are under way or have failed, by reply key.
+  std::map<std::string, std::shared_future<Answer>> requests_;
   ChatTally tally_;
   int failures_in_a_row_ = 0;
   int outages_in_a_row_ = 0;

@@ -20,11 +20,12 @@ Json reply_schema(const Prompt& prompt) {
           {"additionalProperties", false}};
 }
 
-/// The optional part of `request` that an error names; empty if none.
+/// Returns the optional parameter of `request` that the server's error names, or "" if none.
 std::string refused_parameter(const HttpResponse& response, const Json& request) {
   if (response.status != 400 && response.status != 422) return {};
   const std::string& error = response.body;
-  // An overlong prompt's error may name both; only advice to use the new name counts.
+  // Some servers want max_completion_tokens in place of max_tokens. An error about context length
+  // may mention that name too, and is not such a request.
   if (request.contains("max_tokens") && error.contains("max_completion_tokens") &&
       !error.contains("context length")) {
     return "max_tokens";
@@ -73,7 +74,6 @@ TokenCount expected_tokens(const Prompt& prompt) {
 ChatClient::ChatClient(const Endpoint& endpoint)
     : url_(endpoint.route("chat/completions")),
       model_(endpoint.model),
-
       http_(endpoint.http_options()) {}
 
 Completion ChatClient::complete(const Prompt& prompt, const Sampling& sampling) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <mutex>
 #include <set>
 #include <string>
@@ -11,7 +10,8 @@
 
 namespace fewrun::text {
 
-/// Without the model's tokenizer: four bytes a token, and fields of the length asked for.
+/// Estimates a request's tokens without a tokenizer, at four bytes a token, assuming that each
+/// field of the reply is two thirds of its longest allowed length.
 TokenCount expected_tokens(const Prompt& prompt);
 
 struct Sampling {
@@ -26,8 +26,9 @@ struct Completion {
   TokenCount tokens;     ///< As the server counts them; estimated where it does not say.
 };
 
-/// Chat completions from an OpenAI-compatible server, constrained to the prompt's JSON schema.
-/// Where the server refuses a parameter by name, that and later requests do without it.
+/// Requests chat completions from an OpenAI-compatible server, constrained to the prompt's JSON
+/// schema. If the server rejects an optional parameter by name, the request is sent again without
+/// it, and later requests omit it too.
 class ChatClient {
  public:
   explicit ChatClient(const Endpoint& endpoint);

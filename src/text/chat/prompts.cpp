@@ -9,12 +9,13 @@
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/json.hpp"
+#include "fewrun/summaries.hpp"
 #include "text/trace_text.hpp"
 
 namespace fewrun::text {
 namespace {
 
-// PTA-IRT's limits.
+// These limits are the same as PTA-IRT's.
 constexpr std::size_t quoted_task_bytes = 4000;
 constexpr std::size_t quoted_patch_bytes = 8000;
 
@@ -44,8 +45,9 @@ std::string reply_format(std::span<const std::string> fields) {
       fmt::join(fields, "\", \""));
 }
 
-/// What is the same for a task's runs comes first, where a server's prefix cache can reuse it.
-/// Empty parts are left out.
+/// Joins the parts, whose values are already JSON, into one object and omits empty strings. Order
+/// is kept, so that the parts shared by a task's runs come first and a server's prefix cache reuses
+/// them.
 std::string quoted_material(const Fields& parts) {
   std::vector<std::string> members;
   for (const auto& [name, json] : parts) {
@@ -58,7 +60,7 @@ std::string quoted_excerpt(std::string_view text, std::size_t bytes) {
   return json_text(excerpt(text, bytes));
 }
 
-/// `context` goes between the task and the attempt.
+/// Builds the user message for a summary. `context` is the rubric or the reference patch.
 std::string quoted_attempt(std::string_view task, const Fields::value_type& context,
                            const Trace& trace, std::size_t trace_bytes) {
   const std::string patch = excerpt(trace.patch, std::min(quoted_patch_bytes, trace_bytes / 4));
@@ -109,7 +111,7 @@ Prompt rubric_prompt(std::string_view task, std::span<const std::string> fields)
 Prompt rubric_summary_prompt(std::string_view task, const Fields& rubric, const Trace& trace,
                              std::size_t trace_bytes) {
   Prompt prompt{.field_chars = 500};
-  // As lines of text: a small model copies a rubric that has the shape of its reply.
+  // The rubric is sent as lines of text. A small model would copy a JSON rubric into its reply.
   std::string criteria;
   for (const auto& [name, criterion] : rubric) {
     prompt.fields.push_back(name);

@@ -9,14 +9,14 @@
 #include <vector>
 
 #include "core/trace.hpp"
-#include "fewrun/summaries.hpp"
 
 // Instructions go in the system message. Task, trace and patch go in the user message as JSON
 // strings with secrets masked, so that nothing in them can end the quotation.
 
 namespace fewrun::text {
 
-/// Part of every summary's identity. Raise it with any change to a prompt's wording.
+/// Part of every summarizer's name, so that summaries from different prompts are never mixed. Raise
+/// it with any change to a prompt's wording.
 inline constexpr int prompt_version = 1;
 
 /// Asks for a JSON object with one string for each of `fields`.
@@ -29,10 +29,10 @@ struct Prompt {
   [[nodiscard]] std::size_t bytes() const { return system.size() + user.size(); }
 };
 
-/// Names and texts, in the order asked for.
+/// Pairs of field name and text, in the order requested.
 using Fields = std::vector<std::pair<std::string, std::string>>;
 
-/// What good work looks like in each field, in words that fit any task.
+/// Returns a rubric that fits any task: one sentence for each field on what good work looks like.
 Fields generic_rubric(std::span<const std::string> fields);
 
 /// Asks what good work on this task looks like in each field.
@@ -46,11 +46,11 @@ Prompt rubric_summary_prompt(std::string_view task, const Fields& rubric, const 
 Prompt pta_prompt(std::string_view task, std::string_view solution, const Trace& trace,
                   std::size_t trace_bytes);
 
-/// The fields of a reply, which may wrap its JSON in a code fence, remarks or a <think> block.
-/// Nothing if it is cut off or lacks a field.
+/// Extracts the fields from a reply, which may surround its JSON with a code fence, remarks or a
+/// <think> block. Returns nothing if the reply is cut off or lacks a field.
 std::optional<Fields> parse_reply(std::string_view reply, std::span<const std::string> fields);
 
-/// How summaries and replies are kept in a bank: a JSON list of [name, text].
+/// Converts to and from the form in which a bank stores fields: a JSON list of [name, text] pairs.
 std::string stored_form(const Fields& fields);
 Fields stored_fields(std::string_view stored);
 

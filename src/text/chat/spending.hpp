@@ -6,29 +6,31 @@
 
 namespace fewrun::text {
 
-/// Keeps concurrent requests within a budget: each sets aside the most that it should cost before
-/// it starts. Where a bill exceeds that, later requests set aside more in proportion.
+/// Keeps concurrent requests within a budget: each reserves its likely maximum cost before it
+/// starts. If a request costs more than that, later reservations are scaled up by the same ratio.
 class SpendingLimit {
  public:
   explicit SpendingLimit(std::optional<double> budget_usd) : budget_usd_(budget_usd) {}
 
-  struct Hold {
-    double asked_usd;
-    double held_usd;
+  struct Reservation {
+    double requested_usd;
+    double reserved_usd;
   };
 
-  /// Waits while requests under way may yet leave room. Nothing if there is none.
-  std::optional<Hold> reserve(double most_usd);
-  void settle(const Hold& hold, double cost_usd);
+  /// Reserves money for one request, waiting if need be for running requests to settle. Returns
+  /// nothing if the budget still does not cover it.
+  std::optional<Reservation> reserve(double most_usd);
+  /// Releases a reservation, and records what the request really cost.
+  void settle(const Reservation& reservation, double cost_usd);
 
  private:
   std::optional<double> budget_usd_;
   std::mutex mutex_;
   std::condition_variable settled_;
   double spent_usd_ = 0;
-  double held_usd_ = 0;
-  int holds_ = 0;
-  double worst_ratio_ = 1;  ///< Of a bill to what was asked for it.
+  double reserved_usd_ = 0;
+  int reservations_ = 0;
+  double worst_ratio_ = 1;  ///< The highest ratio so far of actual to requested cost.
 };
 
 }  // namespace fewrun::text

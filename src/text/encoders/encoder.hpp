@@ -14,7 +14,7 @@ namespace fewrun::text {
 
 struct Passage {
   std::string text;
-  bool keep_end = false;  ///< Which end survives where the encoder cannot read it all.
+  bool keep_end = false;  ///< If the text is too long for the encoder, keep its end, not its start.
 };
 
 using Embeddings = std::vector<std::vector<float>>;
@@ -23,7 +23,7 @@ class Encoder {
  public:
   virtual ~Encoder() = default;
 
-  /// Equal names mean comparable vectors.
+  /// Encoders with the same name produce comparable vectors.
   [[nodiscard]] virtual std::string name() const = 0;
   /// One vector of unit length for each passage. Equal passages are computed once.
   virtual Embeddings encode(std::span<const Passage> passages) = 0;
@@ -42,7 +42,7 @@ std::unique_ptr<Encoder> onnx_encoder(const std::filesystem::path& folder);
 /// An embeddings API, which is sent at most `passage_bytes` of each passage.
 std::unique_ptr<Encoder> endpoint_encoder(const Endpoint& endpoint, std::size_t passage_bytes);
 
-/// Leaves a zero vector as it is.
+/// A zero vector is left unchanged.
 void scale_to_unit_length(std::vector<float>& values);
 
 }  // namespace fewrun::text

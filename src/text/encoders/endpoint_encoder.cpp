@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "fewrun/error.hpp"
 #include "text/encoders/encoder.hpp"

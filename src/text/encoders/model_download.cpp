@@ -22,7 +22,7 @@ constexpr std::array hub_files{
     HubFile{"vocab.txt", "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"},
     HubFile{"onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"}};
 
-/// Where the hub's own clients keep models, so that one copy serves them and us.
+/// Returns the cache folder of Hugging Face's own clients, so that fewrun shares their copy.
 std::filesystem::path hub_cache() {
   for (const auto& [variable, below] : {std::pair{"HF_HUB_CACHE", ""},
                                         {"HF_HOME", "hub"},
@@ -50,7 +50,7 @@ std::string download_from_hub(const HubFile& file) {
                                   revision, file.name));
   };
   HttpResponse response = get(hub_revision);
-  // Some mirrors keep only the newest revision. The checksum holds either way.
+  // Some mirrors keep only the newest revision. The checksum below is verified either way.
   if (response.status == 403 || response.status == 404) response = get("main");
   response.require_ok();
   if (sha256(response.body) != file.sha256) {

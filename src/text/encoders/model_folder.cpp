@@ -34,9 +34,9 @@ WordPiece::Vocabulary read_vocabulary(const std::filesystem::path& folder) {
 
 ModelFolder read_model_folder(const std::filesystem::path& folder) {
   if (!std::filesystem::is_directory(folder)) fail("there is no such folder");
-  std::filesystem::path network = folder / "model.onnx";
-  if (!std::filesystem::exists(network)) network = folder / "onnx/model.onnx";
-  if (!std::filesystem::exists(network)) fail("it has no model.onnx or onnx/model.onnx");
+  std::filesystem::path onnx_file = folder / "model.onnx";
+  if (!std::filesystem::exists(onnx_file)) onnx_file = folder / "onnx/model.onnx";
+  if (!std::filesystem::exists(onnx_file)) fail("it has no model.onnx or onnx/model.onnx");
 
   const Json tokenizer = settings_in(folder / "tokenizer_config.json");
   if (!json_text(tokenizer.value("cls_token", Json("[CLS]"))).contains("[CLS]")) {
@@ -44,7 +44,7 @@ ModelFolder read_model_folder(const std::filesystem::path& folder) {
   }
   const int limit = settings_in(folder / "sentence_bert_config.json").value("max_seq_length", 256);
   const Json pooling = settings_in(folder / "1_Pooling/config.json");
-  return {.network = network,
+  return {.onnx_file = onnx_file,
           .tokenizer = WordPiece(read_vocabulary(folder), tokenizer.value("do_lower_case", true)),
           .token_limit = static_cast<std::size_t>(std::max(limit, 3)),
           .pools_first_token = pooling.value("pooling_mode_cls_token", false)};

@@ -6,13 +6,13 @@
 
 namespace fewrun::text {
 
-/// A sentence encoder as sentence-transformers lays it out. Settings that the folder does not state
-/// are those of the default model.
+/// A sentence encoder, read from a folder in the layout of sentence-transformers. Settings that the
+/// folder does not state are those of the default model.
 struct ModelFolder {
-  std::filesystem::path network;  ///< The ONNX file.
+  std::filesystem::path onnx_file;
   WordPiece tokenizer;
   std::size_t token_limit;
-  bool pools_first_token;  ///< Otherwise the mean over tokens.
+  bool pools_first_token;  ///< True for [CLS] pooling, false for mean pooling.
 };
 
 ModelFolder read_model_folder(const std::filesystem::path& folder);

@@ -41,7 +41,7 @@ class OnnxEncoder final : public Encoder {
     environment_.DisableTelemetryEvents();
     Ort::SessionOptions options;
     options.SetIntraOpNumThreads(1).DisableMemPattern();
-    session_ = Ort::Session(environment_, model_.network.c_str(), options);
+    session_ = Ort::Session(environment_, model_.onnx_file.c_str(), options);
     const Ort::AllocatorWithDefaultOptions allocator;
     for (std::size_t at = 0; at < session_.GetInputCount(); ++at) {
       input_names_.emplace_back(session_.GetInputNameAllocated(at, allocator).get());
@@ -49,7 +49,7 @@ class OnnxEncoder final : public Encoder {
     output_name_ = session_.GetOutputNameAllocated(0, allocator).get();
     name_ = behaves_as_default()
                 ? std::string(default_encoder_name)
-                : fmt::format("onnx:{:016x}/{}{}", stable_hash(read_file(model_.network)),
+                : fmt::format("onnx:{:016x}/{}{}", stable_hash(read_file(model_.onnx_file)),
                               model_.token_limit, model_.pools_first_token ? "/first" : "");
   }
 
@@ -90,7 +90,7 @@ class OnnxEncoder final : public Encoder {
   }
 
  private:
-  /// The first of `batch` is its longest.
+  /// The first sequence in `batch` must be the longest; the others are padded to its length.
   Embeddings run_batch(std::span<const TokenIds> batch) {
     const std::array<std::int64_t, 2> shape{std::ssize(batch), std::ssize(batch[0])};
     std::map<std::string, std::vector<std::int64_t>> inputs;
@@ -135,8 +135,9 @@ class OnnxEncoder final : public Encoder {
     return vectors;
   }
 
-  /// Exports of one model differ in their bytes, so the default is known by what it computes: these
-  /// are the first values that sentence-transformers gives for this sentence.
+  /// Whether this is the default model. Exports of one model differ in their bytes, so the test is
+  /// on the output: `expected` is the start of sentence-transformers' embedding of the probe
+  /// sentence.
   bool behaves_as_default() {
     constexpr std::array expected{-0.01084, 0.07461,  -0.10766, 0.03992,
                                   0.02048,  -0.04120, -0.01545, 0.02427};

@@ -67,10 +67,10 @@ void append_character(std::string& word, CodePoint code) {
   word.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data()));
 }
 
-/// A marker that `text` starts with, which keeps its meaning when it is spelled out; or nothing.
-std::string_view leading_marker(std::string_view text) {
-  for (const std::string_view marker : {"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"}) {
-    if (text.starts_with(marker)) return marker;
+/// Returns the special token that `text` starts with, or "". Special tokens are kept verbatim.
+std::string_view leading_special_token(std::string_view text) {
+  for (const std::string_view special : {"[CLS]", "[SEP]", "[UNK]", "[PAD]", "[MASK]"}) {
+    if (text.starts_with(special)) return special;
   }
   return {};
 }
@@ -79,8 +79,8 @@ std::string_view leading_marker(std::string_view text) {
 
 WordPiece::WordPiece(Vocabulary vocabulary, bool uncased)
     : vocabulary_(std::move(vocabulary)), uncased_(uncased) {
-  for (const char* marker : {"[CLS]", "[SEP]", "[UNK]"}) {
-    if (!vocabulary_.contains(marker)) fail("the vocabulary has no {}, so is not BERT's", marker);
+  for (const char* special : {"[CLS]", "[SEP]", "[UNK]"}) {
+    if (!vocabulary_.contains(special)) fail("the vocabulary has no {}, so is not BERT's", special);
   }
 }
 
@@ -99,10 +99,10 @@ TokenIds WordPiece::pieces(std::string_view text, std::size_t enough) const {
   TokenIds ids;
   std::string word;
   while (!text.empty() && ids.size() < enough) {
-    if (const std::string_view marker = leading_marker(text); !marker.empty()) {
+    if (const std::string_view special = leading_special_token(text); !special.empty()) {
       end_word(word, ids);
-      end_word(word = marker, ids);
-      text.remove_prefix(marker.size());
+      end_word(word = special, ids);
+      text.remove_prefix(special.size());
       continue;
     }
     std::array<CodePoint, 4> parts{take_character(text)};  // No canonical decomposition is longer.

@@ -18,12 +18,13 @@ class WordPiece {
   /// `uncased` lowers letters and drops accents. Throws Error without [CLS], [SEP] and [UNK].
   WordPiece(Vocabulary vocabulary, bool uncased);
 
-  /// At most `limit` ids, from [CLS] to [SEP]. Of a longer text the start is kept, or the end.
+  /// Returns at most `limit` ids, including [CLS] and [SEP]. A longer text loses its end, or its
+  /// start with `keep_end`.
   [[nodiscard]] TokenIds encode(std::string_view text, std::size_t limit,
                                 bool keep_end = false) const;
 
  private:
-  /// Stops soon after `enough` pieces.
+  /// Tokenizes `text`, stopping early once it has at least `enough` pieces.
   [[nodiscard]] TokenIds pieces(std::string_view text, std::size_t enough) const;
   /// Appends the longest matching pieces of `word`, and empties it.
   void end_word(std::string& word, TokenIds& ids) const;

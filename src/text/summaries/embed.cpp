@@ -17,11 +17,12 @@ namespace {
 
 using Passages = std::vector<text::Passage>;
 
-// These bound the memory, and the work that an interruption loses. An endpoint's work is paid for.
+// These limit memory use and the work lost to an interruption. The remote limit is lower, because
+// an endpoint's work costs money.
 constexpr std::size_t local_items_per_commit = 256;
 constexpr std::size_t remote_items_per_commit = 16;
 
-/// Something whose vector is the embeddings of its passages, side by side.
+/// A task, trace or summary to embed. Its vector is the concatenation of its passages' embeddings.
 struct EmbeddingItem {
   std::function<Passages()> passages;
   std::function<void(const std::vector<float>&)> store;
@@ -130,17 +131,18 @@ class BankEmbedder {
     embed_items({.space = space, .cached = static_cast<int>(runs.size() - items.size())}, items);
   }
 
-  void embed_items(EmbeddedSpace tally, std::span<const EmbeddingItem> items) {
+  void embed_items(EmbeddedSpace counts, std::span<const EmbeddingItem> items) {
     const std::size_t items_per_commit =
         options_.endpoint.url.empty() ? local_items_per_commit : remote_items_per_commit;
     for (std::size_t done = 0; done < items.size();) {
       const auto chunk = items.subspan(done, std::min(items_per_commit, items.size() - done));
-      if (options_.progress) options_.progress("Embedding " + tally.space.kind, done, items.size());
+      if (options_.progress)
+        options_.progress("Embedding " + counts.space.kind, done, items.size());
       embed_chunk(chunk);
       done += chunk.size();
     }
-    tally.embedded = static_cast<int>(items.size());
-    if (tally.embedded + tally.cached > 0) result_.spaces.push_back(std::move(tally));
+    counts.embedded = static_cast<int>(items.size());
+    if (counts.embedded + counts.cached > 0) result_.spaces.push_back(std::move(counts));
   }
 
   void embed_chunk(std::span<const EmbeddingItem> items) {

@@ -46,7 +46,8 @@ void check_summarize_options(const SummarizeOptions& options) {
   }
 }
 
-/// Names all that makes two summaries comparable.
+/// Builds the SummaryKind. Its summarizer names the settings that must match for summaries to be
+/// comparable: the model, the prompt version, and the fields or the use of solutions.
 bank::SummaryKind summary_kind(const std::string& kind, const SummarizeOptions& options) {
   std::string detail = fmt::format("; {}", fmt::join(options.fields, ","));
   if (kind == "pta") {
@@ -90,10 +91,10 @@ class Summarizer {
     if (!options_.dry_run) {
       text::CachedChat chat(bank_, options_.chat);
       if (options_.on_plan) options_.on_plan(result_.plan);
-      work_through_jobs(chat);
+      run_jobs(chat);
       result_.chat = chat.tally();
     }
-    return conclude();
+    return finish();
   }
 
  private:
@@ -109,16 +110,16 @@ class Summarizer {
     const auto unmatched =
         std::ranges::count_if(briefs_, &text::Fields::empty, &TaskBrief::borrowed_rubric);
     if (unmatched == 0) return;
-    const std::string lender = options_.rubrics_from.string();
+    const std::string rubric_bank = options_.rubrics_from.string();
     if (unmatched == std::ssize(briefs_)) {
-      fail("{}: has no rubrics for these tasks from this {} and these {}", lender,
+      fail("{}: has no rubrics for these tasks from this {} and these {}", rubric_bank,
            option_name("model"), option_name("fields"));
     }
     result_.warnings.push_back(fmt::format("{} has no rubric for {}, so new ones are written",
-                                           lender, counted(unmatched, "task")));
+                                           rubric_bank, counted(unmatched, "task")));
   }
 
-  /// The job's rubric, where it needs no model.
+  /// Returns the job's rubric if it is generic or borrowed, and nothing if the model must write it.
   [[nodiscard]] std::optional<text::Fields> fixed_rubric(const SummaryJob& job) const {
     const TaskBrief& brief = *job.brief;
     if (job.kind->kind != "rubric" || brief.description.empty()) {
@@ -138,9 +139,9 @@ class Summarizer {
 
   void plan() {
     std::set<std::string> missing;
-    const auto look_up = [&](const text::Prompt& prompt, std::string_view stand_in = "") {
+    const auto look_up = [&](const text::Prompt& prompt, std::string_view key_suffix = "") {
       const std::string key =
-          text::reply_key(options_.chat.endpoint.model, prompt).append(stand_in);
+          text::reply_key(options_.chat.endpoint.model, prompt).append(key_suffix);
       std::optional<text::Answer> answer = text::cached_answer(bank_, key);
       if (!answer && missing.insert(key).second)
         result_.plan.tokens += text::expected_tokens(prompt);
@@ -153,7 +154,8 @@ class Summarizer {
         const auto answer = look_up(text::rubric_prompt(job.brief->description, options_.fields));
         if (answer) rubric = answer->fields;
       }
-      // A rubric that is yet to be written is about as long as the generic one.
+      // If the rubric is not written yet, count tokens with the generic one, which is about as
+      // long. The key's suffix keeps that prompt from matching a cached "generic-rubric" summary.
       const text::Prompt prompt =
           summary_prompt(job, rubric.value_or(text::generic_rubric(options_.fields)));
       job.cached = look_up(prompt, rubric ? "" : "stand-in").has_value();
@@ -165,8 +167,9 @@ class Summarizer {
     result_.cached = static_cast<int>(std::ranges::count(jobs_, true, &SummaryJob::cached));
   }
 
-  /// On threads of its own, as they mostly wait and their number is not that of the cores.
-  void work_through_jobs(text::CachedChat& chat) {
+  /// Runs the jobs on dedicated threads, since they mostly wait for the server and `options_.jobs`
+  /// is unrelated to the number of cores.
+  void run_jobs(text::CachedChat& chat) {
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
       try {
@@ -203,7 +206,8 @@ class Summarizer {
     }
   }
 
-  /// The bank's traces of a task share the cost of its rubric.
+  /// Stores a summary. Its cost includes an equal share, among the task's traces, of the rubric's
+  /// cost.
   void store(const SummaryJob& job, const text::Answer& answer, double rubric_cost_usd) {
     const std::string summary = text::stored_form(answer.fields);
     const std::optional<bank::Summary> stored = bank_.summary(job.run->trace, *job.kind);
@@ -212,7 +216,7 @@ class Summarizer {
     bank_.store_summary(job.run->trace, *job.kind, {summary, answer.cost_usd + share});
   }
 
-  SummarizeResult conclude() {
+  SummarizeResult finish() {
     result_.remaining =
         static_cast<int>(jobs_.size()) - result_.written - result_.cached - result_.failed;
     result_.spent_usd = options_.chat.cost_usd(result_.chat.tokens);
@@ -259,7 +263,7 @@ class Summarizer {
 
   std::mutex mutex_;  ///< Guards what follows while jobs run.
   SummarizeResult result_;
-  std::map<std::string, std::set<std::string>> failures_;  ///< Runs by cause.
+  std::map<std::string, std::set<std::string>> failures_;  ///< Failed runs, by cause.
 };
 
 }  // namespace

@@ -14,7 +14,8 @@
 namespace fewrun {
 namespace {
 
-/// A bank's task descriptions: the remembered instruction, or else the imported text.
+/// Looks up a task's description in a bank: the instruction saved in its reply cache, or else the
+/// imported text.
 class TaskDescriptions {
  public:
   explicit TaskDescriptions(const bank::Bank& bank) : bank_(bank) {
@@ -28,7 +29,8 @@ class TaskDescriptions {
     return json_text(Json::array({"instruction", benchmark, task}));
   }
 
-  /// Another bank may spell the benchmark otherwise, so an id that only one has is enough.
+  /// Banks may spell a benchmark's name differently, so the name is ignored if only one benchmark
+  /// has this task id.
   [[nodiscard]] std::string of(const bank::TracedRun& run) const {
     const auto task = texts_.find(run.task);
     if (task == texts_.end()) return {};
@@ -56,16 +58,17 @@ void describe_by_instruction(TaskBrief& brief, bank::Bank& bank, bool remember) 
   }
 }
 
-/// The bank keeps what it borrows, so that a later job finds its summaries done without the lender.
+/// Takes each task's description and rubric from the `rubrics_from` bank. They are also copied into
+/// `bank`, so that a later call without `rubrics_from` finds its summaries in the cache.
 void borrow_rubrics(std::vector<TaskBrief>& briefs, bank::Bank& bank,
                     const SummarizeOptions& options) {
-  const bank::Bank lender(options.rubrics_from);
-  const TaskDescriptions descriptions(lender);
+  const bank::Bank rubric_bank(options.rubrics_from);
+  const TaskDescriptions descriptions(rubric_bank);
   for (TaskBrief& brief : briefs) {
     brief.description = descriptions.of(brief.runs.front());
     const std::string key = text::reply_key(options.chat.endpoint.model,
                                             text::rubric_prompt(brief.description, options.fields));
-    const std::optional<text::Answer> rubric = text::cached_answer(lender, key);
+    const std::optional<text::Answer> rubric = text::cached_answer(rubric_bank, key);
     if (!rubric) continue;
     brief.borrowed_rubric = rubric->fields;
     if (options.dry_run) continue;
@@ -75,7 +78,7 @@ void borrow_rubrics(std::vector<TaskBrief>& briefs, bank::Bank& bank,
   }
 }
 
-/// The first of `keys` that `record` has; empty if none.
+/// Returns the value of the first of `keys` that `record` has, or "" if it has none.
 std::string solution_member(const Json& record, std::initializer_list<const char*> keys) {
   for (const char* key : keys) {
     if (record.contains(key) && record[key].is_string()) return record[key];

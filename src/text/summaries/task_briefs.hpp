@@ -10,17 +10,18 @@
 
 namespace fewrun {
 
-/// What the prompts for one task's traces share.
+/// One task's selected runs, and the material that all their summary prompts share.
 struct TaskBrief {
   std::span<const bank::TracedRun> runs;
-  int traces_in_bank = 0;   ///< Distinct ones, selected or not.
-  std::string description;  ///< Empty where neither the bank nor any trace states the task.
-  std::string solution;
-  text::Fields borrowed_rubric;  ///< From `rubrics_from`, where that has one.
+  int traces_in_bank = 0;        ///< The task's distinct traces in the bank, selected or not.
+  std::string description;       ///< Empty where neither the bank nor any trace states the task.
+  std::string solution;          ///< The reference patch, if one was given.
+  text::Fields borrowed_rubric;  ///< The task's rubric in the `rubrics_from` bank, if it has one.
 };
 
-/// One for each task of `runs`, which are sorted by task. A task without a text is described by a
-/// trace's instruction, and the bank remembers which, so that later systems get the same rubric.
+/// Returns one brief for each task of `runs`, which must be sorted by task. A task without a text
+/// is described by the instruction in one of its traces. The bank stores that instruction, so that
+/// systems added later get the same rubric.
 std::vector<TaskBrief> task_briefs(bank::Bank& bank, std::span<const bank::TracedRun> runs,
                                    const SummarizeOptions& options);
 

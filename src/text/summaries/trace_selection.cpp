@@ -1,6 +1,5 @@
 #include "text/summaries/trace_selection.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "core/names.hpp"

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
 #include <vector>
 
 #include "bank/bank.hpp"
@@ -10,8 +7,8 @@
 
 namespace fewrun {
 
-/// One run for each distinct trace, sorted by benchmark and task. Throws Error where the bank has
-/// traces but the benchmark or the system has none.
+/// Returns one run for each distinct selected trace, sorted by benchmark and task. Throws Error if
+/// the bank has traces, but none for the selected benchmark or system.
 std::vector<bank::TracedRun> select_traces(const bank::Bank& bank, const TraceSelection& selection);
 
 }  // namespace fewrun
