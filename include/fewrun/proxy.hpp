@@ -61,10 +61,6 @@ struct Forecast {
   double scale = 0;
   double degrees_of_freedom = 1;
 
-  /// Takes the scale from these held-out errors: their root mean square, with one degree of freedom
-  /// each. With fewer than three, it uses the spread of the pool's target scores instead.
-  static Forecast with_errors(double score, std::span<const double> errors, const Pool& pool);
-
   /// Clamped to [0, 1].
   [[nodiscard]] double quantile(double probability) const;
   [[nodiscard]] double sd() const;

@@ -61,9 +61,6 @@ struct Tuning {
   std::vector<Rule> fold_rules;
 };
 
-class Pool;
-struct Training;
-
 }  // namespace pace
 
 // The table of scores to fit to.
@@ -131,11 +128,6 @@ struct ProxyCalibration {
   std::uint64_t seed = 0;
   std::vector<std::vector<int>> inner_groups;  ///< The systems held out in each inner fold.
   pace::Tuning tuning;
-
-  /// The result points into this calibration, which must outlive it.
-  [[nodiscard]] pace::Training training() const;
-  /// The same as `training().pool`, but cheaper, since it builds no folds.
-  [[nodiscard]] pace::Pool pool() const;
 };
 
 void save_proxy_calibration(const ProxyCalibration& calibration, const std::filesystem::path& path);

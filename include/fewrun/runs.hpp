@@ -29,6 +29,16 @@ struct TraceVector {
   std::vector<float> values;
 };
 
+namespace bank {
+
+/// Identifies how a summary was made. The fields mean the same as those of `VectorSpace`.
+struct SummaryKind {
+  std::string kind;
+  std::string summarizer;
+};
+
+}  // namespace bank
+
 /// Whose fault it was that a run did not end normally.
 enum class Fault {
   none,

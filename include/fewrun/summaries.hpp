@@ -18,16 +18,6 @@
 
 namespace fewrun {
 
-namespace bank {
-
-/// Identifies how a summary was made. The fields mean the same as those of `VectorSpace`.
-struct SummaryKind {
-  std::string kind;
-  std::string summarizer;
-};
-
-}  // namespace bank
-
 namespace text {
 
 struct HttpOptions;

@@ -62,7 +62,8 @@ AuditedSystem replay_audited(Session session, const References& runs, int system
   const bool batch = !session.calibration().model->chooses_nested_sets();
   Estimate estimate;
   replay(std::move(session), RecordedSystem(runs, system, {}, random_trials(random)),
-         {std::array{audit.budget}, batch}, [&](const Session& told, const Shown& /*shown*/) {
+         {std::array{audit.budget}, batch},
+         [&](const Session& told, const ReplayProgress& /*shown*/) {
            estimate = told.estimate(audit.level);
          });
   return {runs.systems[system], *runs.outcomes.mean_score(system), estimate.score, estimate.low,

@@ -4,7 +4,7 @@
 #include <iterator>
 
 #include "audit/data_checks.hpp"
-#include "estimation/system_map.hpp"
+#include "audit/system_map.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
 #include "reconcile/assemble.hpp"
@@ -19,7 +19,7 @@ void sort_best_first(std::vector<ReferenceSummary>& systems) {
 ShownBenchmark show_benchmark(LoadedSource& contents, const std::string& name,
                               const ShowOptions& options, std::vector<std::string>& warnings) {
   ShownBenchmark shown{.name = name, .counts = count_runs(contents.table, name)};
-  RunCensus census;
+  RunStatusCounts census;
   for (const auto& [key, entry] : contents.table.entries) {
     if (key.benchmark == name) census.add(contents.table, key, entry);
   }

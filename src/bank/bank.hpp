@@ -12,7 +12,6 @@
 
 #include "core/trace.hpp"
 #include "fewrun/runs.hpp"
-#include "fewrun/summaries.hpp"
 
 namespace fewrun::bank {
 

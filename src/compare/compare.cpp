@@ -72,7 +72,7 @@ class CompareExperiment final : public live::Experiment {
       for (const Run& run : runs.by_system[system]) {
         if (run.score) comparison.tell(sides_[system], runs.task, *run.score);
       }
-      if (errors_as_failures && runs.kept_breaking[system])
+      if (errors_as_failures && runs.retries_exhausted[system])
         comparison.tell(sides_[system], runs.task, 0);
     }
   }

@@ -85,7 +85,7 @@ VersionedName split_version(std::string_view name, std::string_view version) {
   return {folded_name(name), std::string(version)};
 }
 
-std::string some_of(const std::set<std::string>& names) {
+std::string abbreviated_list(const std::set<std::string>& names) {
   constexpr std::size_t shown = 12;
   const std::string list = fmt::to_string(fmt::join(names | std::views::take(shown), ", "));
   return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;

@@ -68,7 +68,7 @@ VersionedName split_version(std::string_view name, std::string_view version);
 std::string agent_system_name(std::string_view agent, std::string_view model);
 
 /// Lists the first few names for a message: "a, b, c and 12 more".
-std::string some_of(const std::set<std::string>& names);
+std::string abbreviated_list(const std::set<std::string>& names);
 
 /// "1 task", "2 tasks".
 std::string counted(long long count, std::string_view noun);

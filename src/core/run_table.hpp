@@ -65,7 +65,7 @@ struct RunDetail {
   std::optional<TraceId> trace;
   /// Whether a run that the infrastructure broke is scored 0 all the same.
   bool counted_as_failure = false;
-  /// False for a run known only through `Records::add_attempt`. Any score then comes from its
+  /// False for a run known only through `Records::add_ungraded_run`. Any score then comes from its
   /// trace, and a graded run's score takes precedence.
   bool graded = true;
   /// For an ungraded run, the last parts of its file's path. They are kept so that the run can be

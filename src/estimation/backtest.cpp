@@ -28,7 +28,7 @@ struct Arm {
 
 /// The state of one replay on reaching one budget.
 struct ReplayPoint {
-  Shown shown;
+  ReplayProgress shown;
   std::vector<Estimate> estimates;  ///< At the stated level, then at each of the other levels.
 };
 
@@ -167,7 +167,7 @@ class Backtester {
       session_options.seed = random.fork("tasks").bits();
       const RecordedSystem recorded(references_, system, model.spaces(), random_trials(random));
       std::vector<ReplayPoint> points;
-      const auto record = [&](const Session& session, const Shown& shown) {
+      const auto record = [&](const Session& session, const ReplayProgress& shown) {
         ReplayPoint& point =
             points.emplace_back(shown, std::vector{session.estimate(options_.level)});
         for (const double level : options_.other_levels) {

@@ -37,7 +37,7 @@ std::set<std::string> names_of_benchmark(std::span<const Run> runs,
   std::erase_if(known, [&](const std::string& name) { return with_unknown_task.contains(name); });
   if (known.size() == 1) return known;
   fail("the results are on {} ({}), and none is surely {}. Pick one with {}",
-       counted(std::ssize(names), "benchmark"), some_of(names), calibration.benchmark,
+       counted(std::ssize(names), "benchmark"), abbreviated_list(names), calibration.benchmark,
        option_name("benchmark"));
 }
 
@@ -129,7 +129,7 @@ TargetRuns on_calibrated_benchmark(TargetRuns target, const Calibration& calibra
   }));
   if (elsewhere > 0) {
     target.warnings.push_back(fmt::format("{} on other benchmarks than {} left out",
-                                          counted(elsewhere, "run"), some_of(names)));
+                                          counted(elsewhere, "run"), abbreviated_list(names)));
   }
   for (const Run& run : target.runs) std::ignore = calibration.task_index(run.task);
   return target;

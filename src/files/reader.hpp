@@ -68,7 +68,7 @@ class Records {
   /// That may be its trace (else null), cost and fault. If `run.task` is empty, the file's path
   /// identifies the run. `run.system` is only a hint, and `run.score` counts only if no graded run
   /// is found for the attempt.
-  virtual void add_attempt(Run run, const Trace* trace) = 0;
+  virtual void add_ungraded_run(Run run, const Trace* trace) = 0;
   virtual void add_system(SystemInfo system) = 0;
   /// Adds a row of a table of systems, which overrides what result files say of that system.
   virtual void list_system(SystemInfo system) { add_system(std::move(system)); }

@@ -34,7 +34,7 @@ class LongestCompletion : public Pending {
     if (!origin_) return;
     const auto current = records.origin();
     records.set_origin(std::exchange(origin_, nullptr));
-    records.add_attempt({}, &trace_);
+    records.add_ungraded_run({}, &trace_);
     records.set_origin(current);
   }
 
@@ -51,7 +51,7 @@ void read_logged_request(JsonValue request, const std::string& place, const Inpu
       file, {.task = request.first_of({"instance_id", "task_id"}).text(),
              .score = unit_score(request.first_of({"resolved", "score"}), place)});
   if (!request.has("kwargs") || !request.has("timestamp") || !attempt.trial.empty()) {
-    return add_traced_attempt(records, std::move(attempt), trace);
+    return add_traced_run(records, std::move(attempt), trace);
   }
   // The logs in llm_completions/ repeat the output.jsonl beside that folder, so they are read only
   // if the user gave that folder or a path inside it.

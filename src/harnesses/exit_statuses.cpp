@@ -30,7 +30,7 @@ struct LatestExitStatuses : Pending {
       set_exit_status_fault(attempt, entry.status);
       if (attempt.fault == Fault::none) continue;
       records.set_origin(entry.origin);
-      records.add_attempt(std::move(attempt), nullptr);
+      records.add_ungraded_run(std::move(attempt), nullptr);
     }
   }
 };

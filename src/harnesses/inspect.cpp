@@ -114,7 +114,7 @@ void read_inspect_sample(JsonValue sample, const InspectLog& log, const InputFil
   const Trace trace = builder.finish();
   run.cost_usd = trace.cost_usd;
   records.add_task(run.benchmark, {.id = run.task, .text = content_text(sample["input"])});
-  records.add_attempt(run, sample["messages"].front() ? &trace : nullptr);
+  records.add_ungraded_run(run, sample["messages"].front() ? &trace : nullptr);
 
   const std::string place = fmt::format("{}, sample {}", file.name(), run.task);
   run.score = inspect_score(inspect_score_value(sample["scores"], log, place), place);

@@ -73,7 +73,7 @@ void read_intercode_log(InputFile& file, Records& records) {
                 .task = fmt::format("{}_{:0>4}", language, key),
                 .benchmark = "intercode-" + language};
     add_intercode_episode(episode, trace, attempt);
-    add_traced_attempt(records, std::move(attempt), trace);
+    add_traced_run(records, std::move(attempt), trace);
   }
 }
 

@@ -113,7 +113,7 @@ class LmEvalSamples {
       TraceBuilder trace;
       trace.user_says(prompt.string());
       trace.agent_says(answer.string());
-      add_traced_attempt(records_, run, trace);
+      add_traced_run(records_, run, trace);
     }
     run.score = unit_score(line[metrics_->front()], place);
     if (!run.score) grade_with_fault(run, Fault::infrastructure, "no " + metrics_->front());

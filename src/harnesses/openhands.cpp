@@ -28,7 +28,7 @@ struct OpenHandsSpending : Pending {
       task.attempt.cost_usd = known_cost(std::max(task.kept_cost, task.cost_of_attempts));
       if (!task.ran_without_error) set_fault(task.attempt, classify_fault(task.error), task.error);
       records.set_origin(task.origin);
-      records.add_attempt(std::move(task.attempt), nullptr);
+      records.add_ungraded_run(std::move(task.attempt), nullptr);
     }
   }
 };
@@ -95,7 +95,7 @@ void add_openhands_row(const InputFile& file, Records& records, JsonValue row,
   // The trace gets no cost, or this one attempt's cost would be taken for the run's total.
   const Trace trace = builder.finish();
   attempt.score = unit_score(openhands_verdict(row), place);
-  records.add_attempt(std::move(attempt), row["history"].front() ? &trace : nullptr);
+  records.add_ungraded_run(std::move(attempt), row["history"].front() ? &trace : nullptr);
 }
 
 bool is_openhands_output(const JsonHead& head) {

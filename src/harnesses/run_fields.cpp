@@ -128,11 +128,11 @@ Run FolderDefaults::for_file(const std::filesystem::path& file) const {
   return {};
 }
 
-void add_traced_attempt(Records& records, Run attempt, TraceBuilder& builder) {
+void add_traced_run(Records& records, Run attempt, TraceBuilder& builder) {
   const Trace trace = builder.finish();
   if (!attempt.cost_usd) attempt.cost_usd = trace.cost_usd;
   const bool is_blank = trace.steps.empty() && trace.instruction.empty() && trace.patch.empty();
-  records.add_attempt(std::move(attempt), is_blank ? nullptr : &trace);
+  records.add_ungraded_run(std::move(attempt), is_blank ? nullptr : &trace);
 }
 
 Run in_enclosing_trial(const InputFile& file, Run attempt) {
@@ -154,7 +154,7 @@ void read_trace_file(InputFile& file, Records& records,
   } catch (const Error& error) {
     return skip_trace(records, error.what());
   }
-  add_traced_attempt(records, in_enclosing_trial(file, std::move(attempt)), trace);
+  add_traced_run(records, in_enclosing_trial(file, std::move(attempt)), trace);
 }
 
 void read_trace_document(InputFile& file, Records& records,

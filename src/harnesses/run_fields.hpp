@@ -73,7 +73,7 @@ class FolderDefaults {
 
 /// Finishes the trace and adds it to `records` as an attempt, to be joined to its run. The attempt
 /// takes the trace's cost if it has none.
-void add_traced_attempt(Records& records, Run attempt, TraceBuilder& builder);
+void add_traced_run(Records& records, Run attempt, TraceBuilder& builder);
 
 /// Harbor and Terminal-Bench 1 keep an agent's own logs inside a trial's folder. For such a file,
 /// this returns an attempt with only the system and that trial's name, dropping any task and

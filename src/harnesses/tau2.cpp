@@ -44,7 +44,7 @@ void read_tau2_simulation(JsonValue simulation, Run run, const InputFile& file, 
   TraceBuilder trace;
   add_tau2_messages(trace, simulation["messages"]);
   trace.add_cost(simulation["agent_cost"].number());
-  add_traced_attempt(records, run, trace);
+  add_traced_run(records, run, trace);
 
   if (const auto reward = simulation["reward_info"]["reward"].number())
     run.score = *reward >= 1 - 1e-6;

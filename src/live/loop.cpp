@@ -101,12 +101,12 @@ class Loop {
     return std::span(ledger_.chosen_tasks()).subspan(told_);
   }
 
-  [[nodiscard]] bool kept_breaking(const AttemptHistory& history) const {
+  [[nodiscard]] bool retries_exhausted(const AttemptHistory& history) const {
     return !history.is_scored() && history.errors > options_.retries;
   }
 
   [[nodiscard]] bool is_given_up(const ChosenTask& chosen, const AttemptHistory& history) const {
-    return kept_breaking(history) || (!history.is_scored() && excluded_.contains(chosen.task));
+    return retries_exhausted(history) || (!history.is_scored() && excluded_.contains(chosen.task));
   }
 
   [[nodiscard]] bool is_given_up(const ChosenTask& chosen) const {
@@ -127,7 +127,7 @@ class Loop {
     TaskRuns runs{.task = chosen.task};
     for (const AttemptHistory& history : chosen.by_system) {
       runs.by_system.push_back(history.runs());
-      runs.kept_breaking.push_back(kept_breaking(history));
+      runs.retries_exhausted.push_back(retries_exhausted(history));
     }
     return runs;
   }

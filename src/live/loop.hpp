@@ -24,7 +24,7 @@ std::string_view why_nothing_ran(StopReason reason);
 struct TaskRuns {
   int task = 0;
   std::vector<std::vector<Run>> by_system;
-  std::vector<bool> kept_breaking;  ///< For each system, whether errors used up its retries.
+  std::vector<bool> retries_exhausted;  ///< For each system, whether errors used up its retries.
 };
 
 /// The statistical side of the loop, as an ask-and-tell interface: it chooses tasks, receives their

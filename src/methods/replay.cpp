@@ -49,7 +49,7 @@ struct EstimatorPlayer {
 void drive(const auto& start, const RecordedSystem& system, const ReplaySchedule& schedule,
            const auto& at_budget) {
   std::optional<decltype(start())> player;
-  Shown shown;
+  ReplayProgress shown;
   for (const int budget : schedule.budgets) {
     if (!player || schedule.batch) {
       player = start();
@@ -122,7 +122,7 @@ std::vector<int> RecordedSystem::tasks_not_run() const {
 }
 
 void replay(Session session, const RecordedSystem& system, const ReplaySchedule& schedule,
-            const std::function<void(const Session&, const Shown&)>& at_budget) {
+            const std::function<void(const Session&, const ReplayProgress&)>& at_budget) {
   for (const int task : system.tasks_not_run()) session.release(task, true);
   const auto start = [&] {
     return schedule.batch ? SessionPlayer{session} : SessionPlayer{std::move(session)};
@@ -132,7 +132,7 @@ void replay(Session session, const RecordedSystem& system, const ReplaySchedule&
 
 void replay(const Estimator& fresh, std::span<const int> candidates, const RecordedSystem& system,
             const ReplaySchedule& schedule,
-            const std::function<void(const Estimator&, const Shown&)>& at_budget) {
+            const std::function<void(const Estimator&, const ReplayProgress&)>& at_budget) {
   const auto start = [&] {
     return EstimatorPlayer{fresh.clone(), {candidates.begin(), candidates.end()}};
   };

@@ -59,7 +59,7 @@ struct ReplaySchedule {
 };
 
 /// The tasks that a replay has shown to its session or estimator so far, and their cost.
-struct Shown {
+struct ReplayProgress {
   std::vector<int> tasks;
   std::optional<double> cost_usd;
 };
@@ -67,11 +67,11 @@ struct Shown {
 /// Drives a fresh session, calling `at_budget` at each budget. The session never chooses a task
 /// that the system did not run.
 void replay(Session session, const RecordedSystem& system, const ReplaySchedule& schedule,
-            const std::function<void(const Session&, const Shown&)>& at_budget);
+            const std::function<void(const Session&, const ReplayProgress&)>& at_budget);
 
 /// The same for a fresh estimator, which chooses among the ascending `candidates`.
 void replay(const Estimator& fresh, std::span<const int> candidates, const RecordedSystem& system,
             const ReplaySchedule& schedule,
-            const std::function<void(const Estimator&, const Shown&)>& at_budget);
+            const std::function<void(const Estimator&, const ReplayProgress&)>& at_budget);
 
 }  // namespace fewrun

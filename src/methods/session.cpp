@@ -11,7 +11,6 @@
 #include "methods/guarantee.hpp"
 #include "methods/method.hpp"
 #include "methods/task_scores.hpp"
-#include "proxy/pace/selection.hpp"
 
 namespace fewrun {
 namespace {

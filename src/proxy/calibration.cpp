@@ -150,12 +150,14 @@ ProxyCalibration proxy_calibration_from(const Json& saved) {
 
 }  // namespace
 
-pace::Training ProxyCalibration::training() const { return {table.data, inner_groups}; }
+pace::Training training_of(const ProxyCalibration& calibration) {
+  return {calibration.table.data, calibration.inner_groups};
+}
 
-pace::Pool ProxyCalibration::pool() const {
-  std::vector<int> systems(table.systems.size());
+pace::Pool pool_of(const ProxyCalibration& calibration) {
+  std::vector<int> systems(calibration.table.systems.size());
   std::iota(systems.begin(), systems.end(), 0);
-  return {table.data, std::move(systems)};
+  return {calibration.table.data, std::move(systems)};
 }
 
 std::string proxy_calibration_text(const ProxyCalibration& calibration) {

@@ -15,6 +15,7 @@
 #include "proxy/pace/pool.hpp"
 #include "proxy/pace/training.hpp"
 #include "proxy/skill.hpp"
+#include "proxy/table.hpp"
 
 namespace fewrun {
 namespace {
@@ -88,7 +89,7 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
     fail("the number of instances is {}, but must be 1 or more", *options.count);
   }
   const ProxyTable& table = calibration.table;
-  const pace::Training training = calibration.training();
+  const pace::Training training = training_of(calibration);
   pace::Data new_systems{.sources = Eigen::MatrixXd(candidates.size(), table.instances.size())};
   std::vector<int> rows(candidates.size());
   std::iota(rows.begin(), rows.end(), 0);
@@ -139,7 +140,7 @@ ProxyEstimate estimate_by_proxy(const ProxyCalibration& calibration, const Targe
 
 std::vector<std::string> drop_unscored_candidates(const ProxyCalibration& calibration,
                                                   std::vector<ProxyCandidate>& candidates) {
-  const pace::Pool pool = calibration.pool();
+  const pace::Pool pool = pool_of(calibration);
   const auto unscored = [&](const ProxyCandidate& candidate) {
     return pool.informative(pace::observed_instances(candidate.scores)).empty();
   };

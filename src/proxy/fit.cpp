@@ -50,7 +50,7 @@ ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
   ProxyCalibration calibration{
       .table = std::move(table), .budget = options.budget, .seed = options.seed};
   calibration.inner_groups = proxy_inner_groups(calibration.table, systems, options.holdout);
-  const pace::Training training = calibration.training();
+  const pace::Training training = training_of(calibration);
   if (training.pool.informative(calibration.table.all_instances()).empty()) {
     fail(
         "no source instance tells the systems apart: each needs scores from 3 systems, not all "
@@ -62,7 +62,7 @@ ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
 
 ProxySummary describe_proxy(const ProxyCalibration& calibration, double level) {
   const ProxyTable& table = calibration.table;
-  const pace::Training training = calibration.training();
+  const pace::Training training = training_of(calibration);
   const pace::Forecaster forecaster(training, calibration.tuning, table.all_instances(),
                                     calibration.budget);
   const std::vector<int>& chosen = forecaster.choice().instances;

@@ -13,6 +13,7 @@
 #include "proxy/pace/selection.hpp"
 #include "proxy/pace/training.hpp"
 #include "proxy/skill.hpp"
+#include "proxy/table.hpp"
 
 namespace fewrun {
 namespace {
@@ -45,7 +46,7 @@ ProxySet describe_proxy_set(const ProxyCalibration& calibration, const pace::Tra
 ProxyPlan plan_proxy(const ProxyCalibration& calibration, const ProxyPlanOptions& options) {
   const int wanted = options.count.value_or(calibration.budget);
   check_rotation(wanted, options.rotate);
-  const pace::Training training = calibration.training();
+  const pace::Training training = training_of(calibration);
   const InstancesLeft left = instances_without(calibration.table, options.excluded);
   const std::vector<int> order =
       pace::order_of_choice(training.pool, left.instances, calibration.tuning.rule, wanted);

@@ -10,6 +10,7 @@
 #include "fewrun/runs.hpp"
 #include "math/folds.hpp"
 #include "proxy/pace/data.hpp"
+#include "proxy/pace/training.hpp"
 
 namespace fewrun {
 
@@ -25,5 +26,10 @@ std::vector<int> proxy_tie_keys(int instances, std::uint64_t seed);
 /// Splits these systems into inner folds. Relatives stay together unless `holdout` is `system`.
 std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
                                                  std::span<const int> systems, Holdout holdout);
+
+/// The result points into the calibration, which must outlive it.
+pace::Training training_of(const ProxyCalibration& calibration);
+/// The same as `training_of(calibration).pool`, but cheaper, since it builds no folds.
+pace::Pool pool_of(const ProxyCalibration& calibration);
 
 }  // namespace fewrun

@@ -52,7 +52,7 @@ std::string commonest_version(RunTable& table, const std::string& benchmark,
   if (uses.size() > 1) {
     const auto versions = uses | std::views::keys;
     warnings.push_back(fmt::format("the runs on {} are from several versions of it: {}", benchmark,
-                                   some_of({versions.begin(), versions.end()})));
+                                   abbreviated_list({versions.begin(), versions.end()})));
   }
   const auto most = std::ranges::max_element(uses, {}, [](const auto& use) { return use.second; });
   return most == uses.end() ? "" : most->first;

@@ -60,7 +60,7 @@ std::string BenchmarkChooser::choose(const std::unordered_set<int>& tasks, const
   if (fitting.size() == 1) return *fitting.begin();
   if (fitting.empty() || fitting.contains(fallback) || naming_.for_target) return fallback;
   fail("{}: states no benchmark, and could belong to any of {}. Say which with {}", origin.name,
-       some_of(fitting), option_name("benchmark"));
+       abbreviated_list(fitting), option_name("benchmark"));
 }
 
 /// Unifies the spellings of benchmark names, then applies the user's --benchmark, which picks one
@@ -108,7 +108,7 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
              std::ranges::none_of(parsed.batches, [](const ParsedBatch& batch) {
                return batch.key.benchmark.empty() && batch.origin->data_set.empty();
              })) {
-    fail("there is no benchmark {}; the files hold {}", given, some_of(stated));
+    fail("there is no benchmark {}; the files hold {}", given, abbreviated_list(stated));
   }
 }
 

@@ -14,7 +14,7 @@ namespace {
 /// mention. Also applies `source.errors_as_failures` to those entries.
 void describe_import(const Source& source, RunTable& table, const IntakeReport& report,
                      ImportResult& result) {
-  RunCensus census;
+  RunStatusCounts census;
   std::set<std::string> benchmarks;
   for (const EntryKey& key : report.entries) {
     Entry& entry = table.entries[key];

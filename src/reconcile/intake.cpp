@@ -80,7 +80,8 @@ void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords
     if (is_new && !described.contains(key.system)) missing.insert(key.system);
   }
   if (missing.empty()) return;
-  parsed.warn(fmt::format("{}: has no row for {}", inputs.systems_file.string(), some_of(missing)));
+  parsed.warn(fmt::format("{}: has no row for {}", inputs.systems_file.string(),
+                          abbreviated_list(missing)));
 }
 
 /// Removes repeated warnings and caps their number, since every trace of a corpus may be damaged.

@@ -75,7 +75,7 @@ std::vector<std::vector<TraceVector>> LoadedSource::vectors(
   return vectors;
 }
 
-void RunCensus::add(const RunTable& table, const EntryKey& key, const Entry& entry) {
+void RunStatusCounts::add(const RunTable& table, const EntryKey& key, const Entry& entry) {
   for (const RunRow& row : entry.rows) {
     if (row.detail == 0) {
       ++scored;
@@ -99,12 +99,12 @@ void RunCensus::add(const RunTable& table, const EntryKey& key, const Entry& ent
   }
 }
 
-std::string RunCensus::ungraded_warning() const {
+std::string RunStatusCounts::ungraded_warning() const {
   return fmt::format("{} with no outcome (such as {}): not graded, and not failed",
                      counted(ungraded, "run"), first_ungraded_);
 }
 
-std::vector<std::string> RunCensus::warnings() const {
+std::vector<std::string> RunStatusCounts::warnings() const {
   std::vector<std::string> found;
   if (broken > 0) {
     found.push_back(
@@ -122,7 +122,7 @@ std::vector<std::string> RunCensus::warnings() const {
   return found;
 }
 
-void RunCensus::require_usable(const Source& source) const {
+void RunStatusCounts::require_usable(const Source& source) const {
   if (scored > 0 || broken == 0) return;
   fail(
       "{}: no usable outcomes: the infrastructure broke {} (such as {}). Run them again, or score "
@@ -132,7 +132,7 @@ void RunCensus::require_usable(const Source& source) const {
 }
 
 BankCounts count_runs(const RunTable& table, const std::string& benchmark) {
-  RunCensus census;
+  RunStatusCounts census;
   std::set<std::string_view> systems;
   long tasks = 0;
   for (const std::string& name : table.benchmarks()) {
@@ -165,7 +165,7 @@ std::string picked_name(const Source& source, const std::set<std::string>& names
     return *found;
   const std::vector<std::string> choices(names.begin(), names.end());
   fail("{}: holds no {} {}; the closest is {}, of {}", source_name(source), what, wanted,
-       closest_name(wanted, choices), some_of(names));
+       closest_name(wanted, choices), abbreviated_list(names));
 }
 
 std::string source_name(const Source& source) {

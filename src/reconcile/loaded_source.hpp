@@ -43,7 +43,7 @@ class LoadedSource {
 };
 
 /// Counts runs by status, and writes the warnings about broken, unclear and ungraded ones.
-class RunCensus {
+class RunStatusCounts {
  public:
   long scored = 0;
   long broken = 0;

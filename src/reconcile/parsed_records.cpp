@@ -80,7 +80,7 @@ void ParsedRecords::add_run(Run run) {
   if (run.score && !(*run.score >= 0 && *run.score <= 1)) {
     fail("{}: the score {:g} for {} is outside 0 to 1", origin()->name, *run.score, run.task);
   }
-  if (!run.score && run.fault == Fault::none) return add_attempt(std::move(run), nullptr);
+  if (!run.score && run.fault == Fault::none) return add_ungraded_run(std::move(run), nullptr);
 
   RunRow row{.task = table_.tasks.number(run.task),
              .trial = table_.trials.number(run.trial),
@@ -92,7 +92,7 @@ void ParsedRecords::add_run(Run run) {
   batch_of(run).rows.push_back(row);
 }
 
-void ParsedRecords::add_attempt(Run run, const Trace* trace) {
+void ParsedRecords::add_ungraded_run(Run run, const Trace* trace) {
   UngradedRun ungraded{
       .run = std::move(run), .path = identifying_path(*origin()), .origin = origin()};
   std::optional<double>& cost = ungraded.run.cost_usd;

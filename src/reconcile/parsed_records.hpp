@@ -57,7 +57,7 @@ class ParsedRecords final : public Records {
       : table_(table), on_trace_(std::move(on_trace)) {}
 
   void add_run(Run run) override;
-  void add_attempt(Run run, const Trace* trace) override;
+  void add_ungraded_run(Run run, const Trace* trace) override;
   void add_system(SystemInfo system) override { systems.push_back(std::move(system)); }
   void list_system(SystemInfo system) override {
     listed_systems.insert(system.name);

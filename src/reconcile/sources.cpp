@@ -21,7 +21,7 @@ std::set<std::string> chosen_benchmarks(const Source& source, const RunTable& ta
 
 LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& loaded_source,
                                      const std::set<std::string>& names) {
-  RunCensus census;
+  RunStatusCounts census;
   for (const auto& [key, entry] : loaded_source.table.entries) {
     if (names.contains(key.benchmark)) census.add(loaded_source.table, key, entry);
   }
@@ -61,11 +61,11 @@ std::string target_system(const Source& source, const RunTable& table,
   if (graded.size() != 1) {
     if (systems.erase("") > 0) systems.insert("runs that name none");
     fail("{}: holds {} ({}). Pick one with {}", source_name(source),
-         counted(std::ssize(systems), "system"), some_of(systems), option_name("system"));
+         counted(std::ssize(systems), "system"), abbreviated_list(systems), option_name("system"));
   }
   systems.erase(*graded.begin());
   warnings.push_back(fmt::format("traces filed under {} belong to no graded run, and were left out",
-                                 some_of(systems)));
+                                 abbreviated_list(systems)));
   return *graded.begin();
 }
 
@@ -90,7 +90,8 @@ LoadedReferences load_references(const Source& source) {
   const std::set<std::string> names = chosen_benchmarks(source, loaded_source.table);
   if (names.size() > 1) {
     fail("{}: holds {} ({}). Pick one with {}", source_name(source),
-         counted(std::ssize(names), "benchmark"), some_of(names), option_name("benchmark"));
+         counted(std::ssize(names), "benchmark"), abbreviated_list(names),
+         option_name("benchmark"));
   }
   LoadedBenchmarks loaded = assemble_benchmarks(source, loaded_source, names);
   return {std::move(loaded.benchmarks.front()), std::move(loaded.warnings)};
@@ -111,7 +112,7 @@ TargetRuns load_target(const Source& source) {
   const auto info = table.systems.find(system);
   target.system = info == table.systems.end() ? SystemInfo{system} : info->second;
 
-  RunCensus census;
+  RunStatusCounts census;
   std::vector<std::size_t> traced;
   std::vector<TraceId> traces;
   for (const auto& [key, entry] : table.entries) {

@@ -117,7 +117,7 @@ void keep_stored_names(ParsedRecords& parsed, const RunTable& table) {
   }
   for (const auto& [stated, names] : stored_names) {
     parsed.warn(fmt::format("the bank already holds runs of {} as {}, and keeps that name", stated,
-                            some_of(names)));
+                            abbreviated_list(names)));
   }
 }
 
@@ -232,7 +232,7 @@ void name_after_files(ParsedRecords& parsed, const RunTable& table) {
     if (system.name.empty() && derived_names.size() == 1) system.name = *derived_names.begin();
   }
   parsed.warn(fmt::format("some runs state no system, and are filed under {}; --system names them",
-                          some_of(derived_names)));
+                          abbreviated_list(derived_names)));
 }
 
 }  // namespace

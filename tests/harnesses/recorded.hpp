@@ -22,7 +22,7 @@ struct Recorded : Records {
   explicit Recorded(const std::filesystem::path& path) { read_inputs({.paths = {path}}, *this); }
 
   void add_run(Run run) override { runs.push_back(std::move(run)); }
-  void add_attempt(Run run, const Trace* trace) override {
+  void add_ungraded_run(Run run, const Trace* trace) override {
     attempts.push_back(std::move(run));
     if (trace != nullptr) traces.push_back(*trace);
   }

@@ -27,9 +27,10 @@ class Replay : public testing::Test {
 
   [[nodiscard]] std::vector<Step> by_session(const ReplaySchedule& schedule) const {
     std::vector<Step> steps;
-    replay(Session(calibration), recorded, schedule, [&](const Session& told, const Shown& shown) {
-      steps.push_back({shown.tasks, told.estimate().score});
-    });
+    replay(Session(calibration), recorded, schedule,
+           [&](const Session& told, const ReplayProgress& shown) {
+             steps.push_back({shown.tasks, told.estimate().score});
+           });
     return steps;
   }
 
@@ -37,7 +38,7 @@ class Replay : public testing::Test {
                                                const std::vector<int>& candidates) const {
     std::vector<Step> steps;
     replay(*calibration->model->start({}), candidates, recorded, schedule,
-           [&](const Estimator& told, const Shown& shown) {
+           [&](const Estimator& told, const ReplayProgress& shown) {
              steps.push_back({shown.tasks, told.estimate(0.9).score});
            });
     return steps;

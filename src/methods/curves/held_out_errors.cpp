@@ -43,13 +43,15 @@ void add_errors(const CurvesEstimator& fresh, const References& references, Held
   }
   const RecordedSystem recorded(references, label.system, {},
                                 [&](int /*task*/, int trials) { return random.below(trials); });
-  replay(fresh, tasks, recorded, schedule, [&](const Estimator& estimator, const Shown& /*shown*/) {
-    const Assessment assessment = static_cast<const CurvesEstimator&>(estimator).assessment();
-    label.ratio =
-        std::abs(arcsine_of(truth) - arcsine_of(assessment.score)) / assessment.arcsine_sd;
-    errors.push_back(label);
-    ++label.size;
-  });
+  replay(fresh, tasks, recorded, schedule,
+         [&](const Estimator& estimator, const ReplayProgress& /*shown*/) {
+           const Assessment assessment =
+               static_cast<const CurvesEstimator&>(estimator).assessment();
+           label.ratio =
+               std::abs(arcsine_of(truth) - arcsine_of(assessment.score)) / assessment.arcsine_sd;
+           errors.push_back(label);
+           ++label.size;
+         });
 }
 
 }  // namespace

@@ -111,7 +111,7 @@ std::vector<HeldOutSample> TraceValidation::replay_all(const FoldModels& models,
     std::vector<int> tasks = traced_tasks_[target.system];
     const std::span<const int> budgets(plan_.sizes.begin(),
                                        std::ranges::upper_bound(plan_.sizes, std::ssize(tasks)));
-    const auto record = [&](const Estimator& estimator, const Shown& shown) {
+    const auto record = [&](const Estimator& estimator, const ReplayProgress& shown) {
       HeldOutSample& sample = samples[index].emplace_back(target);
       sample.tasks = shown.tasks;
       sample.estimate = estimator.estimate(0.9);

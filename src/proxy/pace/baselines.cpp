@@ -171,7 +171,7 @@ std::vector<Forecast> baseline_forecasts(Baseline baseline, const Training& trai
   const std::span<const double> its_errors(errors.col(setting).data(), errors.rows());
   std::vector<Forecast> forecasts;
   for (const double score : scores.col(setting)) {
-    forecasts.push_back(Forecast::with_errors(score, its_errors, training.pool));
+    forecasts.push_back(forecast_with_errors(score, its_errors, training.pool));
   }
   return forecasts;
 }

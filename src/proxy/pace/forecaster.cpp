@@ -73,7 +73,7 @@ void Forecaster::record_errors(const HeldOutReadouts& held_out, int fold) {
 Forecast Forecaster::typical_forecast() const {
   std::vector<double> errors(errors_.size());
   std::ranges::transform(errors_, errors.begin(), &CrossValidationError::error);
-  return Forecast::with_errors(training_->pool.target().mean(), errors, training_->pool);
+  return forecast_with_errors(training_->pool.target().mean(), errors, training_->pool);
 }
 
 Forecast Forecaster::forecast(const Scores& scores) const {

@@ -18,7 +18,7 @@
 //     scale     = RMSE * sqrt(1 + (forecast - mean(y))^2 / sum((y - mean(y))^2))
 //
 // y is the training systems' target scores. The RMSE is cross-validated, with each fold's rule and
-// weights taken from the other folds; `Forecast::with_errors` puts a floor under it.
+// weights taken from the other folds; `forecast_with_errors` puts a floor under it.
 //
 // The interval assumes that a new system differs from the training systems no more than each inner
 // fold does from the rest. It misleads for one that was trained on the instances, or that gains on

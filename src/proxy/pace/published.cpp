@@ -49,7 +49,7 @@ std::map<int, HeldOutForecast> published_protocol(const Data& data, std::span<co
     for (const Cohort& cohort : its_cohorts) {
       const Preference preference(pool, choose(pool, cohort.instances, rule, budget));
       for (const int system : cohort.systems) {
-        results[system].forecast = Forecast::with_errors(
+        results[system].forecast = forecast_with_errors(
             predicted(system, setting), std::span(errors.data(), errors.size()), pool);
         pairs.add(pool, system, margins[system] = preference.margins(data.sources.row(system)));
       }

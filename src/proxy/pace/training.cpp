@@ -79,7 +79,7 @@ int first_argmin(const Eigen::VectorXd& values) {
   return index;
 }
 
-Forecast Forecast::with_errors(double score, std::span<const double> errors, const Pool& pool) {
+Forecast forecast_with_errors(double score, std::span<const double> errors, const Pool& pool) {
   const Eigen::VectorXd& target = pool.target();
   auto count = static_cast<double>(errors.size());
   double squares = std::inner_product(errors.begin(), errors.end(), errors.begin(), 0.0);

@@ -43,4 +43,9 @@ Eigen::MatrixXd predict_by_all_settings(const Pool& pool, const Cohort& cohort, 
 /// The first index whose value is the minimum, to within rounding error.
 int first_argmin(const Eigen::VectorXd& values);
 
+/// A forecast that takes its scale from these held-out errors: their root mean square, with one
+/// degree of freedom each. With fewer than three, it uses the spread of the pool's target scores
+/// instead.
+Forecast forecast_with_errors(double score, std::span<const double> errors, const Pool& pool);
+
 }  // namespace fewrun::pace

@@ -22,7 +22,7 @@ struct Axis {
 struct Mark {
   double x = 0;
   double y = 0;
-  std::string tip;  ///< Shown when the mark is pointed at.
+  std::string tip;  ///< ReplayProgress when the mark is pointed at.
   std::optional<double> low;
   std::optional<double> high;
   std::string label;  ///< Always shown.

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "estimation/system_map.hpp"
+#include "audit/system_map.hpp"
 #include "fewrun/session.hpp"
 #include "report/html/page.hpp"
 

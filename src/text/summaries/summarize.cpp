@@ -41,6 +41,7 @@ void check_summarize_options(const SummarizeOptions& options) {
   }
   if (options.jobs < 1 || options.jobs > 256)
     fail("{} is {}, but must be 1 to 256", option_name("jobs"), options.jobs);
+  if (options.kinds.empty()) fail("{} names no kind of summary", option_name("kind"));
   if (!options.solutions_file.empty() && !std::ranges::contains(options.kinds, "pta")) {
     fail("{} is used only by {}", option_name("solutions"), option_name("kind", "pta"));
   }

@@ -1,4 +1,4 @@
-#include "estimation/system_map.hpp"
+#include "audit/system_map.hpp"
 
 #include <algorithm>
 
