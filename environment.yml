@@ -34,6 +34,7 @@ dependencies:
   - gtest
   - gmock
   - pytest
+  - pytest-xdist
   - numpy
   - pandas
   - pandas-stubs

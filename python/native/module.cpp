@@ -10,8 +10,8 @@ std::string spell_as_keyword(std::string_view name, std::string_view value) {
   return is_bare ? fmt::format("{}={}", name, value) : fmt::format("{}='{}'", name, value);
 }
 
-nb::object lenient_text(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+nb::object lenient_text(const std::string& text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.c_str(), std::ssize(text), "replace"));
 }
 
 void translate_exception(const std::exception_ptr& thrown, void* error_type) {

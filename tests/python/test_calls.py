@@ -79,16 +79,20 @@ def test_pickles_of_the_first_release_open(calibration, tmp_path):
     assert reopened(api.calibration._unpickled, (content,)).references == calibration.references
 
 
-def press_ctrl_c_once(condition):
-    def wait_and_press():
+@pytest.fixture
+def press_ctrl_c_once():
+    def wait_and_press(condition):
         while not condition():
             time.sleep(0.01)
         os.kill(os.getpid(), signal.SIGINT)
 
-    threading.Thread(target=wait_and_press, daemon=True).start()
+    # A test run that a shell started in the background ignores the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda when: threading.Thread(target=wait_and_press, args=[when], daemon=True).start()
+    signal.signal(signal.SIGINT, before)
 
 
-def test_ctrl_c_stops_a_run_and_keeps_what_was_paid_for(calibration, tmp_path):
+def test_ctrl_c_stops_a_run_and_keeps_what_was_paid_for(calibration, tmp_path, press_ctrl_c_once):
     agent = tmp_path / "agent.sh"
     agent.write_text(
         f"cd {tmp_path}; echo >> calls\n"
@@ -105,7 +109,7 @@ def test_ctrl_c_stops_a_run_and_keeps_what_was_paid_for(calibration, tmp_path):
     assert (resumed.reused_runs, resumed.tasks_run) == (2, 4)
 
 
-def test_ctrl_c_stops_summarising_and_keeps_the_replies(tmp_path):
+def test_ctrl_c_stops_summarising_and_keeps_the_replies(tmp_path, press_ctrl_c_once):
     bank = tmp_path / "bank.db"
     api.import_runs(bank, write_simulated_runs(tmp_path / "runs", {"a": 0.2}, tasks=40))
     with MockServer() as server:
