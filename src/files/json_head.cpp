@@ -65,7 +65,15 @@ class JsonRepairer {
 
   std::string_view valid_string(std::string_view token) {
     constexpr std::size_t longest_kept = 500;
-    return token.size() <= longest_kept && scratch_.try_parse(token) ? token : R"("some text")";
+    constexpr std::string_view placeholder = R"("some text")";
+    if (token.size() > longest_kept) return placeholder;
+    // Most strings are plain, and to parse each would slow the reading of traces by a tenth.
+    const auto is_plain = [](char letter) {
+      return letter >= ' ' && letter <= '~' && letter != '\\';
+    };
+    const bool plain =
+        token.size() > 1 && token.ends_with('"') && std::ranges::all_of(token, is_plain);
+    return plain || scratch_.try_parse(token) ? token : placeholder;
   }
 
   void put(std::string_view value) {
