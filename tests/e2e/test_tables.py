@@ -193,7 +193,7 @@ def test_faults(show):
         (bytes(range(256)) * 4, "binary"),
         (RUNS.encode("utf-16"), "UTF-16"),
         (RUNS.encode("cp1252"), "line 5: a name is not UTF-8"),
-        (gzip.compress(RUNS.encode())[:-15], "cut off"),
+        (gzip.compress(RUNS.encode(), mtime=0)[:-15], "cut off"),
         (b"system,task,score\n", "no rows"),
         (b"a,t1,1\na,t2,0\n", "lacks its header"),
         (b"t1,1\nt2,0\n", "lacks its header"),
