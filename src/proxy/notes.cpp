@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
@@ -15,31 +16,21 @@ namespace {
 
 using Cells = std::span<const std::string_view>;
 
-/// The folded headings, or nothing if these cells are not the header of a table of benchmarks.
-std::vector<std::string> notes_header(Cells cells) {
-  std::vector<std::string> headings;
-  for (const std::string_view cell : cells) headings.push_back(folded_name(cell));
-  const auto has = [&](std::string_view name) { return std::ranges::contains(headings, name); };
-  if (!has("benchmark") || !(has("capability") || has("role"))) headings.clear();
-  return headings;
-}
-
-/// Visits the records from the header on; none if there is no header.
-void for_each_notes_record(InputFile& file, const RecordVisitor& visit) {
-  if (const Table* table = file.table()) return for_each_table_record(*table, visit);
-  if (const auto header =
-          find_header(file.head(), [](Cells cells) { return !notes_header(cells).empty(); })) {
-    for_each_csv_record(file, header->separator, header->line, visit);
-  }
+bool is_notes_header(Cells cells) {
+  const auto has = [&](std::string_view name) {
+    return std::ranges::contains(cells, name, folded_name);
+  };
+  return has("benchmark") && (has("capability") || has("role"));
 }
 
 void read_notes_file(InputFile& file, std::vector<BenchmarkNote>& notes) {
+  const std::optional<HeaderPlace> header = find_header(file, is_notes_header);
+  if (!header)
+    fail("{}: needs a column 'benchmark', and a column 'capability' or 'role'", file.name());
   std::vector<std::string> headings;
-  for_each_notes_record(file, [&](Cells cells, long line) {
-    if (headings.empty()) {
-      headings = notes_header(cells);
-      return;
-    }
+  for_each_csv_record(file, header->separator, header->line, [&](Cells cells, long line) {
+    if (line == header->line)
+      return headings.assign_range(cells | std::views::transform(folded_name));
     const auto cell = [&](std::string_view heading) {
       const auto column = std::ranges::find(headings, heading) - headings.begin();
       const bool absent =
@@ -54,9 +45,6 @@ void read_notes_file(InputFile& file, std::vector<BenchmarkNote>& notes) {
     if (!cell("benchmark").empty())
       notes.push_back({cell("benchmark"), cell("capability"), role == "target"});
   });
-  if (headings.empty()) {
-    fail("{}: needs a column 'benchmark', and a column 'capability' or 'role'", file.name());
-  }
 }
 
 }  // namespace

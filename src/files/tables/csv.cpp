@@ -62,6 +62,7 @@ CsvSplitter::Status CsvSplitter::feed(std::string_view line) {
 
 void for_each_csv_record(InputFile& file, char separator, long first_line,
                          const RecordVisitor& visit) {
+  if (const Table* table = file.table()) return for_each_table_record(*table, visit, first_line);
   constexpr std::size_t longest_quoted_record = 16U << 20U;
   CsvSplitter splitter(separator);
   long record_line = 0;
@@ -82,7 +83,8 @@ void for_each_csv_record(InputFile& file, char separator, long first_line,
   if (splitter.open_bytes() > 0) refuse_open();
 }
 
-void for_each_table_record(const Table& table, const RecordVisitor& visit, long last_line) {
+void for_each_table_record(const Table& table, const RecordVisitor& visit, long first_line,
+                           long last_line) {
   const std::size_t rows = table.columns.empty() ? 0 : table.columns.front().size();
   if (table.columns.size() != table.headings.size() ||
       std::ranges::any_of(table.columns,
@@ -90,7 +92,7 @@ void for_each_table_record(const Table& table, const RecordVisitor& visit, long 
     fail("the columns of the table differ in length, or in number from its headings");
   }
   std::vector<std::string_view> cells(table.headings.size());
-  for (std::size_t row = 0; row <= rows && row < last_line && !cells.empty(); ++row) {
+  for (std::size_t row = first_line - 1; row <= rows && row < last_line && !cells.empty(); ++row) {
     for (std::size_t column = 0; column < cells.size(); ++column) {
       cells[column] =
           trimmed_cell(row == 0 ? table.headings[column] : table.columns[column][row - 1]);

@@ -44,12 +44,13 @@ class CsvSplitter {
 /// Takes a record's trimmed cells, and the line on which it starts.
 using RecordVisitor = std::function<void(std::span<const std::string_view> cells, long line)>;
 
-/// Streams the file's records from `first_line` on. Throws where quotation marks do not pair up.
+/// Streams the file's records from `first_line` on, also where it is a table in memory. Throws
+/// where quotation marks do not pair up.
 void for_each_csv_record(InputFile& file, char separator, long first_line,
                          const RecordVisitor& visit);
 
-/// The same for a table in memory, whose headings are line 1.
-void for_each_table_record(const Table& table, const RecordVisitor& visit,
+/// Visits these lines of a table in memory, whose headings are line 1.
+void for_each_table_record(const Table& table, const RecordVisitor& visit, long first_line,
                            long last_line = std::numeric_limits<long>::max());
 
 }  // namespace fewrun

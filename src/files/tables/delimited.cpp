@@ -123,15 +123,9 @@ long read_delimited(InputFile& file, const Layout& layout, Records& records) {
          shown_cell(layout.columns.repeated));
   }
   DelimitedRows rows(file, layout, records);
-  const auto add = [&](Cells cells, long line) {
-    if (line == layout.header_line) rows.set_header(cells);
-    if (line > layout.header_line) rows.add(cells, line);
-  };
-  if (const Table* table = file.table()) {
-    for_each_table_record(*table, add);
-  } else {
-    for_each_csv_record(file, layout.separator, layout.header_line, add);
-  }
+  for_each_csv_record(file, layout.separator, layout.header_line, [&](Cells cells, long line) {
+    line == layout.header_line ? rows.set_header(cells) : rows.add(cells, line);
+  });
   return rows.finish();
 }
 

@@ -11,26 +11,33 @@ namespace fewrun {
 namespace {
 
 constexpr long max_header_line = 30;
-constexpr std::string_view usual_separators = ",;\t|";
 
 struct HeadRecord {
   long line;
   std::vector<std::string> cells;  ///< Without empty ones at the end.
 };
 
-void add_head_record(std::span<const std::string_view> cells, long line,
-                     std::vector<HeadRecord>& records) {
-  while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
-  if (!cells.empty()) records.push_back({line, {cells.begin(), cells.end()}});
+/// A table in memory is split already, so one try is enough.
+std::string_view separators_to_try(const InputFile& file) {
+  return file.table() != nullptr ? "," : ",;\t|";
 }
 
-std::vector<HeadRecord> head_records(std::string_view head, char separator) {
+std::vector<HeadRecord> head_records(const InputFile& file, char separator) {
   std::vector<HeadRecord> records;
+  const auto add = [&](std::span<const std::string_view> cells, long line) {
+    while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
+    if (!cells.empty()) records.push_back({line, {cells.begin(), cells.end()}});
+  };
+  if (const Table* table = file.table()) {
+    for_each_table_record(*table, add, 1, max_header_line);
+    return records;
+  }
+  std::string_view head = file.head();
   for (long line = 1; !head.empty() && line <= max_header_line; ++line) {
     const std::size_t end = std::min(head.find_first_of("\r\n"), head.size());
     CsvSplitter splitter(separator);
     if (splitter.feed(head.substr(0, end)) != CsvSplitter::Status::malformed) {
-      add_head_record(splitter.cells(), line, records);
+      add(splitter.cells(), line);
     }
     head.remove_prefix(std::min(end + (head.substr(end).starts_with("\r\n") ? 2 : 1), head.size()));
   }
@@ -139,13 +146,13 @@ auto header_likelihood(const Layout& layout, std::span<const HeadRecord> records
                     layout.kind != TableKind::unknown, -layout.header_line, layout.headings.size());
 }
 
-/// Tries each separator and each candidate header line. `records_with(separator)` returns the first
-/// records as that separator splits them.
-Layout likeliest_layout(std::string_view separators, const auto& records_with, TableKind wanted) {
+}  // namespace
+
+Layout find_layout(const InputFile& file, TableKind wanted) {
   Layout best;
   std::optional<decltype(header_likelihood(best, {}))> best_likelihood;
-  for (const char separator : separators) {
-    const std::vector<HeadRecord> records = records_with(separator);
+  for (const char separator : separators_to_try(file)) {
+    const std::vector<HeadRecord> records = head_records(file, separator);
     for (std::span rest(records); !rest.empty(); rest = rest.subspan(1)) {
       Layout layout = layout_at(rest, separator, wanted);
       const auto likelihood = header_likelihood(layout, rest);
@@ -158,31 +165,15 @@ Layout likeliest_layout(std::string_view separators, const auto& records_with, T
   return best;
 }
 
-}  // namespace
-
-Layout find_layout(std::string_view head, TableKind wanted) {
-  return likeliest_layout(
-      usual_separators, [&](char separator) { return head_records(head, separator); }, wanted);
-}
-
-std::optional<HeaderPlace> find_header(std::string_view head,
+std::optional<HeaderPlace> find_header(const InputFile& file,
                                        bool (*is_header)(std::span<const std::string_view>)) {
-  for (const char separator : usual_separators) {
-    for (const auto& [line, cells] : head_records(head, separator)) {
+  for (const char separator : separators_to_try(file)) {
+    for (const auto& [line, cells] : head_records(file, separator)) {
       if (is_header(std::vector<std::string_view>(cells.begin(), cells.end())))
         return HeaderPlace{separator, line};
     }
   }
   return std::nullopt;
-}
-
-Layout find_layout(const Table& table, TableKind wanted) {
-  std::vector<HeadRecord> records;
-  const auto add = [&](std::span<const std::string_view> cells, long line) {
-    add_head_record(cells, line, records);
-  };
-  for_each_table_record(table, add, max_header_line);
-  return likeliest_layout(",", [&](char /*separator*/) { return records; }, wanted);
 }
 
 }  // namespace fewrun

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fewrun/runs.hpp"
+#include "files/reader.hpp"
 #include "files/tables/columns.hpp"
 
 namespace fewrun {
@@ -31,7 +31,7 @@ struct Layout {
 
 /// Finds the separator and the header in the first lines of a file. `wanted` may be unknown. Where
 /// no table is found the kind is unknown, and the headings are those of the likeliest line.
-Layout find_layout(std::string_view head, TableKind wanted);
+Layout find_layout(const InputFile& file, TableKind wanted);
 
 struct HeaderPlace {
   char separator = ',';
@@ -39,10 +39,7 @@ struct HeaderPlace {
 };
 
 /// Finds the first line whose cells pass `is_header`, for tables whose columns are not Fields.
-std::optional<HeaderPlace> find_header(std::string_view head,
+std::optional<HeaderPlace> find_header(const InputFile& file,
                                        bool (*is_header)(std::span<const std::string_view> cells));
-
-/// The layout of a table in memory, whose headings count as line 1.
-Layout find_layout(const Table& table, TableKind wanted);
 
 }  // namespace fewrun

@@ -34,7 +34,7 @@ bool is_surely_table(const InputFile& file, TableKind kind, std::span<const std:
 
 bool recognises_delimited(const InputFile& file) {
   if (!has_table_suffix(file, {"csv", "tsv"})) return false;
-  const Layout layout = find_layout(file.head(), TableKind::unknown);
+  const Layout layout = find_layout(file, TableKind::unknown);
   if (layout.shape == Shape::one_per_row)
     return is_surely_table(file, layout.kind, layout.headings);
   return layout.shape == Shape::wide && Columns(layout.headings).has(Field::system);
@@ -90,8 +90,7 @@ long read_any_json(InputFile& file, TableKind wanted, Records& records) {
 
 long read_any_table(InputFile& file, TableKind wanted, Records& records) {
   if (starts_like_json(file.head())) return read_any_json(file, wanted, records);
-  const Layout layout = file.table() != nullptr ? find_layout(*file.table(), wanted)
-                                                : find_layout(file.head(), wanted);
+  const Layout layout = find_layout(file, wanted);
   const bool is_list = wanted == TableKind::tasks
                            ? layout.headings.size() < 2 || layout.headings[0].starts_with('#')
                            : wanted == TableKind::unknown && looks_like_task_list(file);
