@@ -1,5 +1,6 @@
-# Lists the sources that match a pattern. Each folder of src/ is one group in a unity build, as are the tests,
-# which keeps a clean build and clang-tidy short: shared templates are instantiated once a folder.
+# Lists the sources that match a pattern. Each folder of src/ is one group in a unity build, as are
+# the tests. Shared templates are then instantiated once a folder, which keeps a clean build and
+# clang-tidy short.
 function(fewrun_sources result pattern)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${pattern})
   foreach(source IN LISTS sources)

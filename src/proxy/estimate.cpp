@@ -27,7 +27,8 @@ int instances_to_use(const ProxyCalibration& calibration, std::span<const int> o
   std::map<int, int> run_by_source;
   for (const int instance : observed) ++run_by_source[benchmark[instance]];
   const bool whole_benchmarks = std::ranges::all_of(run_by_source, [&](const auto& run) {
-    return run.second >= 0.9 * std::ssize(std::ranges::equal_range(benchmark, run.first));
+    return run.second >=
+           nearly_all_tasks * std::ssize(std::ranges::equal_range(benchmark, run.first));
   });
   return whole_benchmarks ? calibration.budget : static_cast<int>(observed.size());
 }

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "fewrun/error.hpp"
-#include "fewrun/parallel.hpp"
 #include "math/distributions.hpp"
 #include "math/irt.hpp"
+#include "methods/replay.hpp"
 
 namespace fewrun {
 namespace {
@@ -48,12 +48,11 @@ std::vector<FoldReader> fit_fold_readers(const References& references, const Tra
                                          const std::vector<Fold>& folds,
                                          const std::vector<int>& tasks, int size) {
   std::vector<FoldReader> readers(folds.size());
-  parallel_for(std::ssize(folds), [&](int fold) {
-    TraceView training{.space = view.space};
-    for (const int system : folds[fold].training) training.systems.push_back(view.systems[system]);
-    readers[fold] =
-        fit_reader(references.outcomes.select(folds[fold].training),
-                   make_trace_table(training, references.outcomes.tasks(), tasks, size));
+  const auto view_index = &view - references.views.data();
+  for_each_training_set(references, folds, [&](int fold, const References& training) {
+    readers[fold] = fit_reader(
+        training.outcomes,
+        make_trace_table(training.views[view_index], training.outcomes.tasks(), tasks, size));
   });
   return readers;
 }
