@@ -7,7 +7,6 @@ import shlex
 import sys
 import warnings
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from . import _native, _tables
@@ -17,7 +16,7 @@ from .results import Result
 
 AnyCall = TypeVar("AnyCall", bound=_native.Call)
 Reply = TypeVar("Reply", bound=Result)
-Value = bool | int | float | str | Input
+Value = bool | float | str | Input
 
 
 class DataWarning(UserWarning):
@@ -59,6 +58,9 @@ def call_interruptibly(kind: type[Reply], command: str, /, **given: Any) -> Repl
 
     Python notices signals only in its main thread, so the work is done in another.
     """
+    # Imported here, since it would add a seventh to the start-up time of the package and command.
+    from concurrent.futures import ThreadPoolExecutor
+
     work = with_keywords(_native.CommandCall(command), given)
     with ThreadPoolExecutor(max_workers=1) as worker:
         try:
@@ -88,8 +90,9 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
         case Kind.POINTS:
             return [float(checked_width(option.keyword, value))]
         case Kind.WORDS:
-            words = value if _tables.is_collection(value) else None
-            return [os.fspath(value) if words is None else shlex.join(map(str, words))]
+            return [
+                shlex.join(map(str, value)) if _tables.is_collection(value) else os.fspath(value)
+            ]
         case Kind.JSON:
             return [value if isinstance(value, str) else json.dumps(value)]
         case Kind.CALIBRATION:
@@ -99,8 +102,6 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
         case Kind.PRIOR:
             return [_prior(value)]
     items = value if _tables.is_collection(value) else [value]
-    if option.kind in (Kind.INTEGER, Kind.NUMBER, Kind.LEVEL):
-        return [item if type(item) in (int, float) else str(item) for item in items]
     texts = [os.fspath(item) if _tables.is_path(item) else str(item) for item in items]
     return [os.path.expanduser(text) if option.kind is Kind.PATH else text for text in texts]
 

@@ -24,7 +24,6 @@ std::string value_text(const Value& value) {
       value);
 }
 
-/// Numbers too are read from their text, so that one check covers type and range for all values.
 template <typename Number>
 Number read_number(const Option& option, const Value& value) {
   const std::string text = value_text(value);

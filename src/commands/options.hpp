@@ -35,8 +35,9 @@ struct Input {
   std::filesystem::path add_to(InMemoryInputs& in_memory) const;
 };
 
-/// What a front end gives an option. Any kind takes text, as typed on a command line.
-using Value = std::variant<bool, std::uint64_t, double, std::string, Input>;
+/// What a front end gives an option. Numbers come as text, as typed on a command line; only
+/// `Kind::points` may also come as a `double`, which is then a fraction.
+using Value = std::variant<bool, double, std::string, Input>;
 
 enum class Kind {
   flag,

@@ -36,6 +36,7 @@ struct TraceArguments {
       import_warnings = import_runs(*bank_path, runs.source(context.progress)).warnings;
       return *bank_path;
     }
+    if (runs.inputs.empty()) fail("no bank was given");
     const Input& last = runs.inputs.back();
     if (runs.inputs.size() > 1 || last.data ||
         (std::filesystem::exists(last.name) && !bank::Bank::is_bank(last.name))) {

@@ -43,6 +43,11 @@ def test_numbers_may_be_text_or_of_any_size(calibration):
     planned = api.plan(calibration, 3, select="random", seed=seed).tasks
     assert planned == api.plan(calibration, "3", select="random", seed=str(seed)).tasks
     assert "whole number" in error_of(api.plan, calibration, 2.5)[1]
+    assert "whole number" in error_of(api.plan, calibration, 2.0)[1]
+
+
+def test_a_missing_bank_is_an_error():
+    assert error_of(api.summarize, None, dry_run=True) == (None, "no bank was given")
 
 
 def test_nothing_in_memory_passes_through_a_file(calibration, monkeypatch, tmp_path):
