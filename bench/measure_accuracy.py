@@ -1,22 +1,14 @@
 """The accuracy and coverage tables of docs/trust.md, from backtests on the real data."""
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from common import SHARED, fewrun, print_table
+from replays import read_set
 
 LEADERBOARDS = ("swe-bench-verified", "terminal-bench-2")
-OTHER_SETS = {
-    "openhands-swe-bench": "1,5,20,50",
-    "openhands-swt-bench": "1,5,20,50",
-    "openhands-gaia": "1,5,20,50",
-    "openhands-commit0": "1,5,10",
-    "agentdojo": "1,5,20,50",
-    "intercode-sql": "1,5,20,50",
-    "swe-bench-pro": "1,5,20,50",
-    "terminal-bench-1": "1,5,20,50",
-    "metr-2025-01": "1,5,20,50",
-}
 Rows = list[dict[str, Any]]
 
 
@@ -44,13 +36,14 @@ def intervals(rows: Rows) -> list[str]:
 
 def leaderboards() -> None:
     arms = {
-        "`auto`": "--holdout family",
-        "`auto`, newest held out": "--holdout newest",
-        "`auto`, planned in one batch": "--holdout family --batch",
-        "`auto`, random tasks": "--holdout family --select random",
-        "`guarantee`": "--holdout family --method guarantee",
-        "`irt`, `fisher`": "--holdout family --method irt --select fisher",
-        "`sample`, random tasks": "--holdout family --method sample --select random",
+        "`auto`": "--holdout rolling",
+        "`auto`, planned in one batch": "--holdout rolling --batch",
+        "`auto`, random tasks": "--holdout rolling --select random --draws 5",
+        "`guarantee`": "--holdout rolling --method guarantee --draws 5",
+        "`irt`, `fisher`": "--holdout rolling --method irt --select fisher",
+        "`sample`, random tasks": "--holdout rolling --method sample --select random",
+        "`auto`, family held out": "--holdout family",
+        "`auto`, stronger held out": "--holdout stronger",
     }
     results = [
         (name, label, backtest(name, f"{flags} --budgets 5,20,50"))
@@ -71,27 +64,27 @@ def with_metadata() -> None:
     print_table(["set", "no task", "1", "5", "interval at 1"], table)
 
 
-def mean_errors_by_system(rows: Rows) -> Any:
-    predictions = [row["predictions"] for row in rows]
-    return np.mean([[abs(p["score"] - p["truth"]) for p in row] for row in predictions], axis=0)
-
-
-def other_sets() -> None:
-    table = []
-    for name, budgets in OTHER_SETS.items():
-        flags = f"--holdout family --budgets {budgets} --predictions --draws 1"
-        rows = backtest(name, flags)
-        ours = mean_errors_by_system(rows)
-        theirs = mean_errors_by_system(backtest(name, f"{flags} --method irt --select fisher"))
-        resampled = np.random.default_rng(0).choice(ours - theirs, (1000, len(ours))).mean(axis=1)
-        means = [f"{values.mean():.3f}".lstrip("0") for values in (ours, theirs)]
-        coverage = f"{np.mean([row['coverage'] for row in rows]):.2f}".lstrip("0")
-        difference = figure((ours - theirs).mean(), resampled.std())
-        table.append([name, budgets.replace(",", ", "), *means, difference, coverage])
-    print_table(["set", "tasks", "`auto`", "`irt`, `fisher`", "difference", "coverage"], table)
+def one_batch_for_later_systems() -> None:
+    """The systems of openhands-swe-bench, on the tasks that `plan -n` gives with no hints."""
+    runs, _ = read_set("openhands-swe-bench")
+    folder, table = SHARED / "data/swe-bench-verified", []
+    with tempfile.TemporaryDirectory() as scratch:
+        fitted, results = Path(scratch, "fitted.json"), Path(scratch, "results.csv")
+        fewrun("fit", folder / "runs.csv", "--systems", folder / "systems.csv", "-o", fitted)
+        for label, calibration in (("all 158 systems", fitted), ("shipped", "swe-bench-verified")):
+            cells = []
+            for count in (20, 50):
+                tasks, found = fewrun("plan", calibration, "-n", count)["tasks"], []
+                for _, own in runs.dropna(subset="score").groupby("system"):
+                    own[own.task.isin(tasks)][["task", "score"]].to_csv(results, index=False)
+                    got, truth = fewrun("estimate", calibration, results), own.score.mean()
+                    found.append([abs(got["score"] - truth), got["low"] <= truth <= got["high"]])
+                cells.append("{:.3f} ({:.2f})".format(*np.mean(found, axis=0)).replace("0.", "."))
+            table.append([label, *cells])
+    print_table(["calibration", "20 tasks", "50"], table)
 
 
 if __name__ == "__main__":
     leaderboards()
     with_metadata()
-    other_sets()
+    one_batch_for_later_systems()

@@ -1,66 +1,54 @@
-"""Error and coverage of the default method when it is fitted to only a few real systems."""
+"""The default method beside a stratified sample at 40 tasks, on every set, with few references."""
 
-import sys
-import tempfile
-from pathlib import Path
+from multiprocessing import Pool
 
 import numpy as np
-import pandas as pd
-from common import PROGRAM, SHARED, print_table
+from common import print_table
+from model_cases import COVERAGE, ERROR, REPORT, TUNING, Case, Floats, Splitter, replay
 
-sys.path.insert(0, str(PROGRAM.parent / "python"))
-import fewrun  # noqa: E402
-
-SETS = ("swe-bench-verified", "terminal-bench-2", "openhands-gaia", "agentdojo")
-REFERENCES = (0, 1, 2, 3, 5, 10)
-BUDGETS = (5, 20, 50)
-DRAWS = 20
-TARGETS_PER_DRAW = 15
+REFERENCES = (1, 2, 3, 5, 10)
+ROUNDS = 12
+SAMPLES = 50
 
 
-def replay(calibration: fewrun.Calibration, runs: pd.DataFrame, seed: int) -> list[list[float]]:
-    truth = runs.groupby("task").score.mean().mean()
-    shown = runs.sample(frac=1, random_state=seed).groupby("task").score.first().to_dict()
-    session = fewrun.Session(calibration, seed=seed)
+def stratified_error(case: Case, budget: int, rng: np.random.Generator) -> float:
+    """Of the plain score on one task from each of equal bands of the references' pass rate."""
+    tasks = len(case.categories)
+    order = np.lexsort((rng.random(tasks), case.references.mean(axis=0)))
+    places = (np.arange(budget) + rng.random((SAMPLES, budget))) * tasks / budget
+    scores = case.outcomes[:, order[places.astype(int)]].mean(axis=2)
+    return float(abs(scores - case.truths[:, None]).mean())
+
+
+def measure(name: str, references: int) -> Floats:
+    """For each round: our error, our coverage and the sample's error."""
     rows = []
-    for count in range(1, max(BUDGETS) + 1):
-        while (task := session.ask()[0]) not in shown:
-            session.release(task, for_good=True)
-        session.tell(task, shown[task])
-        if count in BUDGETS:
-            found = session.interval()
-            covered = found.low <= truth <= found.high
-            rows.append([count, abs(found.score - truth), covered, found.half_width])
-    return rows
-
-
-def measure(runs: pd.DataFrame, references: int, task_list: Path) -> list[str]:
-    random = np.random.default_rng(0)
-    by_system = {str(system): own for system, own in runs.groupby("system")}
-    rows = []
-    for _ in range(DRAWS):
-        systems = random.permutation(list(by_system))
-        known = runs[runs.system.isin(systems[:references])]
-        calibration = fewrun.fit(known if references else task_list)
-        for target in systems[references : references + TARGETS_PER_DRAW]:
-            rows += replay(calibration, by_system[target], int(random.integers(10**6)))
-    means = pd.DataFrame(rows).groupby(0).mean().to_numpy(float)
-    return [
-        f"{error:.3f} ({covered:.2f}, ".replace("0.", ".") + f"±{100 * reach:.1f})"
-        for error, covered, reach in means
-    ]
+    for number in range(ROUNDS):
+        splitter = Splitter(name, number)
+        systems = splitter.rng.permutation(len(splitter.data.scores))
+        known = min(references, len(systems) - 3)
+        case = splitter.case("few references", systems[:known], systems[known:])
+        budget = min(40, int(0.8 * len(case.categories)))
+        ours = replay(case, [{}], [budget])[0, :, 0]
+        rows.append([ours[ERROR], ours[COVERAGE], stratified_error(case, budget, splitter.rng)])
+    return np.array(rows)
 
 
 def main() -> None:
-    table = []
-    for name in SETS:
-        runs = pd.read_csv(SHARED / "data" / name / "runs.csv", dtype={"task": str})
-        runs = runs[["system", "task", "trial", "score"]].dropna()
-        with tempfile.TemporaryDirectory() as folder:
-            task_list = Path(folder, "tasks.txt")
-            task_list.write_text("\n".join(runs.task.unique()))
-            table += [[name, count, *measure(runs, count, task_list)] for count in REFERENCES]
-    print_table(["set", "references", *(f"{count} tasks" for count in BUDGETS)], table)
+    names, table = [*REPORT.split(), *TUNING.split()], []
+    with Pool() as pool:
+        for count in REFERENCES:
+            results = np.array(pool.starmap(measure, [(name, count) for name in names]))
+            excess = results[..., 0] - results[..., 2]
+            is_worse = excess.mean(axis=1) > 2 * excess.std(axis=1, ddof=1) / np.sqrt(ROUNDS)
+            worse = [
+                "{} ({:.3f} against {:.3f})".format(name, *own.mean(axis=0)[::2])
+                for name, own, clearly in zip(names, results, is_worse, strict=True)
+                if clearly
+            ]
+            means = [f"{mean:.3f}".lstrip("0") for mean in results.mean(axis=(0, 1))]
+            table.append([count, *means, ", ".join(worse) or "none"])
+    print_table(["references", "error", "coverage", "sample's error", "clearly worse on"], table)
 
 
 if __name__ == "__main__":

@@ -26,6 +26,18 @@ priors = ability @ ability + difficulty @ difficulty + np.sum(np.log(slope) ** 2
 print(json.dumps({"seconds": min(times), "loss": np.sum(np.logaddexp(0, z) - y * z) + priors / 2}))
 """
 
+PROTOTYPE_BACKTEST = """
+import sys
+sys.dont_write_bytecode = True
+sys.path.insert(0, sys.argv[1])
+import baselines, baselines_latent, numpy as np, pandas as pd
+y, systems = baselines.load(sys.argv[2])
+tasks = sorted(set(pd.read_csv(sys.argv[2] + "/runs.csv").task))
+for held in baselines.folds(systems, "family"):
+    estimator = baselines_latent.prototype(np.delete(y, held, 0), tasks, True)
+    baselines_latent.measure(estimator, y[held], y[held].mean(1))
+"""
+
 PY_IRT_FIT = """
 import sys, time
 import pandas as pd
@@ -70,6 +82,11 @@ def main() -> None:
     script = [sys.executable, SHARED / "baselines.py", DATA, "family", "sample,irt"]
     first, second = race([*backtest, *flags.split(), "--threads", 1], script, rounds=5)
     rows.append(row("backtest, whole process", first.seconds, "NumPy", second.seconds))
+
+    flags = "--holdout family --budgets 5,20,50 --method auto"
+    script = [sys.executable, "-c", PROTOTYPE_BACKTEST, SHARED, DATA]
+    first, second = race([*backtest, *flags.split(), "--threads", 1], script, rounds=3)
+    rows.append(row("backtest of `auto`", first.seconds, "NumPy prototype", second.seconds))
 
     estimate = [PROGRAM, "estimate", "swe-bench-verified", ROOT / "examples/simulated-results.csv"]
     start_up = "import scipy.optimize"

@@ -36,8 +36,8 @@ function(fewrun_configure target)
   # meet the standard library's unsigned ones in most loops.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -Wno-sign-compare)
-  # What lets the loops marked `omp simd` be vectorised; neither changes a result.
-  target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math)
+  # What lets the loops marked `omp simd` be vectorised; none changes a result.
+  target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math -fno-math-errno)
   # Position-independent code would otherwise inline no function that another file can see.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   if(FEWRUN_PRECOMPILE_HEADERS)

@@ -78,6 +78,7 @@ def classes() -> Iterator[tuple[str, list[Option]]]:
         yield keywords_of(getattr(fewrun.proxy, name), _native.CommandCall(f"proxy {name}"))
     yield keywords_of(fewrun.Session.__init__, _native.StartCall())
     yield keywords_of(fewrun.Session.tell_results, _native.TellCall())
+    yield keywords_of(fewrun.Session.estimate, _native.DescribeCall())
     for name, (command, keywords) in RELEASED_GROUPS.items():
         yield name, [declared(command)[keyword] for keyword in keywords.split()]
 

@@ -14,8 +14,10 @@ enum class Holdout {
   model,
   family,
   harness,
-  newest,  ///< The latest quarter by date, in one fold.
-  folds,   ///< Five random folds of systems.
+  newest,    ///< The latest quarter by date, in one fold.
+  folds,     ///< Five random folds of systems.
+  rolling,   ///< Each date in turn, from the systems dated earlier.
+  stronger,  ///< The best 30% by score, from the worst half.
 };
 
 std::string_view holdout_name(Holdout holdout);

@@ -17,8 +17,8 @@ class Model;
 
 struct FitOptions {
   std::uint64_t seed = 0;
-  /// Whether to size the intervals by cross-validation. A method that fits another within its own
-  /// folds turns this off, to save time.
+  /// Whether the geometry and PTA-IRT methods size their intervals by cross-validation. A method
+  /// that fits one of them within its own folds turns this off, to save time.
   bool calibrate_intervals = true;
 };
 
@@ -26,6 +26,7 @@ struct TaskSummary {
   std::string id;
   std::optional<double> pass_rate;  ///< The mean over the references that ran the task.
   std::optional<double> cost_usd;   ///< The mean cost of one run.
+  std::string category;             ///< As the references stated it; may be empty.
 };
 
 struct ReferenceSummary {

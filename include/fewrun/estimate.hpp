@@ -21,6 +21,20 @@ TargetRuns on_calibrated_benchmark(TargetRuns target, const Calibration& calibra
 /// the session's earlier runs are of another system.
 std::vector<std::string> tell_runs(Session& session, const TargetRuns& target);
 
+/// What to estimate besides the total.
+struct Breakdown {
+  bool by_category = false;
+  bool predictions = false;
+  /// The k of pass@k and pass^k. If unset, it is the references' usual number of trials, and they
+  /// are left out where the references have no repeated trials.
+  std::optional<int> pass_k;
+};
+
+struct TaskPrediction {
+  std::string task;
+  double chance = 0;  ///< As in `Session::task_chances`.
+};
+
 struct EstimateResult {
   std::string benchmark;
   std::string method;
@@ -45,13 +59,19 @@ struct EstimateResult {
   std::vector<std::string> rerun;  ///< Tasks whose only runs the infrastructure broke.
   int unclear_failures = 0;        ///< The number of scored runs with `Fault::unknown`.
   std::optional<Estimate> without_unclear_failures;
+
+  std::vector<GroupEstimate> groups;
+  std::vector<TaskPrediction> predictions;
+  std::optional<PassRates> pass_rates;
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.
-EstimateResult describe_estimate(const Session& session, double level = 0.9);
+EstimateResult describe_estimate(const Session& session, double level = 0.9,
+                                 const Breakdown& breakdown = {});
 
 /// Tells the session the runs, then describes it. Throws where none of them is usable.
-EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level = 0.9);
+EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level = 0.9,
+                             const Breakdown& breakdown = {});
 
 namespace report {
 

@@ -97,7 +97,8 @@ struct LoopOptions {
   std::filesystem::path folder;        ///< Holds the journal, the results and each attempt's files.
   std::shared_ptr<Executor> executor;  ///< Null means `local_executor()`.
   int jobs = 1;                        ///< How many commands may run at once.
-  /// Stop once this many tasks have a score. Like the budget, this includes earlier calls' runs.
+  /// Stop once this many tasks have a score; a second trial counts as another task. Like the
+  /// budget, this includes earlier calls' runs.
   std::optional<int> max_tasks;
   std::optional<double> budget_usd;
   std::optional<double> cost_per_task;  ///< Dollars charged for a run that reports no cost.

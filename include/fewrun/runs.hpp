@@ -74,6 +74,7 @@ struct TaskInfo {
   std::string id;
   std::string text;
   std::optional<int> position;  ///< Row in the data set, for harnesses that select by position.
+  std::string category;
 };
 
 /// A table of runs, systems or tasks in memory. Its headings and cells mean what they would in a

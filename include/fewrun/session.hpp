@@ -48,6 +48,21 @@ struct Estimate {
   [[nodiscard]] double half_width() const { return (high - low) / 2; }
 };
 
+/// The score on one group of the benchmark's tasks.
+struct GroupEstimate {
+  std::string name;
+  int tasks = 0;
+  int tasks_run = 0;
+  Estimate estimate;
+};
+
+/// The shares of the tasks that would pass in k fresh trials of each.
+struct PassRates {
+  int k = 1;
+  Estimate any;  ///< pass@k: in at least one.
+  Estimate all;  ///< pass^k: in every one.
+};
+
 /// A point on a two-dimensional map of systems. Systems with similar strengths and weaknesses lie
 /// close together.
 using MapPoint = std::array<double, 2>;
@@ -64,6 +79,10 @@ struct SessionOptions {
   bool stops_early = false;
   std::vector<std::string> excluded;  ///< Tasks never to choose. They still count in the score.
   std::uint64_t seed = 0;
+  /// `ask` may choose a task again until it has this many scores, where that tells more than a new
+  /// task would. It does so only under `auto` and `best`, and with repeated trials in the
+  /// references.
+  int max_trials = 1;
 };
 
 /// One target's evaluation, by ask and tell. Planning, estimating, live runs and backtests all
@@ -77,8 +96,9 @@ class Session {
   Session& operator=(Session other) noexcept;
   ~Session();
 
-  /// Chooses up to `count` tasks that are not scored, excluded or pending. They become pending, and
-  /// later choices take into account that their outcomes are still to come.
+  /// Chooses up to `count` tasks that are not scored (but see `max_trials`), excluded or pending.
+  /// They become pending, and later choices take into account that their outcomes are still to
+  /// come.
   std::vector<int> ask(int count = 1);
   /// Marks a task chosen elsewhere, such as before a restart, as pending.
   void reserve(int task);
@@ -93,6 +113,22 @@ class Session {
   [[nodiscard]] Estimate estimate(double level = 0.9) const;
   /// The expected score of a fresh trial of each task, under any method.
   [[nodiscard]] std::vector<double> expected_scores() const;
+  /// Each task's expected share in the score. Unlike `expected_scores`, it counts the task's own
+  /// runs: where one trial is the score, a task that was run has its outcome.
+  [[nodiscard]] std::vector<double> task_chances() const;
+
+  // These three read the joint posterior of the default method, even under a guarantee. They throw
+  // under another method, or with no references.
+
+  /// Draws from the joint posterior of `task_chances`: one row for each draw. They follow the seed.
+  [[nodiscard]] std::vector<std::vector<double>> draw_chances(int draws) const;
+  /// By the tasks' categories, or else the starts of their ids. Throws if neither makes groups.
+  [[nodiscard]] std::vector<GroupEstimate> estimate_groups(double level = 0.9) const;
+  /// Throws unless `has_pass_rates`.
+  [[nodiscard]] PassRates estimate_pass_rates(int k, double level = 0.9) const;
+
+  /// Whether the method is the default, and its references have repeated trials that pass or fail.
+  [[nodiscard]] bool has_pass_rates() const;
   [[nodiscard]] std::optional<MapPoint> map_position() const;
 
   [[nodiscard]] const Calibration& calibration() const;

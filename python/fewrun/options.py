@@ -7,7 +7,7 @@ from ._tables import ArrayLike, Data, FilePath
 from .calibration import Calibration
 
 Selection = Literal["best", "fisher", "stratified", "random"]
-Holdout = Literal["system", "model", "family", "harness", "newest", "folds"]
+Holdout = Literal["system", "model", "family", "harness", "newest", "folds", "rolling", "stronger"]
 Prior = float | tuple[float, float] | FilePath | Mapping[str, Any] | Calibration | ArrayLike
 
 
@@ -109,6 +109,9 @@ class EmbedOptions(TypedDict, total=False):
 
 class EstimateOptions(TypedDict, total=False):
     level: float
+    by: Literal["category"]
+    predictions: bool
+    pass_k: int
     report: FilePath
     benchmark: str
     system: str
@@ -199,6 +202,7 @@ class RunOptions(TypedDict, total=False):
     per_dollar: bool
     exclude: FilePath | Iterable[FilePath]
     no_per_dollar: bool
+    max_trials: int
     model: str
     harness: str
     date: str
@@ -325,6 +329,12 @@ class ResultOptions(TypedDict, total=False):
     benchmark: str
     system: str
     errors_as_failures: bool
+
+
+class BreakdownOptions(TypedDict, total=False):
+    by: Literal["category"]
+    predictions: bool
+    pass_k: int
 
 
 class CommonOptions(TypedDict, total=False):

@@ -76,6 +76,21 @@ class Outlook(Result):
     cost_usd: float | None
 
 
+class Group(Score):
+    name: str
+    tasks: int
+    tasks_run: int
+
+
+class TaskChance(Result):
+    task: str
+    chance: float
+
+
+class PassRate(Score):
+    k: int
+
+
 class Estimate(Score):
     benchmark: str
     method: str
@@ -95,6 +110,10 @@ class Estimate(Score):
     rerun: list[str]
     unclear_failures: int
     without_unclear_failures: Score | None
+    groups: list[Group]
+    predictions: list[TaskChance]
+    pass_at_k: PassRate | None
+    pass_hat_k: PassRate | None
     warnings: list[str]
 
 

@@ -17,7 +17,7 @@ from .results import Estimate, Interval, Result
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from .options import ResultOptions, SessionOptions
+    from .options import BreakdownOptions, ResultOptions, SessionOptions
 
 
 def _known(value: float | None) -> float | None:
@@ -80,11 +80,17 @@ class Session:
         with self._lock:
             return Interval(*self._session.interval(level))
 
-    def estimate(self, level: float = 0.9) -> Estimate:
+    def estimate(self, level: float = 0.9, **options: Unpack[BreakdownOptions]) -> Estimate:
         """All that `fewrun.estimate` says about the runs told so far."""
+        describing = with_keywords(_native.DescribeCall(), {**options})
         with self._lock:
-            reply = self._session.describe(level)
+            reply = describing.describe(self._session, level)
         return result(Estimate, reply)
+
+    def draw_chances(self, draws: int) -> list[list[float]]:
+        """Draws from the joint posterior of every task's chance, in the calibration's order."""
+        with self._lock:
+            return self._session.draw_chances(draws)
 
     @property
     def pending(self) -> list[str]:

@@ -68,10 +68,21 @@ void give_up_broken(Session& session, int retries) {
   }
 }
 
-std::string describe_session(const Session& session, double level) {
-  const EstimateResult result = describe_estimate(session, level);
-  return reply(report::estimate_json(result), report::estimate_text(result));
-}
+class DescribeCall final : public Call {
+ public:
+  DescribeCall() { breakdown_.declare(options_); }
+
+  [[nodiscard]] const commands::Options& options() const override { return options_; }
+
+  [[nodiscard]] std::string describe(const Session& session, double level) const {
+    const EstimateResult result = describe_estimate(session, level, breakdown_.resolve());
+    return reply(report::estimate_json(result), report::estimate_text(result));
+  }
+
+ private:
+  commands::BreakdownArguments breakdown_;
+  commands::Options options_;
+};
 
 }  // namespace
 
@@ -97,7 +108,10 @@ void bind_session(nb::module_& module) {
             return std::tuple(estimate.score, estimate.low, estimate.high);
           },
           WithoutGil())
-      .def("describe", describe_session, WithoutGil());
+      .def("draw_chances", &Session::draw_chances, WithoutGil());
+  nb::class_<DescribeCall, Call>(module, "DescribeCall")
+      .def(nb::init())
+      .def("describe", &DescribeCall::describe, WithoutGil());
   nb::class_<StartCall, Call>(module, "StartCall")
       .def(nb::init())
       .def("start", &StartCall::start, WithoutGil());

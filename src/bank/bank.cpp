@@ -108,13 +108,14 @@ std::vector<std::string> Bank::benchmarks() const {
 
 std::vector<TaskInfo> Bank::tasks(std::string_view benchmark) const {
   const auto read = [](SQLite::Statement& row) {
-    TaskInfo task{text_at(row, 0), text_at(row, 1)};
+    TaskInfo task{.id = text_at(row, 0), .text = text_at(row, 1), .category = text_at(row, 3)};
     if (!row.isColumnNull(2)) task.position = row.getColumn(2).getInt();
     return task;
   };
-  return query_rows(*database_, read,
-                    "SELECT name, text, position FROM tasks WHERE benchmark = ? ORDER BY name",
-                    std::string(benchmark));
+  return query_rows(
+      *database_, read,
+      "SELECT name, text, position, category FROM tasks WHERE benchmark = ? ORDER BY name",
+      std::string(benchmark));
 }
 
 std::vector<TracedRun> Bank::traced_runs(const Filter& filter) const {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <SQLiteCpp/Backup.h>
 #include <sqlite3.h>
 
 #include <array>
@@ -63,6 +64,7 @@ CREATE TABLE replies (
   key TEXT PRIMARY KEY, text TEXT NOT NULL, input_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL, cost_usd REAL NOT NULL);
 )",
+    "ALTER TABLE tasks ADD COLUMN category TEXT NOT NULL DEFAULT ''",
 };
 
 }  // namespace
@@ -99,6 +101,15 @@ void Database::migrate(bool create) {
   };
   use([&](SQLite::Database& connection) {
     if (stored_format(connection) == std::ssize(migration_steps)) return;
+    const bool read_only = sqlite3_db_readonly(connection.getHandle(), "main") == 1;
+    if (read_only) {
+      // An empty name opens a temporary database, which then stands in for the file.
+      connection =
+          SQLite::Database("", SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE | SQLite::OPEN_NOMUTEX);
+      SQLite::Database file(std::filesystem::absolute(path_).string(), SQLite::OPEN_READONLY,
+                            lock_wait_ms);
+      SQLite::Backup(connection, file).executeStep();
+    }
     transact([&] {
       for (int step = stored_format(connection); step < std::ssize(migration_steps); ++step) {
         connection.exec(migration_steps[step]);
@@ -107,6 +118,7 @@ void Database::migrate(bool create) {
                                   bank_application_id, migration_steps.size()));
       return true;
     });
+    if (read_only) connection.exec("PRAGMA query_only = ON");
   });
 }
 

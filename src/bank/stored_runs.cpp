@@ -56,9 +56,11 @@ void bind_raw_text(sqlite3_stmt* statement, int index, std::string_view text) {
 NumberMap load_tasks(SQLite::Database& connection, RunTable& table) {
   NumberMap numbers;
   SQLite::Statement row(connection,
-                        "SELECT id, benchmark, name, listed, text, position FROM tasks");
+                        "SELECT id, benchmark, name, listed, text, position, category FROM tasks");
   while (row.executeStep()) {
-    TaskInfo task{row.getColumn(2).getString(), row.getColumn(4).getString()};
+    TaskInfo task{.id = row.getColumn(2).getString(),
+                  .text = row.getColumn(4).getString(),
+                  .category = row.getColumn(6).getString()};
     if (!row.isColumnNull(5)) task.position = row.getColumn(5).getInt();
     numbers[row.getColumn(0).getInt64()] = table.tasks.number(task.id);
     if (row.getColumn(3).getInt() != 0) table.describe(row.getColumn(1).getString(), task);
@@ -172,14 +174,16 @@ void save_descriptions(SQLite::Database& connection, const RunTable& table) {
       connection,
       "DELETE FROM task_vectors WHERE benchmark = ?1 AND task = ?2 AND ?3 != "
       "(SELECT text FROM tasks WHERE benchmark = ?1 AND name = ?2)");
-  SQLite::Statement task(connection,
-                         "INSERT INTO tasks (benchmark, name, listed, text, position) VALUES "
-                         "(?1, ?2, 1, ?3, ?4) ON CONFLICT DO UPDATE SET listed = 1, text = ?3, "
-                         "position = ?4 WHERE (listed, text, position) IS NOT (1, ?3, ?4)");
+  SQLite::Statement task(
+      connection,
+      "INSERT INTO tasks (benchmark, name, listed, text, position, category) VALUES "
+      "(?1, ?2, 1, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET listed = 1, text = ?3, "
+      "position = ?4, category = ?5 WHERE (listed, text, position, category) IS NOT (1, ?3, ?4, "
+      "?5)");
   for (const auto& [benchmark, listed] : table.listed_tasks) {
     for (const auto& [id, info] : listed) {
       rebind(outdated, benchmark, id, info.text).exec();
-      rebind(task, benchmark, id, info.text, info.position).exec();
+      rebind(task, benchmark, id, info.text, info.position, info.category).exec();
     }
   }
 }

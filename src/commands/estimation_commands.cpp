@@ -17,6 +17,7 @@ struct EstimateCommand final : Operation {
   SourceArguments results;
   SessionArguments target;
   double level = 0.9;
+  BreakdownArguments breakdown;
   ReportFile page;
 
   void declare(Options& options) override {
@@ -24,6 +25,7 @@ struct EstimateCommand final : Operation {
     options.add("RESULTS", results.inputs, "The target's result files, folders or archives")
         .required();
     declare_level(options, level);
+    breakdown.declare(options);
     page.declare(options);
     results.declare_for_target(options);
     target.declare_target(options);
@@ -43,7 +45,7 @@ struct EstimateCommand final : Operation {
       runs.warnings.emplace_back(
           "if --until stopped this run, the guarantee holds only with --stopped-early");
     }
-    const EstimateResult result = estimate_runs(session, runs, level);
+    const EstimateResult result = estimate_runs(session, runs, level, breakdown.resolve());
     return page.beside({report::estimate_json(result), report::estimate_text(result)},
                        [&] { return report::estimate_page(session, result); });
   }

@@ -7,6 +7,7 @@
 #include "core/file_io.hpp"
 #include "fewrun/compare.hpp"
 #include "fewrun/error.hpp"
+#include "methods/method.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -19,6 +20,7 @@ struct RunCommand final : Operation {
   SessionArguments target;
   RunOptions running;
   bool no_per_dollar = false;
+  std::optional<int> max_trials;
   ReportFile page;
 
   void declare(Options& options) override {
@@ -43,6 +45,12 @@ struct RunCommand final : Operation {
     target.declare_selection(options);
     options.add("--no-per-dollar", no_per_dollar,
                 "Choose by information per task even where costs are known");
+    options
+        .add("--max-trials", max_trials,
+             "The most trials of one task (default: as many as the references have, or 1 if "
+             "nothing limits the run)",
+             "N")
+        .at_least(1);
     target.declare_target(options,
                           "The target's harness; without --cmd, also whose ready template to run");
   }
@@ -53,6 +61,8 @@ struct RunCommand final : Operation {
     SessionOptions session = target.resolve(*opened, context.seed);
     session.per_dollar = !no_per_dollar;
     session.stops_early = running.until.has_value();
+    const bool is_limited = running.until || loop.loop.max_tasks || loop.loop.budget_usd;
+    session.max_trials = max_trials.value_or(is_limited ? opened->model->usual_trials() : 1);
 
     report::LiveLine line;
     running.command = command_or_template();

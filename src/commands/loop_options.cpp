@@ -25,7 +25,10 @@ std::shared_ptr<live::Executor> executor_of(const LoopArguments& arguments) {
 void LoopArguments::declare(Options& options) {
   options.add("--budget", loop.budget_usd, "Start no task that would take spending past this",
               "DOLLARS");
-  options.add("--max-tasks", loop.max_tasks, "Stop after this many scored tasks", "N").at_least(1);
+  options
+      .add("--max-tasks", loop.max_tasks,
+           "Stop after this many scored tasks, counting second trials", "N")
+      .at_least(1);
   options.add("-j,--jobs", loop.jobs, "Commands to keep running", "N").at_least(1);
   options.add("--cost-per-task", loop.cost_per_task,
               "What to charge for a run that reports no cost", "DOLLARS");

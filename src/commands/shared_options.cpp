@@ -8,6 +8,7 @@
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/proxy_calibration.hpp"
+#include "math/folds.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun::commands {
@@ -48,7 +49,8 @@ void SourceArguments::declare_for_references(Options& options) {
   options.add("--benchmark", benchmark, "The benchmark, where the source has several or names none",
               "NAME");
   declare_systems(options);
-  options.add("--tasks", tasks, "The benchmark's task ids, with texts if known", "FILE");
+  options.add("--tasks", tasks, "The benchmark's task ids, with texts and categories if known",
+              "FILE");
   declare_errors_as_failures(options);
 }
 
@@ -168,6 +170,21 @@ SessionOptions SessionArguments::resolve(const Calibration& calibration, std::ui
   return resolved;
 }
 
+void BreakdownArguments::declare(Options& options) {
+  options.add("--by", by, "Also score each group of tasks", "WHAT").one_of({"category"});
+  options.add("--predictions", breakdown.predictions, "Also give each task's chance of a pass");
+  options
+      .add("--pass-k", breakdown.pass_k,
+           "The k of pass@k and pass^k (default: the references' number of trials)", "K")
+      .at_least(1);
+}
+
+Breakdown BreakdownArguments::resolve() const {
+  Breakdown resolved = breakdown;
+  resolved.by_category = by.has_value();
+  return resolved;
+}
+
 void declare_calibration(Options& options, Input& calibration) {
   options.add("CAL", calibration, "A calibration file, or the name of a shipped one")
       .of_kind(Kind::calibration)
@@ -202,7 +219,7 @@ void declare_rotation(Options& options, int& sets) {
 
 void declare_holdout(Options& options, std::optional<Holdout>& holdout, std::string help) {
   options.add("--holdout", holdout, std::move(help), "KIND")
-      .one_of({"system", "model", "family", "harness", "newest", "folds"});
+      .one_of(all_holdout_names() | std::ranges::to<std::vector<std::string>>());
 }
 
 void prepend_warnings(std::vector<std::string>& warnings, const std::vector<std::string>& first) {

@@ -6,6 +6,7 @@
 
 #include "commands/command.hpp"
 #include "estimation/prior.hpp"
+#include "fewrun/estimate.hpp"
 #include "fewrun/sources.hpp"
 
 // Groups of options that several commands share.
@@ -65,6 +66,15 @@ struct SessionArguments {
   /// the prior's source is taken from its `results`.
   [[nodiscard]] SessionOptions resolve(const Calibration& calibration, std::uint64_t seed,
                                        const SourceArguments& results = {}) const;
+};
+
+/// What to estimate besides the total.
+struct BreakdownArguments {
+  std::optional<std::string> by;
+  Breakdown breakdown;
+
+  void declare(Options& options);
+  [[nodiscard]] Breakdown resolve() const;
 };
 
 /// The positional CAL.

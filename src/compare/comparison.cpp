@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compare/model_curves.hpp"
 #include "compare/paired_difference.hpp"
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
@@ -30,7 +29,7 @@ std::string_view verdict_name(Verdict verdict) {
 Comparison::Comparison(const Calibration& calibration, ComparisonOptions options)
     : options_(std::move(options)),
       repeated_trials_(calibration.repeated_trials),
-      curves_(model_curves(calibration)),
+      curves_(ability_curves(calibration)),
       open_(curves_.size(), true) {
   if (!(options_.level > 0 && options_.level < 1)) {
     fail("the level is {}, but must lie between 0 and 1, such as 0.95", options_.level);
@@ -156,7 +155,7 @@ bool Comparison::looks_picked_by_outcome(int side, std::span<const int> tasks) c
   double expected = 0;
   double variance = 0;
   for (const int task : tasks) {
-    const double chance = curves_[task].chance(ability);
+    const double chance = chance_at(curves_[task], ability);
     passed += cells_[side][task].mean;
     expected += chance;
     variance += chance * (1 - chance);

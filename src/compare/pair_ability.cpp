@@ -20,7 +20,7 @@ AbilityEstimate ability_posterior(std::span<const TaskCurve> curves, std::span<c
     double information = 1 / prior.variance;
     for (const Cell& cell : cells) {
       const TaskCurve& curve = curves[cell.task];
-      const double chance = curve.chance(estimate.ability);
+      const double chance = chance_at(curve, estimate.ability);
       gradient += curve.slope * (cell.mean - chance);
       information += square(curve.slope) * chance * (1 - chance);
     }
@@ -33,8 +33,19 @@ AbilityEstimate ability_posterior(std::span<const TaskCurve> curves, std::span<c
 
 }  // namespace
 
-double TaskCurve::chance(double ability) const {
-  return 0.01 + 0.98 * sigmoid(intercept + slope * ability);
+std::vector<TaskCurve> ability_curves(const Calibration& calibration) {
+  std::vector<TaskCurve> curves = calibration.model->task_curves();
+  for (const TaskSummary& task : std::span(calibration.tasks).subspan(curves.size())) {
+    curves.push_back({logit(std::clamp(task.pass_rate.value_or(0.5), 0.02, 0.98))});
+  }
+  double mean_slope = 0;
+  for (const TaskCurve& curve : curves) mean_slope += curve.slope / std::ssize(curves);
+  for (TaskCurve& curve : curves) curve.slope = std::clamp(curve.slope / mean_slope, 0.1, 4.0);
+  return curves;
+}
+
+double chance_at(const TaskCurve& curve, double ability) {
+  return 0.01 + 0.98 * sigmoid(curve.intercept + curve.slope * ability);
 }
 
 PairAbilities estimate_pair_abilities(std::span<const TaskCurve> curves,
@@ -52,8 +63,8 @@ double separating_power(const TaskCurve& curve, const PairAbilities& abilities) 
   const double middle = (first.ability + second.ability) / 2;
   const double gap =
       std::sqrt(square(first.ability - second.ability) + first.variance + second.variance);
-  const double high = curve.chance(middle + gap / 2);
-  const double low = curve.chance(middle - gap / 2);
+  const double high = chance_at(curve, middle + gap / 2);
+  const double low = chance_at(curve, middle - gap / 2);
   return square(high - low) / (high * (1 - low) + low * (1 - high));
 }
 

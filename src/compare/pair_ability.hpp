@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "fewrun/runs.hpp"
+#include "methods/method.hpp"
 
 // The abilities of two systems, and which tasks would tell them apart.
 //
@@ -20,15 +20,12 @@
 
 namespace fewrun {
 
-/// A task's chance of a pass by ability, on a scale where the mean slope is about 1 and a typical
-/// reference has ability 0.
-struct TaskCurve {
-  double intercept = 0;
-  double slope = 1;
+/// The calibration's own curves, rescaled to a mean slope of 1. Where its method has none, the
+/// intercept is the logit of the references' pass rate, and the slope is 1.
+std::vector<TaskCurve> ability_curves(const Calibration& calibration);
 
-  /// It stays between 1% and 99%, so that no single outcome can dominate a likelihood.
-  [[nodiscard]] double chance(double ability) const;
-};
+/// It stays between 1% and 99%, so that no single outcome can dominate a likelihood.
+double chance_at(const TaskCurve& curve, double ability);
 
 /// The normal approximation to the posterior of one system's ability.
 struct AbilityEstimate {

@@ -66,12 +66,12 @@ class GapModel {
   [[nodiscard]] double dispersion() const { return dispersion_; }
 
   [[nodiscard]] PairChances chances(int task, double gap) const {
-    return {curves_[task].chance(pivot_ + first_share_ * gap),
-            curves_[task].chance(pivot_ - (1 - first_share_) * gap)};
+    return {chance_at(curves_[task], pivot_ + first_share_ * gap),
+            chance_at(curves_[task], pivot_ - (1 - first_share_) * gap)};
   }
 
   [[nodiscard]] int band(int task) const {
-    const double chance = curves_[task].chance(middle_);
+    const double chance = chance_at(curves_[task], middle_);
     return chance < band_edge ? 0 : (chance <= 1 - band_edge ? 1 : 2);
   }
 

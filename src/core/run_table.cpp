@@ -67,6 +67,7 @@ void RunTable::describe(const std::string& benchmark, const TaskInfo& task) {
   TaskInfo& stored = listed_tasks[benchmark][task.id];
   stored.id = task.id;
   if (!task.text.empty()) stored.text = task.text;
+  if (!task.category.empty()) stored.category = task.category;
   if (task.position) stored.position = task.position;
 }
 

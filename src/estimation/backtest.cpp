@@ -9,6 +9,7 @@
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "math/folds.hpp"
+#include "math/irt.hpp"
 #include "math/metrics.hpp"
 #include "math/sampling.hpp"
 #include "methods/method.hpp"
@@ -56,8 +57,8 @@ class Backtester {
   }
 
   BacktestResult run() {
-    const std::vector<Fold> folds =
-        make_folds(references_.systems, options_.holdout, options_.seed);
+    const std::vector<Fold> folds = make_folds(references_.systems, options_.holdout, options_.seed,
+                                               completed_scores(references_.outcomes));
     for (const Fold& fold : folds) steps_ += 1 + fold.held_out.size();
     for_each_training_set(references_, folds, [&](int fold, const References& training) {
       run_fold(folds[fold], training);

@@ -61,9 +61,24 @@ std::optional<Estimate> estimate_without_unclear(const Session& session, double 
   return clear.tasks_run() > 0 ? std::optional(clear.estimate(level)) : std::nullopt;
 }
 
+void break_down(const Session& session, const Breakdown& breakdown, double level,
+                EstimateResult& result) {
+  const Calibration& calibration = session.calibration();
+  if (breakdown.by_category) result.groups = session.estimate_groups(level);
+  if (breakdown.pass_k || session.has_pass_rates()) {
+    result.pass_rates = session.estimate_pass_rates(
+        breakdown.pass_k.value_or(calibration.model->usual_trials()), level);
+  }
+  if (!breakdown.predictions) return;
+  const std::vector<double> chances = session.task_chances();
+  for (std::size_t task = 0; task < chances.size(); ++task) {
+    result.predictions.emplace_back(calibration.tasks[task].id, chances[task]);
+  }
+}
+
 }  // namespace
 
-EstimateResult describe_estimate(const Session& session, double level) {
+EstimateResult describe_estimate(const Session& session, double level, const Breakdown& breakdown) {
   const Calibration& calibration = session.calibration();
   const bool guaranteed = session.options().guarantee;
   EstimateResult result{.benchmark = calibration.benchmark,
@@ -73,6 +88,7 @@ EstimateResult describe_estimate(const Session& session, double level) {
                         .tasks_total = static_cast<int>(calibration.tasks.size())};
   place_among_references(calibration, result);
   tally_spending_and_faults(session, result);
+  break_down(session, breakdown, level, result);
   const int step = std::clamp((result.tasks_run + 5) / 10 * 10, 10, 100);
   result.outlook = forecast(session, {step, 2 * step}, level);
 
@@ -94,7 +110,8 @@ EstimateResult describe_estimate(const Session& session, double level) {
   return result;
 }
 
-EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level) {
+EstimateResult estimate_runs(Session& session, const TargetRuns& target, double level,
+                             const Breakdown& breakdown) {
   const std::vector<std::string> warnings = tell_runs(session, target);
   if (session.tasks_run() == 0) {
     const bool has_usable_traces =
@@ -107,7 +124,7 @@ EstimateResult estimate_runs(Session& session, const TargetRuns& target, double 
            counted(std::ssize(target.runs), "run"));
     }
   }
-  EstimateResult result = describe_estimate(session, level);
+  EstimateResult result = describe_estimate(session, level, breakdown);
   result.estimate.warnings.insert(result.estimate.warnings.begin(), warnings.begin(),
                                   warnings.end());
   if (target.summary_cost_usd > 0) {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 #include "core/file_io.hpp"
 #include "core/names.hpp"
@@ -15,6 +16,7 @@
 #include "fewrun/error.hpp"
 #include "fewrun/session.hpp"
 #include "fewrun/sources.hpp"
+#include "math/irt.hpp"
 
 namespace fewrun {
 namespace {
@@ -234,12 +236,12 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
   std::vector<Leaderboard> boards = other_leaderboards(spec, references.benchmark, options);
   const Leaderboard own = leaderboard_of(references);
   drop_copies_of(own, boards, spec);
-  for (const Fold& fold : make_folds(references.systems, holdout, seed)) {
+  for (const Fold& fold :
+       make_folds(references.systems, holdout, seed, completed_scores(references.outcomes))) {
+    std::set<std::string_view> names;
+    for (const int system : fold.training) names.insert(references.systems[system].name);
     std::vector<ReferenceSummary> training = own.entries;
-    for (const int system : fold.held_out) {
-      const std::string& name = references.systems[system].name;
-      std::erase_if(training, [&](const auto& entry) { return entry.system.name == name; });
-    }
+    std::erase_if(training, [&](const auto& entry) { return !names.contains(entry.system.name); });
     for (const int system : fold.held_out) {
       priors[system] =
           most_precise_transfer(boards, references.systems[system].name, std::nullopt, training);

@@ -40,7 +40,7 @@ Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
              option_name("executor", attempt.executor));
       }
       active_attempts_.push_back(
-          {chosen.task, system_index, job_for(chosen.task, system_index, attempt)});
+          {chosen, system_index, job_for(chosen.task, system_index, attempt)});
     }
   }
 }
@@ -76,15 +76,15 @@ bool Launcher::would_regrade(int system_index, const AttemptHistory* earlier) co
          executor_->can_regrade() && !systems_[system_index].command.grade.empty();
 }
 
-void Launcher::start(int task, int system_index, const AttemptHistory* earlier) {
+void Launcher::start(TaskTrial chosen, int system_index, const AttemptHistory* earlier) {
   const bool regrading = would_regrade(system_index, earlier);
   Job job =
-      job_for(task, system_index,
-              ledger_.record_start(task, system_index, executor_->name(),
+      job_for(chosen.task, system_index,
+              ledger_.record_start(chosen, system_index, executor_->name(),
                                    command_hash(systems_[system_index].command.grade), regrading));
   if (regrading) write_file_atomically(job.regrade_marker(), "");
   executor_->start(job);
-  active_attempts_.push_back({task, system_index, std::move(job), errors_});
+  active_attempts_.push_back({chosen, system_index, std::move(job), errors_});
 }
 
 bool Launcher::collect() {
@@ -98,7 +98,7 @@ bool Launcher::collect() {
 void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending) {
   using enum AttemptOutcome::Kind;
   AttemptOutcome outcome =
-      read_outcome(active.job, ending, calibration_, active.task, options_.scoring);
+      read_outcome(active.job, ending, calibration_, active.chosen.task, options_.scoring);
   // If an attempt that this process started vanishes without being cancelled, it must use up a
   // retry. Otherwise the task could be restarted for ever.
   if ((outcome.kind == interrupted || outcome.kind == unstarted) && active.errors_at_start &&
@@ -107,7 +107,7 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
     outcome.runs.resize(1, {.fault = Fault::infrastructure});
     outcome.runs.front().fault_detail = "the command was stopped from outside";
   }
-  const int task_errors = ledger_.record_end(active.task, active.system_index, outcome).errors;
+  const int task_errors = ledger_.record_end(active.chosen, active.system_index, outcome).errors;
   if (outcome.kind == scored) errors_in_a_row_ = rounds_of_errors_ = 0;
   if (outcome.kind != broken) return;
 
@@ -117,9 +117,9 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
     errors_at_last_round_ = errors_;
   }
   const double pause = options_.retry_seconds * std::exp2(std::min(task_errors - 1, 8));
-  retry_at_[{active.task, active.system_index}] =
+  retry_at_[{active.chosen, active.system_index}] =
       Clock::now() + std::chrono::milliseconds(std::llround(1000 * pause));
-  last_error_ = fmt::format("task '{}': {} (logs in {})", calibration_.tasks[active.task].id,
+  last_error_ = fmt::format("task '{}': {} (logs in {})", calibration_.tasks[active.chosen.task].id,
                             outcome.runs.front().fault_detail,
                             (options_.folder / "attempts" / active.job.folder.filename()).string());
   if (options_.on_error) options_.on_error(last_error_);
@@ -135,8 +135,8 @@ int Launcher::running(int system_index) const {
       std::ranges::count(active_attempts_, system_index, &ActiveAttempt::system_index));
 }
 
-bool Launcher::is_backing_off(int task, int system_index) const {
-  const auto retry = retry_at_.find({task, system_index});
+bool Launcher::is_backing_off(TaskTrial chosen, int system_index) const {
+  const auto retry = retry_at_.find({chosen, system_index});
   return retry != retry_at_.end() && Clock::now() < retry->second;
 }
 

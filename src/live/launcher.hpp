@@ -22,7 +22,7 @@ class Launcher {
            const LoopOptions& options);
 
   /// `earlier` holds the system's previous attempts at the task; null for a newly chosen task.
-  void start(int task, int system_index, const AttemptHistory* earlier);
+  void start(TaskTrial chosen, int system_index, const AttemptHistory* earlier);
   /// Whether `start` would run only the grader.
   [[nodiscard]] bool would_regrade(int system_index, const AttemptHistory* earlier) const;
   /// Records the attempts that have ended, and returns whether there were any.
@@ -32,7 +32,7 @@ class Launcher {
   [[nodiscard]] int running() const { return static_cast<int>(active_attempts_.size()); }
   [[nodiscard]] int running(int system_index) const;
   /// Whether the system must still wait before it retries this task.
-  [[nodiscard]] bool is_backing_off(int task, int system_index) const;
+  [[nodiscard]] bool is_backing_off(TaskTrial chosen, int system_index) const;
   [[nodiscard]] std::chrono::milliseconds longest_poll_pause() const;
 
   [[nodiscard]] int errors_in_a_row() const { return errors_in_a_row_; }
@@ -45,7 +45,7 @@ class Launcher {
   using Clock = std::chrono::steady_clock;
 
   struct ActiveAttempt {
-    int task = 0;
+    TaskTrial chosen;
     int system_index = 0;
     Job job;
     /// `errors_` when the attempt started. Unset if an earlier process started it.
@@ -61,7 +61,7 @@ class Launcher {
   const LoopOptions& options_;
   std::shared_ptr<Executor> executor_;
   std::list<ActiveAttempt> active_attempts_;
-  std::map<std::pair<int, int>, Clock::time_point> retry_at_;  ///< By task and system.
+  std::map<std::pair<TaskTrial, int>, Clock::time_point> retry_at_;  ///< With the system.
   bool cancelling_ = false;
   int errors_ = 0;
   int errors_at_last_round_ = 0;

@@ -109,11 +109,7 @@ int AttemptHistory::broken_attempts() const {
 std::vector<Run> AttemptHistory::runs() const {
   std::vector<Run> all;
   for (const Attempt& attempt : attempts) {
-    if (!attempt.outcome) continue;
-    for (const Run& run : attempt.outcome->runs) {
-      all.push_back(run);
-      all.back().trial = std::to_string(all.size());
-    }
+    if (attempt.outcome) all.append_range(attempt.outcome->runs);
   }
   return all;
 }
@@ -175,25 +171,32 @@ void Ledger::check_commands(const RunIdentity& identity) {
   commit({{"event", "commands"}, {"hashes", identity.commands}});
 }
 
-const Attempt& Ledger::record_start(int task, int system_index, std::string_view executor,
+int Ledger::times_chosen(int task) const {
+  return static_cast<int>(
+      std::distance(positions_.lower_bound({task}), positions_.lower_bound({task + 1})));
+}
+
+Json Ledger::entry_about(TaskTrial chosen, int system_index) const {
+  Json entry{{"task", calibration_.tasks[chosen.task].id}, {"system", systems_[system_index]}};
+  if (chosen.trial > 1) entry["trial"] = chosen.trial;
+  return entry;
+}
+
+const Attempt& Ledger::record_start(TaskTrial chosen, int system_index, std::string_view executor,
                                     std::string_view grader, bool regrading) {
-  Json entry{{"event", "regrade"},
-             {"task", calibration_.tasks[task].id},
-             {"system", systems_[system_index]},
-             {"executor", executor},
-             {"grader", grader}};
+  Json entry = entry_about(chosen, system_index);
+  entry.update({{"event", "regrade"}, {"executor", executor}, {"grader", grader}});
   if (!regrading) entry.update({{"event", "start"}, {"attempt", attempts_ + 1}});
   commit(entry);
   return history_of(entry).attempts.back();
 }
 
-const AttemptHistory& Ledger::record_end(int task, int system_index,
+const AttemptHistory& Ledger::record_end(TaskTrial chosen, int system_index,
                                          const AttemptOutcome& outcome) {
-  Json entry{{"event", "end"},
-             {"task", calibration_.tasks[task].id},
-             {"system", systems_[system_index]},
-             {"outcome", outcome_names[static_cast<int>(outcome.kind)]},
-             {"runs", Json::array()}};
+  Json entry = entry_about(chosen, system_index);
+  entry.update({{"event", "end"},
+                {"outcome", outcome_names[static_cast<int>(outcome.kind)]},
+                {"runs", Json::array()}});
   for (const Run& run : outcome.runs) entry["runs"].push_back(stored_run(run));
   if (outcome.only_grading_failed) entry["only_grading_failed"] = true;
   if (outcome.graded) entry["graded"] = true;
@@ -212,9 +215,10 @@ void Ledger::commit(const Json& entry) {
 }
 
 AttemptHistory& Ledger::history_of(const Json& entry) {
-  const int task = calibration_.task_index(entry.at("task").get<std::string>());
-  const auto [place, is_new] = position_of_task_.try_emplace(task, chosen_tasks_.size());
-  if (is_new) chosen_tasks_.push_back({task, std::vector<AttemptHistory>(systems_.size())});
+  const TaskTrial chosen{calibration_.task_index(entry.at("task").get<std::string>()),
+                         entry.value("trial", 1)};
+  const auto [place, is_new] = positions_.try_emplace(chosen, chosen_tasks_.size());
+  if (is_new) chosen_tasks_.push_back({chosen, std::vector<AttemptHistory>(systems_.size())});
   return chosen_tasks_[place->second].by_system[name_index(systems_, entry.at("system"))];
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -28,13 +29,20 @@ struct AttemptHistory {
   [[nodiscard]] bool is_running() const { return !attempts.empty() && !attempts.back().outcome; }
   [[nodiscard]] bool is_scored() const;
   [[nodiscard]] int broken_attempts() const;
-  /// Returns the runs of the attempts that have ended, in order, with trial labels 1, 2 and so on.
+  /// Returns the runs of the attempts that have ended, in order.
   [[nodiscard]] std::vector<Run> runs() const;
 };
 
-/// A task that has been chosen to run, with each system's attempts at it.
-struct ChosenTask {
+/// One choice of a task. A task that is chosen again has the next trial number.
+struct TaskTrial {
   int task = 0;
+  int trial = 1;
+
+  auto operator<=>(const TaskTrial&) const = default;
+};
+
+/// A task that has been chosen to run, with each system's attempts at it.
+struct ChosenTask : TaskTrial {
   std::vector<AttemptHistory> by_system;
 };
 
@@ -56,25 +64,28 @@ class Ledger {
 
   /// In the order chosen.
   [[nodiscard]] const std::vector<ChosenTask>& chosen_tasks() const { return chosen_tasks_; }
+  [[nodiscard]] int times_chosen(int task) const;
   /// A random id that keeps the attempt names of different folders distinct.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int attempts() const { return attempts_; }
 
-  /// Call this before starting the attempt. A task's first attempt adds it to `chosen_tasks`.
-  const Attempt& record_start(int task, int system_index, std::string_view executor,
+  /// Call this before starting the attempt. A trial's first attempt adds it to `chosen_tasks`.
+  const Attempt& record_start(TaskTrial chosen, int system_index, std::string_view executor,
                               std::string_view grader, bool regrading);
-  const AttemptHistory& record_end(int task, int system_index, const AttemptOutcome& outcome);
+  const AttemptHistory& record_end(TaskTrial chosen, int system_index,
+                                   const AttemptOutcome& outcome);
   /// Records that the run halted on repeated errors. The tasks were probably not the cause, so
   /// every task gets its retries back.
   void record_halt();
   /// Revokes every score that a grader gave, so that the grader alone runs again on those attempts.
   void record_ungrading();
   /// Resets one system's retries on one task. The reset is not journalled, and ends with this run.
-  void forget_errors(int task, int system_index) {
-    chosen_tasks_[position_of_task_.at(task)].by_system[system_index].errors = 0;
+  void forget_errors(TaskTrial chosen, int system_index) {
+    chosen_tasks_[positions_.at(chosen)].by_system[system_index].errors = 0;
   }
 
  private:
+  [[nodiscard]] Json entry_about(TaskTrial chosen, int system_index) const;
   void commit(const Json& entry);
   void apply(const Json& entry);
   AttemptHistory& history_of(const Json& entry);
@@ -87,7 +98,7 @@ class Ledger {
   std::vector<std::string> systems_;
   std::map<std::string, std::string> commands_;
   std::vector<ChosenTask> chosen_tasks_;
-  std::map<int, std::size_t> position_of_task_;
+  std::map<TaskTrial, std::size_t> positions_;
   int attempts_ = 0;
 };
 

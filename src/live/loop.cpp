@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 #include <thread>
 
@@ -87,7 +88,7 @@ class Loop {
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
       for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
         if (launcher_.would_regrade(system_index, &chosen.by_system[system_index]))
-          ledger_.forget_errors(chosen.task, system_index);
+          ledger_.forget_errors(chosen, system_index);
       }
     }
   }
@@ -134,11 +135,16 @@ class Loop {
 
   void tell_next() {
     const ChosenTask& chosen = untold().front();
-    const TaskRuns runs = runs_of(chosen);
-    experiment_.tell(runs);
+    TaskRuns runs = runs_of(chosen);
     for (std::size_t system_index = 0; system_index < systems_.size(); ++system_index) {
-      told_runs_[system_index].append_range(runs.by_system[system_index]);
+      for (Run& run : runs.by_system[system_index]) {
+        run.trial = std::to_string(++told_trials_[{system_index, chosen.task}]);
+        told_runs_[system_index].push_back(run);
+      }
     }
+    experiment_.tell(runs);
+    // After a restart, the task's next trial may already be under way.
+    if (ledger_.times_chosen(chosen.task) > chosen.trial) experiment_.reserve(chosen.task);
     ++told_;
     if (std::ranges::all_of(chosen.by_system, &AttemptHistory::is_scored)) ++told_with_score_;
   }
@@ -231,7 +237,7 @@ class Loop {
         const std::optional<int> task = experiment_.ask();
         out_of_tasks_ = !task;
         if (!task) return std::nullopt;
-        launcher_.start(*task, 0, nullptr);
+        launcher_.start({*task, ledger_.times_chosen(*task) + 1}, 0, nullptr);
         --free;
       }
       const ChosenTask& chosen = ledger_.chosen_tasks()[at];
@@ -245,10 +251,10 @@ class Loop {
         if (!only_grader_runs && is_surplus) continue;
         if (!only_grader_runs && !can_afford(system_index, system_index)) return StopReason::budget;
         --free;
-        if (launcher_.is_backing_off(chosen.task, system_index)) {
+        if (launcher_.is_backing_off(chosen, system_index)) {
           backing_off = true;
         } else {
-          launcher_.start(chosen.task, system_index, &history);
+          launcher_.start(chosen, system_index, &history);
         }
       }
     }
@@ -318,6 +324,7 @@ class Loop {
   std::size_t told_ = 0;    ///< How many chosen tasks have been passed to the experiment.
   int told_with_score_ = 0;
   std::vector<std::vector<Run>> told_runs_;
+  std::map<std::pair<std::size_t, int>, int> told_trials_;  ///< By system and task.
   std::size_t written_ = 0;  ///< The value of `told_` when the tables were last written.
   std::chrono::steady_clock::time_point written_at_;
   std::vector<Spending> spending_;

@@ -38,7 +38,8 @@ class Experiment {
   /// Marks a task that was chosen before a restart as pending. Returns false if it may no longer be
   /// run, for example because it is now excluded.
   virtual bool reserve(int task) = 0;
-  /// Receives a task's results. It is called once for each task, which must not be chosen again.
+  /// Receives a task's results. It is called once for each time that the task was chosen. A task
+  /// that was given up must not be chosen again.
   virtual void tell(const TaskRuns& runs) = 0;
   /// Whether the goal would be met after telling `waiting`: the tasks that have finished but are
   /// held back behind slower ones chosen earlier.

@@ -11,8 +11,10 @@ namespace fewrun {
 namespace {
 
 void tell_task(Session& session, const live::TaskRuns& runs) {
-  for (const Run& run : runs.by_system.front()) session.tell(run);
-  session.release(runs.task, true);
+  const std::vector<Run>& own = runs.by_system.front();
+  for (const Run& run : own) session.tell(run);
+  session.release(runs.task,
+                  std::ranges::none_of(own, [](const Run& run) { return run.score.has_value(); }));
 }
 
 class EstimateExperiment final : public live::Experiment {

@@ -26,10 +26,14 @@ double student_quantile(double probability, double degrees_of_freedom) {
   return quantile(Student(degrees_of_freedom), probability);
 }
 
-double two_sided_z(double level) {
+void check_level(double level) {
   if (!(level > 0 && level < 1)) {
     fail("the level is {}, but must lie between 0 and 1, such as 0.9", level);
   }
+}
+
+double two_sided_z(double level) {
+  check_level(level);
   return normal_quantile((1 + level) / 2);
 }
 

@@ -13,7 +13,10 @@ double normal_quantile(double probability);
 double student_cdf(double x, double degrees_of_freedom);
 double student_quantile(double probability, double degrees_of_freedom);
 
-/// The z for which a normal interval of ±z holds `level`. Throws unless 0 < level < 1.
+/// Throws unless 0 < level < 1.
+void check_level(double level);
+
+/// The z for which a normal interval of ±z holds `level`. It checks the level.
 double two_sided_z(double level);
 
 }  // namespace fewrun

@@ -15,8 +15,8 @@
 namespace fewrun {
 namespace {
 
-constexpr std::array<std::string_view, 6> holdout_names{"system",  "model",  "family",
-                                                        "harness", "newest", "folds"};
+constexpr std::array<std::string_view, 8> holdout_names{"system", "model", "family",  "harness",
+                                                        "newest", "folds", "rolling", "stronger"};
 
 using Groups = std::vector<std::vector<int>>;
 
@@ -67,9 +67,46 @@ std::vector<Fold> hold_out_each(Groups groups, int systems) {
   return folds;
 }
 
+std::vector<Fold> rolling_folds(std::span<const SystemInfo> systems) {
+  // One reference gives no curve a slope.
+  constexpr std::size_t fewest_earlier = 2;
+  std::map<std::string_view, std::vector<int>> by_date;
+  for (int index = 0; index < std::ssize(systems); ++index) {
+    if (!systems[index].date.empty()) by_date[systems[index].date].push_back(index);
+  }
+  std::vector<Fold> folds;
+  std::vector<int> earlier;
+  for (const auto& [date, members] : by_date) {
+    if (earlier.size() >= fewest_earlier) folds.push_back({earlier, members});
+    earlier.append_range(members);
+    std::ranges::sort(earlier);
+  }
+  if (folds.empty()) {
+    fail(
+        "no system is dated later than {} others, so none can be estimated from earlier ones; give "
+        "dates with {}",
+        fewest_earlier, option_name("systems"));
+  }
+  return folds;
+}
+
+Fold stronger_fold(std::span<const double> scores) {
+  std::vector<int> order(scores.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int index) { return scores[index]; });
+  const std::ptrdiff_t count = std::ssize(order);
+  Fold fold{{order.begin(), order.begin() + count / 2},
+            {order.end() - std::max(3 * count / 10, 1L), order.end()}};
+  std::ranges::sort(fold.training);
+  std::ranges::sort(fold.held_out);
+  return fold;
+}
+
 }  // namespace
 
 std::string_view holdout_name(Holdout holdout) { return holdout_names[static_cast<int>(holdout)]; }
+
+std::span<const std::string_view> all_holdout_names() { return holdout_names; }
 
 Holdout parse_holdout(std::string_view name) {
   const auto* const found = std::ranges::find(holdout_names, name);
@@ -89,9 +126,11 @@ Holdout strictest_holdout(std::span<const SystemInfo> systems) {
 }
 
 std::vector<Fold> make_folds(std::span<const SystemInfo> systems, Holdout holdout,
-                             std::uint64_t seed) {
+                             std::uint64_t seed, std::span<const double> scores) {
   const int count = static_cast<int>(systems.size());
   if (count < 2) fail("holding systems out needs at least 2 of them, but there are {}", count);
+  if (holdout == Holdout::rolling) return rolling_folds(systems);
+  if (holdout == Holdout::stronger) return {stronger_fold(scores)};
   Groups groups = holdout == Holdout::newest  ? newest_quarter(systems)
                   : holdout == Holdout::folds ? random_groups(count, seed)
                                               : group_by(systems, holdout);

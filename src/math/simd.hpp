@@ -24,6 +24,18 @@ namespace fewrun {
   return (1 + r * (1 + r * (0.5F + r * tail))) * std::bit_cast<float>(power << 23);
 }
 
+/// The natural log of a positive normal number, to about 1e-6. It vectorises as `lane_exp` does.
+[[gnu::always_inline]] inline float lane_log(float x) {
+  // x = 2^power * m, with m between the roots of a half and of two.
+  constexpr std::int32_t root_half_bits = 0x3f3504f3;
+  const std::int32_t power = (std::bit_cast<std::int32_t>(x) - root_half_bits) >> 23;
+  const auto m = std::bit_cast<float>(std::bit_cast<std::int32_t>(x) - power * (1 << 23));
+  const float r = (m - 1) / (m + 1);
+  const float r2 = r * r;
+  return static_cast<float>(power) * 0.69314718F +
+         r * (2 + r2 * (2.F / 3 + r2 * (2.F / 5 + r2 * (2.F / 7))));
+}
+
 [[gnu::always_inline]] inline float lane_sigmoid(float x) { return 1 / (1 + lane_exp(-x)); }
 
 }  // namespace fewrun

@@ -27,7 +27,9 @@ std::vector<TaskSummary> summarise_tasks(const References& references) {
   std::vector<TaskSummary> tasks;
   for (std::size_t index = 0; index < sums.size(); ++index) {
     TaskSummary& task =
-        tasks.emplace_back(TaskSummary{.id = references.tasks[index].id, .cost_usd = costs[index]});
+        tasks.emplace_back(TaskSummary{.id = references.tasks[index].id,
+                                       .cost_usd = costs[index],
+                                       .category = references.tasks[index].category});
     if (sums[index].systems > 0) task.pass_rate = sums[index].passed / sums[index].systems;
   }
   return tasks;

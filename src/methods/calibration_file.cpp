@@ -9,12 +9,13 @@
 #include "core/stored_format.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
+#include "methods/curves/curve_storage.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun {
 namespace {
 
-constexpr int calibration_version = 1;
+constexpr int calibration_version = 2;
 
 /// Seven decimals keep the file short, and exceed the precision of the data.
 Json rounded(std::optional<double> value) {
@@ -34,7 +35,7 @@ Calibration calibration_from_json(const Json& saved) {
                           .method = saved.at("method")};
   for (const Json& task : saved.at("tasks")) {
     calibration.tasks.push_back({task.at("id"), optional_number(task.at("pass_rate")),
-                                 optional_number(task.at("cost_usd"))});
+                                 optional_number(task.at("cost_usd")), task.value("category", "")});
   }
   for (const Json& entry : saved.at("references")) {
     calibration.references.push_back(
@@ -43,7 +44,11 @@ Calibration calibration_from_json(const Json& saved) {
          .score = entry.at("score"),
          .tasks_run = entry.at("tasks_run")});
   }
-  calibration.model = find_method(calibration.method).load(saved.at("model"));
+  const Method& method = find_method(calibration.method);
+  calibration.model =
+      saved.at("version") == 1
+          ? method.load(upgrade_curves(saved.at("model"), group_tasks(calibration.tasks)))
+          : method.load(saved.at("model"));
   if (calibration.tasks.empty() ||
       calibration.model->task_count() != std::ssize(calibration.tasks) ||
       !std::ranges::is_sorted(calibration.tasks, {}, &TaskSummary::id)) {
@@ -77,9 +82,11 @@ std::optional<std::string_view> shipped_content(std::string_view name) {
 std::string calibration_text(const Calibration& calibration) {
   std::vector<std::string> tasks;
   for (const TaskSummary& task : calibration.tasks) {
-    tasks.push_back(json_text({{"id", task.id},
-                               {"pass_rate", rounded(task.pass_rate)},
-                               {"cost_usd", rounded(task.cost_usd)}}));
+    Json line{{"id", task.id},
+              {"pass_rate", rounded(task.pass_rate)},
+              {"cost_usd", rounded(task.cost_usd)}};
+    if (!task.category.empty()) line["category"] = task.category;
+    tasks.push_back(json_text(line));
   }
   std::vector<std::string> references;
   for (const auto& [system, score, tasks_run] : calibration.references) {

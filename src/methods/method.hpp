@@ -20,6 +20,14 @@
 
 namespace fewrun {
 
+class Posterior;
+
+/// A task's log odds as a line in a system's ability, which is 0 for a typical reference.
+struct TaskCurve {
+  double intercept = 0;
+  double slope = 1;
+};
+
 struct Observation {
   int task = 0;
   /// Unset for a run that was not graded; only its trace can then be used.
@@ -51,6 +59,8 @@ class Estimator {
 
   /// The expected score of a fresh trial of each task; empty where the method has no task model.
   [[nodiscard]] virtual std::vector<double> expected_scores() const { return {}; }
+  /// The joint posterior of the scores on all tasks; null where the method has none.
+  [[nodiscard]] virtual const Posterior* posterior() const { return nullptr; }
   /// Where the runs so far put the target on `Model::reference_map`.
   [[nodiscard]] virtual std::optional<MapPoint> map_position() const { return std::nullopt; }
 };
@@ -69,6 +79,10 @@ class Model {
   /// Whether its choice of n + 1 tasks always contains its choice of n. If not, the whole budget
   /// must be chosen in one batch.
   [[nodiscard]] virtual bool chooses_nested_sets() const { return true; }
+  /// How many trials of a task its references usually have, if it can weigh a second trial.
+  [[nodiscard]] virtual int usual_trials() const { return 1; }
+  /// One for each task; empty where the method has no such curves.
+  [[nodiscard]] virtual std::vector<TaskCurve> task_curves() const { return {}; }
   /// The trace vectors that its estimators can use.
   [[nodiscard]] virtual std::vector<VectorSpace> spaces() const { return {}; }
   /// One point for each reference; empty where the method has no map.

@@ -7,7 +7,9 @@
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
+#include "math/distributions.hpp"
 #include "math/sampling.hpp"
+#include "methods/curves/task_means.hpp"
 #include "methods/guarantee.hpp"
 #include "methods/method.hpp"
 #include "methods/task_scores.hpp"
@@ -134,6 +136,17 @@ struct Session::State {
     return last_asked ? pending.back() : calibration->task_index(id);
   }
 
+  [[nodiscard]] bool may_repeat(int task) const {
+    return !guarantee && options.selection == Selection::best &&
+           calibration->model->usual_trials() > 1 && task_scores.trials(task) < options.max_trials;
+  }
+
+  /// `wanted` completes the message of the error, where the method has no joint posterior.
+  [[nodiscard]] Posterior settled_posterior(std::string_view wanted) const {
+    if (const Posterior* posterior = estimator->posterior()) return posterior->settled();
+    fail("only a calibration fitted to references by the method 'auto' gives {}", wanted);
+  }
+
   void check_task(int task) const {
     if (task < 0 || task >= task_scores.tasks()) {
       fail("task index {} is outside 0 to {}", task, task_scores.tasks() - 1);
@@ -208,15 +221,13 @@ void Session::tell(Run run) {
       run.score || (!run.vectors.empty() && run.fault != Fault::infrastructure);
   if (informative) state_->estimator->observe({task, run.score, run.vectors});
   if (run.score) state_->task_scores.add(task, *run.score);
-  release(task, informative);
+  release(task, informative && !(run.score && state_->may_repeat(task)));
   run.task = calibration().tasks[task].id;
   state_->runs.push_back(std::move(run));
 }
 
 Estimate Session::estimate(double level) const {
-  if (!(level > 0 && level < 1)) {
-    fail("the level is {}, but must lie between 0 and 1, such as 0.9", level);
-  }
+  check_level(level);
   Estimate estimate =
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
   if (calibration().repeated_trials) return estimate;
@@ -239,6 +250,61 @@ std::vector<double> Session::expected_scores() const {
     expected.assign(task_scores.tasks(), (task_scores.total() + 1) / (task_scores.tasks_run() + 2));
   }
   return expected;
+}
+
+std::vector<double> Session::task_chances() const {
+  if (const Posterior* posterior = state_->estimator->posterior()) {
+    const Eigen::ArrayXf scores = mixed(posterior->settled().forecasts(), &TaskForecast::scores);
+    return {scores.begin(), scores.end()};
+  }
+  std::vector<double> chances = expected_scores();
+  for (int task = 0; task < std::ssize(chances) && !calibration().repeated_trials; ++task) {
+    if (state_->task_scores.trials(task) > 0) chances[task] = state_->task_scores.mean(task);
+  }
+  return chances;
+}
+
+std::vector<std::vector<double>> Session::draw_chances(int draws) const {
+  return state_->settled_posterior("draws of the tasks' chances")
+      .draw_scores(draws, Random(options().seed).fork("posterior"));
+}
+
+std::vector<GroupEstimate> Session::estimate_groups(double level) const {
+  check_level(level);
+  const Posterior posterior = state_->settled_posterior("scores by category");
+  const std::vector<TaskForecast> forecasts = posterior.forecasts();
+  const auto was_run = [&](int task) { return state_->task_scores.trials(task) > 0; };
+  std::vector<GroupEstimate> groups;
+  for (const auto& [name, tasks] : group_tasks(calibration().tasks)) {
+    groups.emplace_back(name, std::ssize(tasks), std::ranges::count_if(tasks, was_run),
+                        estimate_mean(posterior, forecasts, level, tasks));
+  }
+  if (groups.empty()) {
+    fail(
+        "the tasks of {} have no categories, and their ids make no groups; fit it with a category "
+        "column in the runs or in {}",
+        calibration().benchmark, option_name("tasks"));
+  }
+  return groups;
+}
+
+bool Session::has_pass_rates() const {
+  const Posterior* posterior = state_->estimator->posterior();
+  return posterior != nullptr && posterior->calibration().model.repeatability > 0;
+}
+
+PassRates Session::estimate_pass_rates(int k, double level) const {
+  constexpr int largest_k = 1000;
+  check_level(level);
+  if (k < 1 || k > largest_k) fail("the k of pass@k is {}, but must be from 1 to {}", k, largest_k);
+  const Posterior posterior = state_->settled_posterior("pass@k");
+  if (!has_pass_rates()) {
+    fail(
+        "pass@k needs references with repeated trials that pass or fail, and the calibration of {} "
+        "records none",
+        calibration().benchmark);
+  }
+  return fewrun::estimate_pass_rates(posterior, k, level);
 }
 
 std::optional<MapPoint> Session::map_position() const { return state_->estimator->map_position(); }

@@ -92,9 +92,11 @@ void run_baseline_arm(const pace::Training& training, std::span<const pace::Coho
   }
 }
 
+constexpr std::size_t fewest_training_systems = 3;
+
 void run_proxy_fold(const ProxyTable& table, const Fold& fold, Holdout holdout,
                     const ProxyBacktestOptions& options, std::vector<ProxyArm>& arms) {
-  if (fold.training.size() < 3) {
+  if (fold.training.size() < fewest_training_systems) {
     fail("holding out by {} leaves only {} of {} systems to fit to; try {}", holdout_name(holdout),
          fold.training.size(), table.systems.size(), option_name("holdout", "system"));
   }
@@ -174,7 +176,12 @@ ProxyBacktestResult backtest_proxy(const ProxyTable& table, const ProxyBacktestO
   std::vector<ProxyArm> arms = proxy_arms(options, table.systems.size());
   const Holdout holdout =
       options.holdout.value_or(table.systems.size() > 40 ? Holdout::folds : Holdout::system);
-  const std::vector<Fold> folds = make_folds(table.systems, holdout, options.seed);
+  std::vector<Fold> folds =
+      make_folds(table.systems, holdout, options.seed, std::span(table.data.labels.score));
+  // The earliest systems have too few before them to fit a proxy to.
+  while (holdout == Holdout::rolling && folds.size() > 1 &&
+         folds.front().training.size() < fewest_training_systems)
+    folds.erase(folds.begin());
   std::atomic<std::size_t> done = 0;
   parallel_for(static_cast<int>(folds.size()), [&](int fold) {
     run_proxy_fold(table, folds[fold], holdout, options, arms);

@@ -31,6 +31,28 @@ std::string outlook_line(const Outlook& outlook) {
                      outlook.cost_usd ? ", for about " + dollars(*outlook.cost_usd) : "");
 }
 
+/// The keys `score`, `low` and `high`, added to `others`.
+Json interval_json(const Estimate& estimate, Json others = Json::object()) {
+  others.update({{"score", estimate.score}, {"low", estimate.low}, {"high", estimate.high}});
+  return others;
+}
+
+std::string groups_text(const EstimateResult& result) {
+  TextRows rows{{"Category", "Tasks", "Run", "Score",
+                 fmt::format("{:g}% interval", 100 * result.estimate.level)}};
+  for (const auto& [name, tasks, tasks_run, estimate] : result.groups) {
+    rows.push_back({name, std::to_string(tasks), std::to_string(tasks_run), percent(estimate.score),
+                    fmt::format("{} to {}", points(estimate.low), points(estimate.high))});
+  }
+  return result.groups.empty() ? "" : "\n" + columns(rows);
+}
+
+std::string predictions_text(const EstimateResult& result) {
+  TextRows rows{{"Task", "Chance"}};
+  for (const auto& [task, chance] : result.predictions) rows.push_back({task, percent(chance)});
+  return result.predictions.empty() ? "" : "\n" + columns(rows);
+}
+
 }  // namespace
 
 Json outlook_json(const Outlook& outlook) {
@@ -61,14 +83,28 @@ Json estimate_json(const EstimateResult& result) {
             {"rerun", result.rerun},
             {"unclear_failures", result.unclear_failures},
             {"without_unclear_failures", nullptr},
+            {"groups", Json::array()},
+            {"predictions", Json::array()},
+            {"pass_at_k", nullptr},
+            {"pass_hat_k", nullptr},
             {"warnings", result.estimate.warnings}};
   for (const ReferenceSummary& other : result.nearest) {
     json["nearest"].push_back({{"system", other.system.name}, {"score", other.score}});
   }
   for (const Outlook& outlook : result.outlook) json["outlook"].push_back(outlook_json(outlook));
   if (const auto& clear = result.without_unclear_failures) {
-    json["without_unclear_failures"] = {
-        {"score", clear->score}, {"low", clear->low}, {"high", clear->high}};
+    json["without_unclear_failures"] = interval_json(*clear);
+  }
+  for (const auto& [name, tasks, tasks_run, estimate] : result.groups) {
+    json["groups"].push_back(
+        interval_json(estimate, {{"name", name}, {"tasks", tasks}, {"tasks_run", tasks_run}}));
+  }
+  for (const auto& [task, chance] : result.predictions) {
+    json["predictions"].push_back({{"task", task}, {"chance", chance}});
+  }
+  if (const auto& rates = result.pass_rates) {
+    json["pass_at_k"] = interval_json(rates->any, {{"k", rates->k}});
+    json["pass_hat_k"] = interval_json(rates->all, {{"k", rates->k}});
   }
   return json;
 }
@@ -81,6 +117,10 @@ std::string estimate_text(const EstimateResult& result) {
     if (result.without_unclear_failures) {
       rows.push_back({"Without them", score_with_interval(*result.without_unclear_failures)});
     }
+  }
+  if (const auto& rates = result.pass_rates) {
+    rows.push_back({fmt::format("pass@{}", rates->k), score_with_interval(rates->any)});
+    rows.push_back({fmt::format("pass^{}", rates->k), score_with_interval(rates->all)});
   }
   if (!result.nearest.empty()) {
     rows.push_back(
@@ -97,7 +137,7 @@ std::string estimate_text(const EstimateResult& result) {
     if (outlook.half_width >= result.estimate.half_width()) continue;
     rows.push_back({std::exchange(label, ""), outlook_line(outlook)});
   }
-  return columns(rows);
+  return columns(rows) + groups_text(result) + predictions_text(result);
 }
 
 }  // namespace fewrun::report

@@ -86,8 +86,8 @@ TEST_P(PairedInterval, CoversTheFullDifferenceOfSimulatedPairs) {
     for (int task = 0; task < benchmark.tasks(); ++task) {
       const double noise = random.uniform();
       const double other_noise = random.chance(GetParam()) ? random.uniform() : noise;
-      const float one = noise < curves[task].chance(ability + gap) ? 1 : 0;
-      const float other = other_noise < curves[task].chance(ability) ? 1 : 0;
+      const float one = noise < chance_at(curves[task], ability + gap) ? 1 : 0;
+      const float other = other_noise < chance_at(curves[task], ability) ? 1 : 0;
       truth += (one - other) / benchmark.tasks();
       if (task >= 60) continue;
       first.push_back({task, one, 1});

@@ -335,11 +335,11 @@ def test_what_is_not_a_bank_of_this_version_is_left_alone(fewrun, write, query):
     write("runs.csv", HEADER + "".join(simulated_rows()))
     fewrun("import", "newer.db", "runs.csv")
     write("cut.db", (fewrun.folder / "newer.db").read_bytes()[:6000])
-    query("PRAGMA user_version = 2", "newer.db")
+    query("PRAGMA user_version = 3", "newer.db")
     query("CREATE TABLE people (name)", "foreign.db")
     write("table.csv", HEADER + "a,t1,1\n")
     for name, message in [
-        ("newer.db", "format version 2"),
+        ("newer.db", "format version 3"),
         ("cut.db", "cut off or damaged"),
         ("foreign.db", "not a bank"),
         ("table.csv", "not a bank"),
@@ -347,7 +347,7 @@ def test_what_is_not_a_bank_of_this_version_is_left_alone(fewrun, write, query):
         before = (fewrun.folder / name).read_bytes()
         assert message in fewrun.error("import", name, "runs.csv")
         assert (fewrun.folder / name).read_bytes() == before
-    assert "format version 2" in fewrun.error("show", "newer.db")
+    assert "format version 3" in fewrun.error("show", "newer.db")
 
 
 def test_show_says_what_looks_wrong(fewrun, write):

@@ -42,6 +42,22 @@ def test_stops_at_the_first_interval_that_is_narrow_enough(fewrun, bench):
     assert widths[-1] <= 0.10 < min(widths[:-1])
 
 
+def test_second_trials_narrow_the_interval_and_are_paid_for_once(fewrun):
+    bench = Benchmark(fewrun, tasks=12, method="auto", trials=3)
+    agent = bench.agent(bench.outcomes(0))
+    once = run(fewrun, agent)
+    assert (once["stopped"], once["runs"]) == ("no_tasks_left", 12)
+    assert run(fewrun, agent, "--until", 1, "--max-trials", 1)["runs"] == 12
+
+    assert run(fewrun, agent, "--max-tasks", 20, "-j", 3)["runs"] == len(calls(fewrun)) == 20
+    result = run(fewrun, agent, "--until", 1, "-j", 3)
+    assert sorted(calls(fewrun)) == sorted(bench.tasks * 3)
+    assert (result["tasks_run"], result["runs"], result["reused_runs"]) == (12, 36, 20)
+    assert result["high"] - result["low"] < 0.8 * (once["high"] - once["low"])
+    again = fewrun.json("estimate", "cal.json", "out")
+    assert (again["runs"], again["score"], again["warnings"]) == (36, result["score"], [])
+
+
 def test_without_a_limit_every_task_is_run_once(fewrun, bench):
     outcomes = bench.outcomes(1)
     result = run(fewrun, bench.agent(outcomes), "-j", 4)

@@ -7,28 +7,14 @@ from manual import ROOT
 from mock_models import MockServer, write_simulated_runs
 
 
-def add_near_copies(folder):
-    """Gives each family's first system a twin that differs on three tasks.
-
-    The default model has half as many factors as independent references, rounded down. Without
-    twins that count is a whole number give or take rounding, and so varies with the processor.
-    """
-    with open(folder / "references.csv", "r+") as runs:
-        for system, task, score in (row.split(",") for row in runs.read().split()):
-            if system.endswith("-1"):
-                twins_score = 1 - int(score) if task.endswith(("07", "23", "41")) else score
-                runs.write(f"twin-{system},{task},{twins_score}\n")
-    with open(folder / "systems.csv", "r+") as systems:
-        systems.writelines(f"twin-{row}\n" for row in systems.read().split() if "-1," in row)
-
-
 @pytest.fixture(scope="session")
 def inputs(tmp_path_factory):
     """The simulated examples, and simulated agents with traces."""
     folder = tmp_path_factory.mktemp("inputs")
     for example in ROOT.glob("examples/simulated-*"):
         shutil.copy(example, folder / example.name.removeprefix("simulated-"))
-    add_near_copies(folder)
+    categories = (f"ticket-{at:02},{'bug' if at % 3 else 'feature'}\n" for at in range(60))
+    (folder / "categories.csv").write_text("task,category\n" + "".join(categories))
     skills = {f"agent-{index}": 0.05 + index / 15 for index in range(14)}
     write_simulated_runs(folder / "traced", skills, tasks=20)
     write_simulated_runs(folder / "traced-new", {"newcomer": 0.7}, tasks=4)

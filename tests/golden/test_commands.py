@@ -30,6 +30,7 @@ CASES = {
     "estimate from a fresh fit": f"{FIT}; estimate cal.json newcomer.csv --level 0.8",
     "estimate with hints": f"{FIT}; estimate cal.json newcomer.csv --model ash-5 --date 2026-01-01",
     "estimate a later version": f"{FIT}; estimate cal.json newcomer.csv --like simulated-ash-4",
+    "estimate in parts": f"estimate {SHIPPED} results.csv --by category",
     "estimate with a prior": f"estimate {SHIPPED} results.csv --prior 0.5:0.05",
     "estimate by irt": f"{FIT} --method irt; estimate cal.json newcomer.csv",
     **{
@@ -46,6 +47,7 @@ CASES = {
     "backtest": f"backtest {REFERENCES} --budgets 3,10 --method auto,irt,sample,mean --draws 2",
     "backtest at random": f"backtest {REFERENCES} --budgets 8 --method auto,guarantee "
     "--select random,stratified --draws 2 --metadata --holdout newest --predictions",
+    "backtest forwards": f"backtest {REFERENCES} --budgets 8 --holdout rolling --method auto",
     "backtest a batch": f"backtest {REFERENCES} --budgets 4,8 --batch --select best,fisher",
     "backtest traces": "backtest traced --budgets 2 --method auto,geometry --select random "
     "--draws 2 --holdout folds --probes",

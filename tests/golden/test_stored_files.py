@@ -28,6 +28,8 @@ WRITTEN_BY = {
     "bank-1.db": f"summarize traced-few --bank NAME {MOCK} -j 1; embed NAME {MOCK}",
     "calibration-1.json": "fit references.csv --systems systems.csv -o NAME",
     **{f"calibration-1-{way}.json": f"fit traced --method {way} -o NAME" for way in METHODS},
+    "bank-2.db": "import NAME references.csv --tasks categories.csv",
+    "calibration-2.json": "fit references.csv --tasks categories.csv -o NAME",
     "proxy-calibration-1.json": "proxy fit proxy-references.csv --target agent -n 20 -o NAME",
     "journal-1": f"run terminal-bench-2 {AGENT} --max-tasks 3 --out NAME",
 }
@@ -41,6 +43,8 @@ READ_BY = [
     ("calibration-1.json", "estimate NAME newcomer.csv"),
     ("calibration-1.json", "plan NAME -n 6 --guarantee --seed 7"),
     *((f"calibration-1-{way}.json", "estimate NAME traced-new") for way in METHODS),
+    ("bank-2.db", "fit NAME -o cal.json; estimate cal.json newcomer.csv --by category"),
+    ("calibration-2.json", "estimate NAME newcomer.csv --by category --predictions"),
     ("proxy-calibration-1.json", "proxy estimate NAME proxy-newcomers.csv --system new-00"),
     ("journal-1", f"run terminal-bench-2 {AGENT} --max-tasks 4 --out NAME"),
 ]

@@ -41,6 +41,25 @@ TEST(Holdout, KeepsFamiliesTogetherAndFindsTheNewest) {
   EXPECT_THAT([&] { make_folds(systems, Holdout::harness); }, test::fails_with("same harness"));
 }
 
+TEST(Holdout, RollsForwardInTimeAndUpwardInScore) {
+  const std::vector<SystemInfo> systems{
+      {.date = "2025-03-01"}, {.date = "2025-01-01"}, {}, {.date = "2025-04-01"},
+      {.date = "2025-03-01"}, {.date = "2025-02-01"}, {}};
+  const std::vector<Fold> rolling = make_folds(systems, Holdout::rolling);
+  ASSERT_EQ(rolling.size(), 2);
+  EXPECT_THAT(rolling[0].training, ElementsAre(1, 5));
+  EXPECT_THAT(rolling[0].held_out, ElementsAre(0, 4));
+  EXPECT_THAT(rolling[1].training, ElementsAre(0, 1, 4, 5));
+  EXPECT_THAT([&] { make_folds(std::span(systems).first(3), Holdout::rolling); },
+              test::fails_with("give dates"));
+
+  const Fold stronger =
+      make_folds(systems, Holdout::stronger, 0, std::vector{0.9, 0.1, 0.5, 0.3, 0.8, 0.6, 0.2})
+          .at(0);
+  EXPECT_THAT(stronger.training, ElementsAre(1, 3, 6));
+  EXPECT_THAT(stronger.held_out, ElementsAre(0, 4));
+}
+
 TEST(Lineage, SpellingsOfOneModelMeet) {
   EXPECT_EQ(model_key("anthropic/claude-sonnet-4-20250514"), model_key("Claude 4 Sonnet"));
   EXPECT_NE(model_key("claude-sonnet-4-5"), model_key("claude-sonnet-4"));

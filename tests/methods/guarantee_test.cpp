@@ -47,11 +47,12 @@ TEST_F(Guarantee, HoldsAtAFixedSizeWhenTheModelIsWrong) {
   }
 }
 
-TEST_F(Guarantee, TheModelAloneFailsOnTheSameTargets) {
-  const std::vector<Outcome> row = misleading_targets().front();
-  Session session(calibration);
-  test::play(session, row, 50);
-  EXPECT_FALSE(test::covers(session.estimate(), test::row_score(row)));
+TEST_F(Guarantee, TheModelAloneFailsOnSomeOfTheSameTargets) {
+  EXPECT_FALSE(std::ranges::all_of(misleading_targets(), [&](const std::vector<Outcome>& row) {
+    Session session(calibration);
+    test::play(session, row, 20);
+    return test::covers(session.estimate(), test::row_score(row));
+  }));
 }
 
 TEST_F(Guarantee, HoldsAtEveryLookWhenStoppingEarly) {

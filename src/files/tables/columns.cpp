@@ -35,6 +35,7 @@ const std::unordered_map<std::string, ColumnName>& known_headings() {
         {Field::date, {"date", "releasedate", "submissiondate"}},
         {Field::text,
          {"text", "problemstatement", "instruction", "prompt", "question", "description"}},
+        {Field::category, {"category", "taskcategory"}},
         {Field::position, {"position"}},
     };
     std::unordered_map<std::string, ColumnName> table;
@@ -131,7 +132,8 @@ std::string missing_columns(std::span<const std::string> headings, TableKind wan
   if (columns.has(Field::task)) missing = "no score";
   if (columns.has(Field::score) || wanted == TableKind::tasks) missing = "no task";
   std::string_view needed = "A table of runs has system, task and score";
-  if (wanted == TableKind::tasks) needed = "A table of tasks has task, and perhaps text";
+  if (wanted == TableKind::tasks)
+    needed = "A table of tasks has task, and perhaps text and category";
   if (wanted == TableKind::systems) {
     missing = columns.names_system() ? "nothing about a system" : "no system";
     needed = "A table of systems has system, and some of model, family, harness and date";

@@ -25,6 +25,7 @@ enum class Field {
   harness,
   date,
   text,
+  category,
   position,
 };
 

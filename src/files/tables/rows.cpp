@@ -117,7 +117,19 @@ void RowReader::read_run(const Row& row, long line) {
     return;
   }
   update_system(run.system, row, line);
+  note_category(run, row[Field::category]);
   buffered_.emplace_back(std::move(run), !score || score->scaled, line);
+}
+
+/// A column that gives one task two categories describes something else, such as kinds of failure.
+void RowReader::note_category(const Run& run, std::string_view cell) {
+  if (cell.empty() || !categories_are_of_tasks_) return;
+  const std::string category = optional_name_cell(cell);
+  if (category.empty()) return;
+  if (categories_.try_emplace({run.benchmark, run.task}, category).first->second == category)
+    return;
+  categories_are_of_tasks_ = false;
+  categories_.clear();
 }
 
 /// In a table of runs, a bad date only causes a warning, since it is no reason to refuse the
@@ -165,7 +177,8 @@ void RowReader::read_task(const Row& row) {
   ++rows_;
   TaskInfo task{.id = name_cell(row[Field::task]),
                 .text = std::string(row[Field::text]),
-                .position = position_cell(row[Field::position])};
+                .position = position_cell(row[Field::position]),
+                .category = optional_name_cell(row[Field::category])};
   records_.pending<ListedTasks>().ids.push_back(task.id);
   records_.add_task(optional_name_cell(row[Field::benchmark]), std::move(task));
 }
@@ -231,6 +244,9 @@ long RowReader::finish() {
     records_.warn(fmt::format("{}: {} with no score, the first at {} {}: not run, and not failed",
                               file_.name(), counted(unscored_, "row"), options_.row_noun,
                               first_unscored_line_));
+  }
+  for (auto& [key, category] : categories_) {
+    records_.add_task(key.first, {.id = key.second, .category = std::move(category)});
   }
   for (auto& [name, system] : systems_) {
     system.name = name;

@@ -54,6 +54,7 @@ class RowReader {
   void read_task(const Row& row);
   bool is_non_run_row(const Row& row, long line);
   void update_system(const std::string& name, const Row& row, long line);
+  void note_category(const Run& run, std::string_view cell);
   std::string read_date(std::string_view cell, long line);
   void decide_scale();
   void emit_buffered();
@@ -71,6 +72,9 @@ class RowReader {
   std::vector<BufferedRun> buffered_;
   std::map<std::string, Magnitudes> magnitudes_;
   std::map<std::string, SystemInfo> systems_;
+  std::map<std::pair<std::string, std::string>, std::string>
+      categories_;  ///< By benchmark and task.
+  bool categories_are_of_tasks_ = true;
 };
 
 /// All the task ids that the caller gave, for readers whose files list only the solved tasks.

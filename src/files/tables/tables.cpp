@@ -23,8 +23,9 @@ bool has_table_suffix(const InputFile& file, std::initializer_list<std::string_v
 bool is_surely_table(const InputFile& file, TableKind kind, std::span<const std::string> headings) {
   const std::string stem = folded_name(file.path().stem().native());
   if (kind == TableKind::systems) return stem == "systems";
-  if (kind == TableKind::tasks) return stem == "tasks" && Columns(headings).has(Field::text);
   const Columns columns(headings);
+  if (kind == TableKind::tasks)
+    return stem == "tasks" && (columns.has(Field::text) || columns.has(Field::category));
   const auto heading = [&](Field field) { return folded_name(headings[*columns.index[field]]); };
   if (kind != TableKind::runs) return false;
   return columns.has(Field::system) ||

@@ -3,70 +3,128 @@
 #include "math/irt.hpp"
 #include "methods/baselines.hpp"
 #include "methods/curves/curve_storage.hpp"
-#include "methods/curves/curves_estimator.hpp"
-#include "methods/curves/target_prior.hpp"
+#include "methods/curves/diagnosis.hpp"
+#include "methods/curves/task_choice.hpp"
+#include "methods/curves/task_means.hpp"
 
 namespace fewrun {
 namespace {
 
+class CurvesEstimator final : public Estimator {
+ public:
+  explicit CurvesEstimator(Posterior posterior) : posterior_(std::move(posterior)) {}
+
+  [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
+    return std::make_unique<CurvesEstimator>(*this);
+  }
+  [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
+    return choose_tasks(posterior_, request);
+  }
+  void observe(const Observation& observation) override {
+    if (observation.score) posterior_.observe(observation.task, *observation.score);
+  }
+
+  [[nodiscard]] Estimate estimate(double level) const override {
+    const Posterior settled = posterior_.settled();
+    const std::vector<TaskForecast> forecasts = settled.forecasts();
+    Estimate estimate = estimate_mean(settled, forecasts, level);
+    estimate.warnings = diagnose(settled, forecasts, estimate.score);
+    return estimate;
+  }
+
+  [[nodiscard]] std::vector<double> expected_scores() const override {
+    const Eigen::ArrayXf chances = mixed(posterior_.forecasts(), &TaskForecast::chances);
+    return {chances.begin(), chances.end()};
+  }
+
+  [[nodiscard]] const Posterior* posterior() const override { return &posterior_; }
+
+  [[nodiscard]] std::optional<MapPoint> map_position() const override {
+    const TaskFeatures& features = posterior_.calibration().features;
+    if (features.factors < 2) return std::nullopt;
+    const Posterior settled = posterior_.settled();
+    Eigen::Vector2d position = Eigen::Vector2d::Zero();
+    for (const TaskForecast& forecast : settled.forecasts()) {
+      position += forecast.weight * forecast.component->mean().segment<2>(features.first_factor());
+    }
+    return MapPoint{position[0], position[1]};
+  }
+
+ private:
+  Posterior posterior_;
+};
+
 class CurvesModel final : public Model {
  public:
-  CurvesModel(CurveModel model, TargetPrior prior, IntervalScale scale)
-      : model_(std::move(model)),
-        prior_(std::move(prior)),
-        scale_(std::move(scale)),
-        grid_(std::make_shared<ScoreGrid>(model_)) {}
+  explicit CurvesModel(const Json& saved)
+      : calibration_(load_curves(saved)), unhinted_(calibration_, explanations(calibration_)) {}
 
   [[nodiscard]] std::unique_ptr<Estimator> start(const TargetInfo& target) const override {
-    const std::optional<int> like = prior_.find_reference(target.like);
+    const std::optional<NormalForecast> hinted = calibration_.prior.hinted(target);
+    if (!hinted) return std::make_unique<CurvesEstimator>(unhinted_);
+    const std::optional<int> like = calibration_.prior.find_reference(target.like);
     return std::make_unique<CurvesEstimator>(
-        model_, scale_, like ? std::make_shared<ScoreGrid>(model_, like) : grid_,
-        prior_.weights(target, *grid_));
+        Posterior(calibration_, explanations(calibration_, hinted, like)));
   }
 
   [[nodiscard]] Json save() const override {
-    return {{"tasks", save_curves(model_)}, {"prior", prior_.save()}, {"intervals", scale_.save()}};
+    return save_curves(calibration_.model, calibration_.prior.references(),
+                       calibration_.features.groups, calibration_.constants);
   }
-  [[nodiscard]] int task_count() const override { return grid_->tasks(); }
+  [[nodiscard]] int task_count() const override { return calibration_.features.tasks(); }
   [[nodiscard]] bool chooses(Selection rule) const override {
     return rule == Selection::best || rule == Selection::fisher;
   }
+  [[nodiscard]] int usual_trials() const override { return calibration_.model.usual_trials; }
+
+  [[nodiscard]] std::vector<TaskCurve> task_curves() const override {
+    const TaskCurves& curves = calibration_.model.curves;
+    const Eigen::ArrayXf scales =
+        (1 + logistic_flattening *
+                 static_cast<float>(calibration_.constants.mixture.ordinary.curve_doubt) *
+                 curves.variances(curves.centre))
+            .rsqrt();
+    std::vector<TaskCurve> flattened;
+    flattened.reserve(task_count());
+    for (int task = 0; task < task_count(); ++task) {
+      flattened.push_back({scales[task] * curves.table(task, TaskCurves::intercept),
+                           scales[task] * curves.table(task, TaskCurves::slope)});
+    }
+    return flattened;
+  }
 
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
-    if (model_.factors.factor_scores.cols() < 2) return {};
+    if (calibration_.features.factors < 2) return {};
     std::vector<MapPoint> points;
-    for (const auto& row : model_.factors.factor_scores.rowwise())
+    for (const auto& row : calibration_.model.factors.factor_scores.rowwise())
       points.push_back({row[0], row[1]});
     return points;
   }
 
  private:
-  CurveModel model_;
-  TargetPrior prior_;
-  IntervalScale scale_;
-  std::shared_ptr<const ScoreGrid> grid_;
+  CurvesCalibration calibration_;
+  Posterior unhinted_;
 };
 
 }  // namespace
 
 std::unique_ptr<Model> fit_curves_model(const References& references, const FitOptions& options) {
-  if (references.systems.empty()) return fit_sample(references, options);
-  const std::vector<double> scores = completed_scores(references.outcomes);
-  // Saving and loading rounds the model, so a fresh calibration answers exactly as a saved one.
-  CurveModel model = load_curves(save_curves(fit_curve_model(references.outcomes, scores)));
-  TargetPrior prior(references.systems, model.scores);
+  return references.systems.empty() ? fit_sample(references, options)
+                                    : fit_curves_with(references, {});
+}
+
+std::unique_ptr<Model> fit_curves_with(const References& references,
+                                       const CurveConstants& constants) {
+  const CurveModel model =
+      fit_curve_model(references.outcomes, completed_scores(references.outcomes), constants.fit);
+  // Saving rounds the model, so a fresh calibration answers exactly as a saved one.
   return std::make_unique<CurvesModel>(
-      std::move(model), std::move(prior),
-      options.calibrate_intervals ? IntervalScale::measure(references, scores, options.seed)
-                                  : IntervalScale());
+      save_curves(model, references.systems, group_tasks(references.tasks), constants));
 }
 
 std::unique_ptr<Model> load_curves_model(const Json& saved) {
-  if (!saved.contains("intervals")) return load_sample(saved);
-  CurveModel model = load_curves(saved.at("tasks"));
-  TargetPrior prior(saved.at("prior"), model.scores);
-  return std::make_unique<CurvesModel>(std::move(model), std::move(prior),
-                                       IntervalScale(saved.at("intervals")));
+  if (!saved.contains("constants")) return load_sample(saved);
+  return std::make_unique<CurvesModel>(saved);
 }
 
 }  // namespace fewrun

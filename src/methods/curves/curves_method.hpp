@@ -1,13 +1,22 @@
 #pragma once
 
+#include "methods/curves/constants.hpp"
 #include "methods/method.hpp"
 
-// The default method on outcomes alone: task curves with shared residual factors, a prior from what
-// is known of the target, and an interval scaled by the errors on held-out references.
+// The default method on outcomes alone. Its parts, in the order to read them:
+//
+//   curve_model.hpp     what is fitted to the references: task curves and residual factors
+//   task_features.hpp   the ways in which a target's tasks can move together
+//   explanations.hpp    the prior, as a mixture over how the target may differ
+//   posterior.hpp       the joint posterior of its scores on all tasks
+//   task_choice.hpp, task_means.hpp, diagnosis.hpp   the next task, the interval and the warnings
 
 namespace fewrun {
 
 std::unique_ptr<Model> fit_curves_model(const References& references, const FitOptions& options);
+/// Needs at least one reference.
+std::unique_ptr<Model> fit_curves_with(const References& references,
+                                       const CurveConstants& constants);
 std::unique_ptr<Model> load_curves_model(const Json& saved);
 
 }  // namespace fewrun

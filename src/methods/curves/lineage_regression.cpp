@@ -12,9 +12,6 @@
 namespace fewrun {
 namespace {
 
-/// The work is cubic in the number of systems, and the newest say most about the next.
-constexpr std::size_t most_systems = 300;
-
 /// Blanks a placeholder name, so that two "unknown" systems do not count as related.
 std::string stated(std::string name) {
   return name == "unknown" || name == "none" || name == "undisclosed" ? "" : std::move(name);
@@ -40,11 +37,12 @@ LineageRegression::Traits::Traits(const SystemInfo& system)
       year(date_in_years(system.date)) {}
 
 LineageRegression::LineageRegression(std::span<const SystemInfo> systems,
-                                     const Eigen::VectorXd& values) {
+                                     const Eigen::VectorXd& values,
+                                     const LineageConstants& constants) {
   std::vector<int> order(systems.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int index) { return systems[index].date; });
-  order.resize(std::min(order.size(), most_systems));
+  order.resize(std::min<std::size_t>(order.size(), constants.most_systems));
 
   std::vector<double> years;
   for (const int index : order) {
@@ -53,14 +51,14 @@ LineageRegression::LineageRegression(std::span<const SystemInfo> systems,
   if (!years.empty()) {
     const Eigen::Map<Eigen::ArrayXd> dated(years.data(), std::ssize(years));
     middle_year_ = dated.mean();
-    year_spread_ = std::sqrt((dated - middle_year_).square().mean() + square(0.25));
+    year_spread_ =
+        std::sqrt((dated - middle_year_).square().mean() + square(constants.least_years));
   }
   centred_ = values(order);
   mean_ = centred_.mean();
   centred_.array() -= mean_;
-  // The 0.1 is a pseudo-observation far from the mean, so that a few similar references do not give
-  // a variance near 0.
-  variance_ = (centred_.squaredNorm() + 0.1) / centred_.size();
+  variance_ = (centred_.squaredNorm() + constants.extra_squares) / centred_.size();
+  fit_variances(constants.shrinkage);
 }
 
 LineageVariances LineageRegression::kernel_values(const Traits& first, const Traits& second) const {
@@ -95,47 +93,43 @@ std::vector<Eigen::MatrixXd> LineageRegression::kernels() const {
   return kernels;
 }
 
-Eigen::MatrixXd LineageRegression::precision(std::span<const Eigen::MatrixXd> kernels,
-                                             const LineageVariances& variances) const {
-  // The constant term allows for uncertainty about the mean.
-  Eigen::MatrixXd covariance =
-      Eigen::MatrixXd::Constant(centred_.size(), centred_.size(), variance_);
-  for (std::size_t part = 0; part < kernels.size(); ++part)
-    covariance += variances[part] * kernels[part];
-  return invert_positive_definite(covariance);
-}
-
-LineageVariances LineageRegression::fit_variances() const {
+void LineageRegression::fit_variances(double shrinkage) {
   const std::vector<Eigen::MatrixXd> parts = kernels();
-  LineageVariances variances;
-  const double equal_share = variance_ / variances.size();
-  variances.fill(equal_share);
+  const auto invert_covariance = [&] {
+    // The constant term allows for uncertainty about the mean.
+    Eigen::MatrixXd covariance =
+        Eigen::MatrixXd::Constant(centred_.size(), centred_.size(), variance_);
+    for (std::size_t part = 0; part < parts.size(); ++part)
+      covariance += variances_[part] * parts[part];
+    precision_ = invert_positive_definite(covariance);
+  };
+  const double equal_share = variance_ / variances_.size();
+  variances_.fill(equal_share);
+  invert_covariance();
   for (int round = 0; round < 12; ++round) {
-    const Eigen::MatrixXd inverse = precision(parts, variances);
-    const Eigen::VectorXd dual = inverse * centred_;
+    const Eigen::VectorXd dual = precision_ * centred_;
     for (std::size_t part = 0; part < parts.size(); ++part) {
       // MacKay's update: a component's fitted sum of squares over its degrees of freedom.
-      const double squares = square(variances[part]) * dual.dot(parts[part] * dual);
-      const double freedom = variances[part] * inverse.cwiseProduct(parts[part]).sum();
-      variances[part] = (squares + 0.5 * equal_share) / (freedom + 1);
+      const double squares = square(variances_[part]) * dual.dot(parts[part] * dual);
+      const double freedom = variances_[part] * precision_.cwiseProduct(parts[part]).sum();
+      variances_[part] = (squares + shrinkage * equal_share) / (freedom + 1);
     }
+    invert_covariance();
   }
-  return variances;
 }
 
-std::optional<NormalForecast> LineageRegression::predict(const SystemInfo& target,
-                                                         const LineageVariances& variances) const {
+std::optional<NormalForecast> LineageRegression::predict(const SystemInfo& target) const {
   const Traits traits(target);
   const auto covariance = [&](const Traits& other) {
     const LineageVariances relation = kernel_values(traits, other);
-    return std::inner_product(relation.begin(), relation.end(), variances.begin(), 0.0);
+    return std::inner_product(relation.begin(), relation.end(), variances_.begin(), 0.0);
   };
   Eigen::VectorXd covariances(centred_.size());
   for (Eigen::Index index = 0; index < covariances.size(); ++index)
     covariances[index] = covariance(systems_[index]);
   if (covariances.isZero()) return std::nullopt;
   covariances.array() += variance_;
-  const Eigen::VectorXd shares = precision(kernels(), variances) * covariances;
+  const Eigen::VectorXd shares = precision_ * covariances;
   const double variance = covariance(traits) + variance_ - shares.dot(covariances);
   return NormalForecast{mean_ + shares.dot(centred_), std::sqrt(std::max(variance, 1e-6))};
 }

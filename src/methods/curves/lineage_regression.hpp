@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fewrun/runs.hpp"
+#include "methods/curves/constants.hpp"
 
 // A Gaussian process that predicts a value, such as a score, from a system's model, harness and
 // date. Its mean is the mean of the known values, and its covariance is
@@ -40,14 +41,12 @@ struct NormalForecast {
 
 class LineageRegression {
  public:
-  LineageRegression(std::span<const SystemInfo> systems, const Eigen::VectorXd& values);
-
   /// Fits the variances by marginal likelihood, with weak shrinkage towards equal values.
-  [[nodiscard]] LineageVariances fit_variances() const;
+  LineageRegression(std::span<const SystemInfo> systems, const Eigen::VectorXd& values,
+                    const LineageConstants& constants);
 
   /// Unset where nothing that the target states relates it to any system.
-  [[nodiscard]] std::optional<NormalForecast> predict(const SystemInfo& target,
-                                                      const LineageVariances& variances) const;
+  [[nodiscard]] std::optional<NormalForecast> predict(const SystemInfo& target) const;
 
  private:
   struct Traits {
@@ -62,8 +61,7 @@ class LineageRegression {
 
   [[nodiscard]] LineageVariances kernel_values(const Traits& first, const Traits& second) const;
   [[nodiscard]] std::vector<Eigen::MatrixXd> kernels() const;
-  [[nodiscard]] Eigen::MatrixXd precision(std::span<const Eigen::MatrixXd> kernels,
-                                          const LineageVariances& variances) const;
+  void fit_variances(double shrinkage);
 
   std::vector<Traits> systems_;
   Eigen::VectorXd centred_;
@@ -71,6 +69,8 @@ class LineageRegression {
   double variance_ = 0;
   double middle_year_ = 0;
   double year_spread_ = 1;
+  LineageVariances variances_{};
+  Eigen::MatrixXd precision_;  ///< The inverse of the systems' covariance.
 };
 
 }  // namespace fewrun

@@ -33,50 +33,23 @@ Eigen::MatrixXf sketch_residuals(std::span<const CellLine> residuals, int tasks)
   return sketch;
 }
 
-struct CorrelatedPair {
-  int first = 0;
-  int second = 0;
-  float correlation = 0;
-};
-
-/// The positively correlated pairs among systems of similar score.
-std::vector<CorrelatedPair> correlated_pairs(const Eigen::MatrixXf& sketch,
-                                             const Eigen::VectorXf& score_logits) {
-  std::vector<int> order(score_logits.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int system) { return score_logits[system]; });
-  std::vector<CorrelatedPair> pairs;
-  for (int rank = 0; rank < std::ssize(order); ++rank) {
-    for (int lower = std::max(rank - neighbours, 0); lower < rank; ++lower) {
-      const float correlation = sketch.col(order[rank]).dot(sketch.col(order[lower]));
-      if (correlation > 0) pairs.push_back({order[rank], order[lower], correlation});
-    }
-  }
-  return pairs;
-}
-
 }  // namespace
 
 Eigen::VectorXf independence_weights(std::span<const CellLine> residuals, int tasks,
-                                     const Eigen::VectorXf& score_logits) {
-  const std::vector<CorrelatedPair> pairs =
-      correlated_pairs(sketch_residuals(residuals, tasks), score_logits);
-  Eigen::ArrayXf copies = Eigen::ArrayXf::Ones(score_logits.size());
-  for (const auto& [first, second, correlation] : pairs) {
-    // Unrelated systems correlate somewhat too, so only a high correlation counts towards a copy.
-    const float sameness = std::max(correlation - 0.4F, 0.F) / 0.6F;
-    copies[first] += sameness;
-    copies[second] += sameness;
+                                     const Eigen::VectorXf& score_logits, double copy_threshold) {
+  const Eigen::MatrixXf sketch = sketch_residuals(residuals, tasks);
+  std::vector<int> order(score_logits.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int system) { return score_logits[system]; });
+  Eigen::ArrayXd copies = Eigen::ArrayXd::Ones(score_logits.size());
+  for (int rank = 0; rank < std::ssize(order); ++rank) {
+    for (int lower = std::max(rank - neighbours, 0); lower < rank; ++lower) {
+      const double excess = sketch.col(order[rank]).dot(sketch.col(order[lower])) - copy_threshold;
+      if (excess <= 0) continue;
+      for (const int place : {rank, lower}) copies[order[place]] += excess / (1 - copy_threshold);
+    }
   }
-  const Eigen::ArrayXf distinct = copies.inverse();
-
-  Eigen::ArrayXf group_size = distinct;
-  for (const auto& [first, second, correlation] : pairs) {
-    group_size[first] += correlation * distinct[second];
-    group_size[second] += correlation * distinct[first];
-  }
-  const Eigen::ArrayXf weights = distinct / group_size;
-  return weights * (distinct.sum() / weights.sum());
+  return copies.inverse().cast<float>();
 }
 
 }  // namespace fewrun

@@ -9,13 +9,9 @@
 namespace fewrun {
 namespace {
 
-constexpr int most_factors = 15;
-/// The share of a component's variance, above the noise floor, that carries over to new systems.
-constexpr double kept_share = 0.3;
-
 /// A block has one column for each task or system. Its fixed height lets the sparse products
-/// vectorise, and must exceed `most_factors`.
-constexpr int block_height = 20;
+/// vectorise, and bounds the number of factors.
+constexpr int block_height = 16;
 using FactorBlock = Eigen::Matrix<float, block_height, Eigen::Dynamic>;
 using FactorColumn = Eigen::Matrix<float, block_height, 1>;
 
@@ -61,8 +57,11 @@ Eigen::ArrayXf principal_rows(FactorBlock& block) {
 }  // namespace
 
 ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int tasks,
-                                     const Eigen::VectorXf& system_weights) {
-  const int count = std::min({most_factors, static_cast<int>(system_weights.sum() / 2), tasks / 4});
+                                     const Eigen::VectorXf& system_weights,
+                                     const FitConstants& constants) {
+  const int count = std::clamp(
+      std::min({constants.most_factors, static_cast<int>(residuals.size()) - 2, tasks / 4}), 0,
+      block_height - 1);
   const Eigen::VectorXf shares = system_weights / system_weights.sum();
 
   // Subspace iteration on the weighted covariance of the tasks, which is never formed.
@@ -77,7 +76,9 @@ ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int ta
   }
 
   const Eigen::VectorXf strengths =
-      (kept_share * (variances.head(count) - variances[count])).sqrt();
+      (variances.head(count) - static_cast<float>(constants.noise_share) * variances[count])
+          .max(0)
+          .sqrt();
   const Eigen::VectorXf unit_scales = variances.head(count).max(1e-9F).rsqrt();
   return {.loadings = directions.topRows(count).transpose() * strengths.asDiagonal(),
           .factor_scores = project_on_systems(residuals, directions).topRows(count).transpose() *

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "math/cell_lines.hpp"
+#include "methods/curves/constants.hpp"
 
 // A factor model of the standardised residuals z from the task curves. Two tasks that load on the
 // same factor partly ask the same question. For system s and task t,
@@ -13,12 +14,11 @@
 // The fit is by principal components. With (lambda_k, v_k) the eigenpairs of the weighted mean of
 // z_s z_s' over the references, and K factors,
 //
-//   L_tk = v_kt sqrt(kept_share (lambda_k - lambda_(K+1)))
+//   L_tk = v_kt sqrt(lambda_k - noise_share lambda_(K+1))
 //   f_sk = v_k . z_s / sqrt(lambda_k)
 //
-// K is at most `most_factors`, half the sum of the weights, and a quarter of the tasks. The
-// loadings are shrunk hard because a new family of systems shares little of the old ones' patterns.
-// A task not run has z = 0, so sparse references give loadings that are too small.
+// K is at most `most_factors`, two less than the references, and a quarter of the tasks. A task not
+// run has z = 0, so sparse references give loadings that are too small.
 
 namespace fewrun {
 
@@ -28,6 +28,7 @@ struct ResidualFactors {
 };
 
 ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int tasks,
-                                     const Eigen::VectorXf& system_weights);
+                                     const Eigen::VectorXf& system_weights,
+                                     const FitConstants& constants);
 
 }  // namespace fewrun

@@ -4,30 +4,56 @@
 #include <tuple>
 
 #include "core/random.hpp"
+#include "math/distributions.hpp"
+#include "methods/ranking.hpp"
 
 namespace fewrun {
 namespace {
 
-/// A target at one node, which gets exactly its expected score on every task.
-struct HypotheticalTarget {
-  int node = 0;
-  float share = 0;
-  ScorePosterior posterior;
+Eigen::ArrayXf variance_reductions(const Posterior& posterior) {
+  const TaskFeatures& features = posterior.calibration().features;
+  const std::vector<TaskForecast> forecasts =
+      posterior.forecasts(posterior.calibration().constants.choice.least_weight);
+  const Eigen::ArrayXf expected = mixed(forecasts, &TaskForecast::scores);
+  const float total = expected.sum();
+  const Eigen::ArrayXf variance = (expected * (1 - expected)).max(1e-4F);
 
-  void run(int task) { posterior.observe(task, posterior.grid().chances(task, node)); }
+  Eigen::ArrayXf covariance = posterior.own_shares() * variance;
+  for (const TaskForecast& forecast : forecasts) {
+    const Eigen::VectorXd with_total =
+        forecast.weight * (forecast.component->covariance() * features.gathered(forecast.slopes));
+    const auto lead = static_cast<float>(forecast.weight * (forecast.scores.sum() - total));
+    covariance += forecast.slopes * features.along(with_total) + lead * forecast.scores;
+  }
+  return covariance.square() / variance;
+}
+
+struct HypotheticalTarget {
+  Eigen::ArrayXf chances;
+  Posterior posterior;
+
+  void run(int task) { posterior.suppose(task, chances[task]); }
 };
 
-std::vector<HypotheticalTarget> targets_at_quantiles(const ScorePosterior& posterior) {
-  constexpr int quantiles = 9;
-  const Eigen::VectorXf weights = posterior.node_weights();
+/// The explanations share the targets by their weights. An explanation's targets lie at even
+/// quantiles of its total.
+std::vector<HypotheticalTarget> hypothetical_targets(const Posterior& posterior) {
+  const CurvesCalibration& calibration = posterior.calibration();
   std::vector<HypotheticalTarget> targets;
-  float below = 0;
-  int placed = 0;
-  for (int node = 0; node < weights.size(); ++node) {
-    below += weights[node];
-    const int due = static_cast<int>(std::lround(below * quantiles));
-    if (due > placed) targets.push_back({node, static_cast<float>(due - placed), posterior});
-    placed = due;
+  double below = 0;
+  for (const TaskForecast& forecast : posterior.forecasts()) {
+    below += forecast.weight;
+    const long count = std::lround(below * calibration.constants.choice.hypothetical_targets) -
+                       std::ssize(targets);
+    const Component& component = *forecast.component;
+    const Eigen::VectorXd gradient = calibration.features.gathered(forecast.slopes);
+    Eigen::VectorXd one_deviation = component.covariance() * gradient;
+    one_deviation /= std::sqrt(std::max(gradient.dot(one_deviation), 1e-12));
+    for (int place = 0; place < count; ++place) {
+      const double deviations = normal_quantile((place + 0.5) / count);
+      targets.push_back(
+          {component.chances_given(component.mean() + deviations * one_deviation), posterior});
+    }
   }
   return targets;
 }
@@ -47,28 +73,32 @@ int best_candidate(const Eigen::ArrayXf& gains, std::span<const int> candidates,
   return best;
 }
 
+Eigen::ArrayXf fisher_information(const Posterior& posterior) {
+  const Eigen::ArrayXf chances = mixed(posterior.forecasts(), &TaskForecast::chances);
+  return posterior.calibration().features.columns.col(TaskFeatures::ability).array().square() *
+         chances * (1 - chances);
+}
+
 }  // namespace
 
-std::vector<int> choose_tasks(const ScorePosterior& posterior, std::span<const int> candidates,
-                              int count, std::span<const int> pending,
-                              std::span<const double> costs) {
-  if (count == 1 && pending.empty()) {
-    return {best_candidate(posterior.variance_reductions(), candidates, costs)};
+std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& request) {
+  if (request.rule == Selection::fisher)
+    return highest_gains(fisher_information(posterior), request);
+  if (request.count == 1 && request.pending.empty()) {
+    return {best_candidate(variance_reductions(posterior), request.candidates, request.costs)};
   }
-  std::vector<HypotheticalTarget> targets = targets_at_quantiles(posterior);
-  for (HypotheticalTarget& target : targets) {
-    for (const int task : pending) target.run(task);
-  }
-  std::vector<int> left(candidates.begin(), candidates.end());
+  std::vector<HypotheticalTarget> targets = hypothetical_targets(posterior);
+  std::vector<int> left(request.candidates.begin(), request.candidates.end());
   std::vector<int> chosen;
-  while (std::ssize(chosen) < count && !left.empty()) {
-    Eigen::ArrayXf gains = Eigen::ArrayXf::Zero(posterior.grid().tasks());
-    for (const HypotheticalTarget& target : targets) {
-      gains += target.share * target.posterior.variance_reductions();
+  while (std::ssize(chosen) < request.count && !left.empty()) {
+    Eigen::ArrayXf gains = Eigen::ArrayXf::Zero(posterior.calibration().features.tasks());
+    for (HypotheticalTarget& target : targets) {
+      for (const int task : chosen.empty() ? request.pending : std::span(&chosen.back(), 1))
+        target.run(task);
+      gains += variance_reductions(target.posterior);
     }
-    chosen.push_back(best_candidate(gains, left, costs));
+    chosen.push_back(best_candidate(gains, left, request.costs));
     std::erase(left, chosen.back());
-    for (HypotheticalTarget& target : targets) target.run(chosen.back());
   }
   return chosen;
 }

@@ -1,29 +1,26 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "methods/curves/score_posterior.hpp"
+#include "methods/curves/posterior.hpp"
+#include "methods/method.hpp"
 
-// Greedy task choice. With y_t a task's outcome and T the target's total, both under the posterior,
+// Greedy task choice. With y_t the outcome of one more trial of a task and T the target's total,
 //
 //   gain_t = Cov(y_t, T)^2 / Var(y_t)
 //
-// is the variance that the best linear update of T on y_t would remove. Each pick is the candidate
-// with the highest gain, or gain per dollar.
+// is the variance of T that a pass or a failure would remove. The covariance is under the whole
+// mixture, and has three parts: through the weights w, through which explanation holds, and because
+// the task is itself part of the total. So a task that every reference passed or failed is chosen
+// when a crash or a stranger would show there, and a second trial when no new task tells as much.
+// Each pick is the candidate with the highest gain, or gain per dollar.
 //
 // The outcomes of pending tasks and of earlier picks in a batch are not known yet. So the gain is
-// averaged over hypothetical targets at nine quantiles of the posterior, each of which gets exactly
-// its expected score on those tasks.
-//
-// The gains trust the fitted curves. The best tasks look informative partly through noise in the
-// references' outcomes, so the posterior variance after them is too small (see interval_scale.hpp).
+// averaged over hypothetical targets from across the posterior, each of which gets exactly its
+// expected score on those tasks.
 
 namespace fewrun {
 
-/// Picks `count` of the candidates. `costs` is by task, and empty unless choosing per dollar.
-std::vector<int> choose_tasks(const ScorePosterior& posterior, std::span<const int> candidates,
-                              int count, std::span<const int> pending = {},
-                              std::span<const double> costs = {});
+std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& request);
 
 }  // namespace fewrun

@@ -35,6 +35,7 @@ class CorrectedEstimator final : public Estimator {
   [[nodiscard]] std::vector<double> expected_scores() const override {
     return base_->expected_scores();
   }
+  [[nodiscard]] const Posterior* posterior() const override { return base_->posterior(); }
   [[nodiscard]] std::optional<MapPoint> map_position() const override {
     return base_->map_position();
   }
@@ -101,6 +102,8 @@ class CorrectedModel final : public Model {
   [[nodiscard]] int task_count() const override { return base_->task_count(); }
   [[nodiscard]] bool chooses(Selection rule) const override { return base_->chooses(rule); }
   [[nodiscard]] bool chooses_nested_sets() const override { return base_->chooses_nested_sets(); }
+  [[nodiscard]] int usual_trials() const override { return base_->usual_trials(); }
+  [[nodiscard]] std::vector<TaskCurve> task_curves() const override { return base_->task_curves(); }
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
     return base_->reference_map();
   }
@@ -140,9 +143,8 @@ std::unique_ptr<Model> fit_with_traces(const References& references, const FitOp
   if (views.empty()) return model;
 
   const std::vector<Fold> folds = family_and_model_folds(references.systems);
-  const FoldModels base_models = fit_folds(references, folds, [&](const References& training) {
-    return base.fit(training, {.seed = options.seed, .calibrate_intervals = false});
-  });
+  const FoldModels base_models = fit_folds(
+      references, folds, [&](const References& training) { return base.fit(training, options); });
   std::vector<TraceCorrection> corrections;
   for (const TraceView* view : views) {
     if (auto correction = fit_correction(references, *view, folds, base_models, options.seed)) {

@@ -68,6 +68,21 @@ std::vector<std::string> estimate_warnings(const EstimateResult& result) {
   return warnings;
 }
 
+void add_groups(Page& page, const EstimateResult& result) {
+  if (result.groups.empty()) return;
+  PageTable table{.columns = {{"Category", "name"},
+                              {"Tasks run"},
+                              {interval_title(result.estimate.level), "number", false},
+                              {"Score", "share"}}};
+  for (const auto& [name, tasks, tasks_run, estimate] : result.groups) {
+    table.rows.push_back({name, fmt::format("{} of {}", tasks_run, tasks), percent_range(estimate),
+                          percent(estimate.score)});
+  }
+  page.section("Scores by category",
+               "A category with few runs is estimated mostly from the others.");
+  page.table(table);
+}
+
 void add_estimate_path(Page& page, const Session& session, double level) {
   const std::vector<PathPoint> path = estimate_path(session, level);
   if (path.empty()) return;
@@ -171,6 +186,7 @@ std::string session_page(const Session& session, const EstimateResult& result,
   if (!stopped.empty()) page.note(fmt::format("Stopped: {}.", stopped));
   page.warnings(estimate_warnings(result));
   add_leaderboard(page, calibration.references, {target});
+  add_groups(page, result);
   add_estimate_path(page, session, result.estimate.level);
   add_surprises(page, session);
   add_system_map(page, system_map(calibration), {target});
