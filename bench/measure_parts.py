@@ -28,7 +28,7 @@ WITHOUT: dict[str, Constants] = {
 
 
 def main() -> None:
-    rounds = replay_rounds(TUNING, [{}, *WITHOUT.values()])
+    rounds = replay_rounds(TUNING, 6, [{}, *WITHOUT.values()])
     losses = np.array([[loss_of(mean_by_kind(part)[kind]) for kind in KINDS] for part in rounds])
     rises = 100 * (losses[..., 1:] - losses[..., :1])  # Round by kind by part.
     overall = np.array(list(KINDS.values())) @ rises

@@ -18,16 +18,16 @@ from model_cases import (
     replay,
 )
 
-ROUNDS = 12
-
 
 def replay_round(sets: str, number: int, changes: Sequence[Constants]) -> list[tuple[str, Floats]]:
     return [(case.kind, replay(case, changes)) for case in cases_of(sets, [number])]
 
 
-def replay_rounds(sets: str, changes: Sequence[Constants]) -> list[list[tuple[str, Floats]]]:
+def replay_rounds(
+    sets: str, rounds: int, changes: Sequence[Constants]
+) -> list[list[tuple[str, Floats]]]:
     with Pool() as pool:
-        return pool.starmap(replay_round, [(sets, number, changes) for number in range(ROUNDS)])
+        return pool.starmap(replay_round, [(sets, number, changes) for number in range(rounds)])
 
 
 def by_budget(values: Iterable[float], digits: int) -> str:
@@ -36,7 +36,7 @@ def by_budget(values: Iterable[float], digits: int) -> str:
 
 def main() -> None:
     for title, sets in (("report sets", REPORT), ("tuning sets", TUNING)):
-        results = mean_by_kind(found for part in replay_rounds(sets, [{}]) for found in part)
+        results = mean_by_kind(found for part in replay_rounds(sets, 12, [{}]) for found in part)
         rows = [
             [
                 kind,

@@ -18,7 +18,7 @@ import pandas as pd
 from common import PROGRAM, SHARED
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Constants = dict[str, float]
 

@@ -53,7 +53,7 @@ def probe(constants: Constants, round_number: int) -> list[tuple[str, Floats, Fl
     """For each case: its kind, a direction, and its measures on either side along that."""
     rng, found = np.random.default_rng(round_number), []
     for case in cases_of(TUNING, [round_number]):
-        signs = rng.choice([-1.0, 1.0], len(STEPS))
+        signs = np.sign(rng.normal(size=len(STEPS)))
         sides = [moved(constants, signs), moved(constants, -signs)]
         found.append((case.kind, signs, replay(case, sides)))
     return found

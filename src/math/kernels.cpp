@@ -184,10 +184,10 @@ Eigen::VectorXf dot_columns(const Eigen::MatrixXf& matrix, const Eigen::ArrayXf&
   return products;
 }
 
-PaddedCovariance::PaddedCovariance(const Eigen::VectorXd& variances)
-    : padded_(Eigen::MatrixXd::Zero((variances.size() + padding - 1) / padding * padding,
-                                    variances.size())) {
-  padded_.diagonal() = variances;
+PaddedCovariance::PaddedCovariance(const Eigen::MatrixXd& matrix)
+    : padded_(
+          Eigen::MatrixXd::Zero((matrix.rows() + padding - 1) / padding * padding, matrix.cols())) {
+  padded_.topRows(matrix.rows()) = matrix;
 }
 
 void PaddedCovariance::multiply(const Eigen::VectorXd& vector, Eigen::VectorXd& product) const {

@@ -40,7 +40,7 @@ Eigen::VectorXf dot_columns(const Eigen::MatrixXf& matrix, const Eigen::ArrayXf&
 /// operations of a Kalman step several times faster than a general routine.
 class PaddedCovariance {
  public:
-  explicit PaddedCovariance(const Eigen::VectorXd& variances);
+  explicit PaddedCovariance(const Eigen::MatrixXd& matrix);
 
   [[nodiscard]] auto matrix() const { return padded_.topRows(padded_.cols()); }
   /// Sets `product` to the matrix times `vector`, with zeros for padding.

@@ -50,7 +50,7 @@ TEST_F(JointPosterior, AgreesWithImportanceSamplingUnderEachExplanation) {
     for (int draw = 0; draw < draws; ++draw) {
       Eigen::VectorXd weights = explanation.mean;
       for (int feature = 0; feature < weights.size(); ++feature)
-        weights[feature] += explanation.sd[feature] * random.normal();
+        weights[feature] += std::sqrt(explanation.covariance(feature, feature)) * random.normal();
       const Eigen::ArrayXf chances = forecast.component->chances_given(weights);
       double likelihood = 1;
       for (int task = 0; task < seen; ++task)

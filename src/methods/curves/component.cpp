@@ -28,7 +28,7 @@ Component::Component(const TaskFeatures& features, std::shared_ptr<const Explana
     : features_(&features),
       explanation_(std::move(explanation)),
       mean_(explanation_->mean),
-      covariance_(explanation_->sd.cwiseAbs2()),
+      covariance_(explanation_->covariance),
       log_weight_(std::log(explanation_->weight)),
       moments_{features.log_odds(mean_), explanation_->variances} {}
 

@@ -10,22 +10,27 @@
 namespace fewrun {
 namespace {
 
-/// An explanation with these latitudes, and as yet no prior on ability.
-Explanation with_latitude(const TaskFeatures& features, const Latitude& latitude) {
-  Explanation made{.widening = latitude.widening,
-                   .mean = Eigen::VectorXd::Zero(features.count()),
-                   .sd = Eigen::VectorXd::Constant(features.count(), latitude.groups)};
-  made.sd[TaskFeatures::stretch] = latitude.stretch;
-  made.sd.segment(TaskFeatures::first_band, features.bands).setConstant(latitude.bands);
-  made.sd.segment(features.first_factor(), features.factors).setConstant(latitude.factors);
-  return made;
+struct ExplanationRecipe {
+  Explanation::Kind kind = Explanation::Kind::ordinary;
+  double weight = 1;
+  Latitude latitude;
+  NormalForecast score;  ///< On the arcsine scale; before any crashes, unless it is a hint.
+  double crash_rate = 0;
+  bool is_hint = false;
+  Eigen::VectorXd factor_scores;  ///< Empty for those of an average reference.
+};
+
+Eigen::VectorXd feature_sds(const TaskFeatures& features, const Latitude& latitude,
+                            double ability) {
+  Eigen::VectorXd sds = Eigen::VectorXd::Constant(features.count(), latitude.groups);
+  sds[TaskFeatures::ability] = ability;
+  sds[TaskFeatures::stretch] = latitude.stretch;
+  sds.segment(TaskFeatures::first_band, features.bands).setConstant(latitude.bands);
+  sds.segment(features.first_factor(), features.factors).setConstant(latitude.factors);
+  return sds;
 }
 
-/// Sets the prior on ability so that the explanation expects this score, and sets the noise to that
-/// of the curves at that ability.
-void expect_score(Explanation& explanation, const NormalForecast& arcsine, const Latitude& latitude,
-                  const CurvesCalibration& calibration) {
-  const TaskFeatures& features = calibration.features;
+NormalForecast on_logit_scale(const NormalForecast& arcsine) {
   // The logit of a score runs off near 0 and 1, so the prior's ends stay this far inside.
   constexpr double margin = 0.06;
   const auto logit_at = [&](double deviations) {
@@ -33,45 +38,91 @@ void expect_score(Explanation& explanation, const NormalForecast& arcsine, const
         std::clamp(arcsine.mean + deviations * arcsine.sd, margin, std::numbers::pi / 2 - margin);
     return logit(square(std::sin(angle)));
   };
-  const double centre = (logit_at(1) + logit_at(-1)) / 2;
-  double& ability = explanation.mean[TaskFeatures::ability];
-  ability = centre - calibration.model.curves.centre;
   // At a middling score the logit moves four times as fast as the arcsine, and elsewhere faster.
-  const double sd = explanation.sd[TaskFeatures::ability] =
-      std::max((logit_at(1) - logit_at(-1)) / 2, 4 * arcsine.sd);
+  return {(logit_at(1) + logit_at(-1)) / 2,
+          std::max((logit_at(1) - logit_at(-1)) / 2, 4 * arcsine.sd)};
+}
 
-  explanation.noise = static_cast<float>(latitude.curve_doubt) *
-                      calibration.model.curves.variances(static_cast<float>(centre));
-  explanation.variances = explanation.noise + (features.columns.array().square().matrix() *
-                                               explanation.sd.cast<float>().cwiseAbs2())
-                                                  .array();
+/// Sets the covariance of w to root * root', and the variances of the log odds to match.
+void set_spread(Explanation& explanation, const TaskFeatures& features,
+                const Eigen::MatrixXd& root) {
+  explanation.covariance = root.lazyProduct(root.transpose());
+  explanation.variances = explanation.noise;
+  for (const auto& column : root.colwise())
+    explanation.variances += features.along(column).square();
+}
 
-  // Noise draws chances towards a half, so Newton's method corrects the ability for it.
-  const double wanted = sigmoid(centre / std::sqrt(1 + logistic_flattening * square(sd)));
+/// Noise draws chances towards a half, so Newton's method corrects the ability until the mean
+/// chance before crashes is `wanted`. Returns the gradient of that mean in w.
+Eigen::VectorXd aim_at(Explanation& explanation, const TaskFeatures& features, double wanted) {
+  Eigen::VectorXd gradient;
   for (int round = 0; round < 3; ++round) {
     const auto [chances, slopes] =
         mean_chances(features.log_odds(explanation.mean), explanation.variances, 1);
-    const double steepness = (slopes * features.columns.col(TaskFeatures::ability).array()).mean();
-    ability += std::clamp((wanted - chances.mean()) / std::max(steepness, 0.01), -1.0, 1.0);
+    gradient = features.gathered(slopes) / features.tasks();
+    double& steepness = gradient[TaskFeatures::ability];
+    steepness = std::max(steepness, 0.01);
+    explanation.mean[TaskFeatures::ability] +=
+        std::clamp((wanted - chances.mean()) / steepness, -1.0, 1.0);
   }
+  return gradient;
 }
 
-Explanation expecting(const CurvesCalibration& calibration, const NormalForecast& score,
-                      const Latitude& latitude) {
-  Explanation made = with_latitude(calibration.features, latitude);
-  expect_score(made, score, latitude, calibration);
+/// Unset where the recipe has no weight, or too many crashes for its hint.
+std::optional<Explanation> make_explanation(const CurvesCalibration& calibration,
+                                            const ExplanationRecipe& recipe) {
+  const TaskFeatures& features = calibration.features;
+  const TaskCurves& curves = calibration.model.curves;
+  const auto [centre, sd] = on_logit_scale(recipe.score);
+  const double wanted = sigmoid(centre / std::sqrt(1 + logistic_flattening * square(sd))) /
+                        (recipe.is_hint ? 1 - recipe.crash_rate : 1);
+  if (recipe.weight == 0 || wanted >= 1) return std::nullopt;
+
+  Explanation made{.kind = recipe.kind,
+                   .weight = recipe.weight,
+                   .crash_rate = recipe.crash_rate,
+                   .widening = recipe.latitude.widening,
+                   .mean = Eigen::VectorXd::Zero(features.count()),
+                   .noise = static_cast<float>(recipe.latitude.curve_doubt) *
+                            curves.variances(static_cast<float>(centre))};
+  made.mean[TaskFeatures::ability] = centre - curves.centre;
+  made.mean.segment(features.first_factor(), recipe.factor_scores.size()) = recipe.factor_scores;
+  Eigen::MatrixXd root = feature_sds(features, recipe.latitude, sd).asDiagonal();
+  set_spread(made, features, root);
+  const Eigen::VectorXd gradient = aim_at(made, features, wanted);
+  if (!recipe.is_hint) return made;
+
+  const Eigen::VectorXd offsets =
+      -gradient.cwiseProduct(root.diagonal()) / gradient[TaskFeatures::ability];
+  root.row(TaskFeatures::ability).tail(features.count() - 1) = offsets.tail(features.count() - 1);
+  set_spread(made, features, root);
+  aim_at(made, features, wanted);
   return made;
 }
 
-Explanation later_version(const CurvesCalibration& calibration, int like) {
+std::vector<ExplanationRecipe> recipes_without_hints(const CurvesCalibration& calibration) {
+  using enum Explanation::Kind;
   const MixtureConstants& constants = calibration.constants.mixture;
-  const TaskFeatures& features = calibration.features;
-  Explanation version = with_latitude(features, constants.ordinary);
-  version.mean.segment(features.first_factor(), features.factors) =
-      calibration.model.factors.factor_scores.row(like).cast<double>();
-  expect_score(version, {arcsine_of(calibration.model.scores[like]), constants.version_step},
-               constants.ordinary, calibration);
-  return version;
+  const NormalForecast usual = calibration.prior.usual();
+  Latitude free_groups = constants.ordinary;
+  free_groups.groups = constants.group_latitude;
+  return {
+      {ordinary, 1, constants.ordinary, usual},
+      {stranger, constants.stranger_weight, constants.stranger, calibration.prior.stronger()},
+      {crashes, constants.few_crashes_weight, constants.ordinary, usual, constants.few_crashes},
+      {crashes, constants.many_crashes_weight, constants.ordinary, usual, constants.many_crashes},
+      {group, calibration.features.groups.empty() ? 0 : constants.group_weight, free_groups,
+       usual}};
+}
+
+ExplanationRecipe later_version(const CurvesCalibration& calibration, int like) {
+  const MixtureConstants& constants = calibration.constants.mixture;
+  return {.kind = Explanation::Kind::version,
+          .weight = constants.version_weight,
+          .latitude = constants.ordinary,
+          .score = {arcsine_of(calibration.model.scores[like]), constants.version_step},
+          .is_hint = true,
+          .factor_scores = calibration.model.factors.factor_scores.row(like).cast<double>()};
 }
 
 }  // namespace
@@ -87,37 +138,18 @@ CurvesCalibration::CurvesCalibration(CurveModel fitted, std::vector<SystemInfo> 
 std::vector<Explanation> explanations(const CurvesCalibration& calibration,
                                       std::optional<NormalForecast> hinted,
                                       std::optional<int> like) {
-  using enum Explanation::Kind;
-  const MixtureConstants& constants = calibration.constants.mixture;
-  const TargetPrior& prior = calibration.prior;
   std::vector<Explanation> all;
-  const auto add = [&](Explanation explanation, Explanation::Kind kind, double weight,
-                       double crash_rate = 0) {
-    explanation.kind = kind;
-    explanation.weight = weight;
-    explanation.crash_rate = crash_rate;
-    if (weight > 0) all.push_back(std::move(explanation));
+  const auto add = [&](const ExplanationRecipe& recipe) {
+    if (auto made = make_explanation(calibration, recipe)) all.push_back(std::move(*made));
   };
-
-  const NormalForecast score = hinted.value_or(prior.usual());
-  const Explanation plain = expecting(calibration, score, constants.ordinary);
-  add(plain, ordinary, 1);
-  add(expecting(calibration, hinted.value_or(prior.stronger()), constants.stranger), stranger,
-      constants.stranger_weight);
-  add(plain, crashes, constants.few_crashes_weight, constants.few_crashes);
-  add(plain, crashes, constants.many_crashes_weight, constants.many_crashes);
-  if (!calibration.features.groups.empty()) {
-    Latitude free_groups = constants.ordinary;
-    free_groups.groups = constants.group_latitude;
-    add(expecting(calibration, score, free_groups), group, constants.group_weight);
+  for (ExplanationRecipe& recipe : recipes_without_hints(calibration)) {
+    if (hinted) {
+      add({recipe.kind, recipe.weight, recipe.latitude, *hinted, recipe.crash_rate, true});
+      recipe.weight *= calibration.constants.prior.wrong_hint_weight;
+    }
+    add(recipe);
   }
-  if (like) add(later_version(calibration, *like), version, constants.version_weight);
-  if (hinted) {
-    const double wrong = calibration.constants.prior.wrong_hint_weight;
-    add(expecting(calibration, prior.usual(), constants.ordinary), ordinary, wrong);
-    add(expecting(calibration, prior.stronger(), constants.stranger), stranger,
-        wrong * constants.stranger_weight);
-  }
+  if (like) add(later_version(calibration, *like));
   return all;
 }
 

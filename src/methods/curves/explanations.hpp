@@ -19,9 +19,10 @@
 //   crashes    is ordinary, but fails a share of its runs at random
 //   version    is ordinary, and starts from the score and factor scores of the reference `like`
 //
-// Hints replace each explanation's prior on the score. An ordinary target and a stranger then also
-// remain without the hints, at a lower weight, so that runs can overrule a wrong one. A confident
-// wrong hint still biases an estimate from few runs.
+// A hint is a forecast of the total itself, whatever explains it. So with hints, each explanation's
+// ability is set to meet the forecast, and to offset what its other features would add to the
+// total. All explanations also remain without the hints, at a lower weight, so that runs can
+// overrule a wrong one. A confident wrong hint still biases an estimate from few runs.
 
 namespace fewrun {
 
@@ -33,7 +34,7 @@ struct Explanation {
   double crash_rate = 0;
   double widening = 1;   ///< As in `Latitude`.
   Eigen::VectorXd mean;  ///< Of w.
-  Eigen::VectorXd sd;
+  Eigen::MatrixXd covariance;
   Eigen::ArrayXf noise;      ///< By task.
   Eigen::ArrayXf variances;  ///< By task: the prior variance of z, plus the noise.
 };
@@ -50,7 +51,7 @@ struct CurvesCalibration {
 };
 
 /// `hinted` is the prior's forecast from the target's hints, and `like` the reference of which the
-/// target is a later version. The first explanation is an ordinary one.
+/// target is a later version.
 std::vector<Explanation> explanations(const CurvesCalibration& calibration,
                                       std::optional<NormalForecast> hinted = std::nullopt,
                                       std::optional<int> like = std::nullopt);

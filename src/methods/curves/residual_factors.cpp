@@ -60,7 +60,7 @@ ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int ta
                                      const Eigen::VectorXf& system_weights,
                                      const FitConstants& constants) {
   const int count = std::clamp(
-      std::min({constants.most_factors, static_cast<int>(residuals.size()) - 2, tasks / 4}), 0,
+      std::min({constants.most_factors, static_cast<int>(residuals.size()) - 1, tasks / 4}), 0,
       block_height - 1);
   const Eigen::VectorXf shares = system_weights / system_weights.sum();
 

@@ -17,7 +17,7 @@
 //   L_tk = v_kt sqrt(lambda_k - noise_share lambda_(K+1))
 //   f_sk = v_k . z_s / sqrt(lambda_k)
 //
-// K is at most `most_factors`, two less than the references, and a quarter of the tasks. A task not
+// K is at most `most_factors`, one less than the references, and a quarter of the tasks. A task not
 // run has z = 0, so sparse references give loadings that are too small.
 
 namespace fewrun {
