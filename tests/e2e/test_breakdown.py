@@ -32,7 +32,7 @@ def group_sizes(fewrun, *source):
 
 def test_categories_come_from_the_runs_the_task_list_or_a_bank(fewrun, tmp_path):
     wanted = {"network": 10, "parser": 20}
-    write_references(tmp_path, lambda _, task: CATEGORY[task])
+    write_references(tmp_path, lambda at, task: CATEGORY[task].upper() if at else CATEGORY[task])
     assert group_sizes(fewrun, "runs.csv") == wanted
     fewrun("import", "bank.db", "runs.csv")
     assert group_sizes(fewrun, "bank.db") == wanted
@@ -55,7 +55,7 @@ def test_ids_make_groups_where_no_category_does(fewrun, tmp_path, form):
 
 def test_a_column_that_differs_within_a_task_is_not_its_category(fewrun, tmp_path):
     write_references(tmp_path, lambda system, task: "fine" if passes(system, task) else "wrong")
-    fewrun("fit", "runs.csv", "-o", "cal.json")
+    assert "that column was left out" in fewrun("fit", "runs.csv", "-o", "cal.json").stderr
     assert "no categories" in fewrun.error("estimate", "cal.json", "new.csv", "--by", "category")
 
 

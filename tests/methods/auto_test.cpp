@@ -230,7 +230,9 @@ TEST_F(DefaultMethod, ARightHintHelpsAndAWrongOneIsOverruled) {
   const auto with_prior = [&](double mean, int tasks) {
     return measure(calibration, tasks, {.target = {.prior = ScorePrior{mean, 0.04}}}, 1, 0.15);
   };
-  EXPECT_LT(with_prior(usual, 0).half_width, 0.13);
+  // The tails belong to the chance that the hint is wrong, so the middle half shows that it holds.
+  const Session hinted(calibration, {.target = {.prior = ScorePrior{usual, 0.04}}});
+  EXPECT_NEAR(hinted.estimate(0.5).half_width(), 0.04, 0.015);
   EXPECT_LT(with_prior(usual, 3).error, 0.6 * measure(calibration, 3, {}, 1, 0.15).error);
   EXPECT_LT(with_prior(0.2, 40).error, 1.15 * measure(calibration, 40, {}, 1, 0.15).error);
 }

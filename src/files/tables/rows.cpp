@@ -117,17 +117,22 @@ void RowReader::read_run(const Row& row, long line) {
     return;
   }
   update_system(run.system, row, line);
-  note_category(run, row[Field::category]);
+  note_category(run, row[Field::category], line);
   buffered_.emplace_back(std::move(run), !score || score->scaled, line);
 }
 
 /// A column that gives one task two categories describes something else, such as kinds of failure.
-void RowReader::note_category(const Run& run, std::string_view cell) {
+void RowReader::note_category(const Run& run, std::string_view cell, long line) {
   if (cell.empty() || !categories_are_of_tasks_) return;
   const std::string category = optional_name_cell(cell);
   if (category.empty()) return;
-  if (categories_.try_emplace({run.benchmark, run.task}, category).first->second == category)
-    return;
+  const std::string& first =
+      categories_.try_emplace({run.benchmark, run.task}, category).first->second;
+  if (first == category || folded_name(first) == folded_name(category)) return;
+  records_.warn(fmt::format(
+      "{}, {} {}: the task {} has the categories {} and {}, so that column was left out",
+      file_.name(), options_.row_noun, line, shown_cell(run.task), shown_cell(first),
+      shown_cell(category)));
   categories_are_of_tasks_ = false;
   categories_.clear();
 }

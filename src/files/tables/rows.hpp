@@ -54,7 +54,7 @@ class RowReader {
   void read_task(const Row& row);
   bool is_non_run_row(const Row& row, long line);
   void update_system(const std::string& name, const Row& row, long line);
-  void note_category(const Run& run, std::string_view cell);
+  void note_category(const Run& run, std::string_view cell, long line);
   std::string read_date(std::string_view cell, long line);
   void decide_scale();
   void emit_buffered();
