@@ -51,7 +51,9 @@ struct Calibration {
   std::shared_ptr<const Model> model;
 
   [[nodiscard]] std::optional<int> find_task(std::string_view id) const;
-  /// As `find_task`, but also accepts a data set's name as a prefix: "terminal-bench/hello-world".
+  /// As `find_task`, but also accepts a data set's name as a prefix, as in
+  /// "terminal-bench/hello-world"; "3.0" for "3"; and another letter case, or another of `-`, `_`,
+  /// `.` and a space, if only one task is spelled so.
   [[nodiscard]] std::optional<int> match_task(std::string_view id) const;
   /// As `match_task`, but throws an Error that names the closest known id.
   [[nodiscard]] int task_index(std::string_view id) const;

@@ -63,6 +63,9 @@ struct EstimateResult {
   std::vector<GroupEstimate> groups;
   std::vector<TaskPrediction> predictions;
   std::optional<PassRates> pass_rates;
+  /// With the tasks in `rerun` as failures, if they are more than a few. `estimate`'s interval then
+  /// covers this one.
+  std::optional<Estimate> with_unscored_failed;
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.

@@ -37,13 +37,17 @@ struct TaskCommand {
   Words run;
   Words grade;          ///< Started after `run` succeeds, with the same values. May be empty.
   std::string harness;  ///< The harness whose flags {select} expands to.
+  /// The command without the words that only spell out the benchmark. A resumed run must have the
+  /// same. Empty if that is `run`.
+  Words identity;
 };
 
 /// Returns a harness's built-in template, with the user's `arguments` inserted. `model` is passed
-/// to the harness unless `arguments` name one. Throws if the harness only writes a patch and
-/// `grade` is empty.
+/// to the harness unless `arguments` name one. `benchmark` picks the data set for the harnesses
+/// that must be told one; a name that is not known means SWE-bench Verified. Throws if the harness
+/// cannot run the benchmark, or only writes a patch and `grade` is empty.
 TaskCommand harness_command(std::string_view harness, const Words& arguments,
-                            std::string_view model, Words grade);
+                            std::string_view model, Words grade, std::string_view benchmark = {});
 
 /// Decides where commands run. The functions below create one.
 class Executor;
@@ -75,15 +79,24 @@ struct ScoringOptions {
   /// By default a command that runs out of time has failed its task, since dropping slow runs would
   /// flatter the score.
   bool timeouts_are_errors = false;
-  bool with_traces = false;  ///< Also turn the traces in {out} into vectors.
+  bool with_traces = false;          ///< Also turn the traces in {out} into vectors.
+  std::vector<std::string> columns;  ///< These two are as in `Source`, for the files in {out}.
+  std::vector<std::string> metrics;
 
   /// The highest exit code that does not mean an infrastructure error.
   [[nodiscard]] int highest_verdict_code() const { return exit_code ? 124 : 0; }
 };
 
-enum class StopReason { goal, budget, max_tasks, no_tasks_left, interrupted };
+enum class StopReason {
+  goal,
+  budget,
+  max_tasks,
+  no_tasks_left,
+  interrupted,
+  unscored,  ///< The tasks without a score keep the goal out of reach.
+};
 
-/// "goal", "budget", "max_tasks", "no_tasks_left" or "interrupted".
+/// The reason's own name, such as "max_tasks".
 std::string_view stop_reason_name(StopReason reason);
 
 struct LoopStatus {
@@ -172,6 +185,7 @@ Json loop_json(live::StopReason reason, const live::LoopStatus& status);
 std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
                       std::string_view goal);
 
+std::string run_stop_text(const RunResult& result);
 /// The progress line shown during a run. `latest` is null before the first result.
 std::string run_line(const RunStep* latest, const live::LoopStatus& status);
 /// The last part of the progress line: dollars charged, attempts running and errors.

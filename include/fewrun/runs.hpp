@@ -1,6 +1,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <filesystem>
 #include <limits>
 #include <map>
@@ -47,6 +48,14 @@ enum class Fault {
   unknown,         ///< The file does not say. It scores 0, as on leaderboards, and is reported.
 };
 
+/// How a run's result stands to another result for the same run.
+enum class Grade {
+  settled,
+  awaits_regrading,  ///< The grader broke. A later verdict replaces it, and keeps cost and trace.
+  awaits_rerun,      ///< The agent left nothing to grade. A later run replaces it whole.
+  replaces_earlier,  ///< It is a regrading of the run with the same trial label.
+};
+
 /// One trial of one system on one task. An empty string means "not stated".
 struct Run {
   std::string system;
@@ -59,6 +68,11 @@ struct Run {
   Fault fault = Fault::none;
   std::string fault_detail;
   std::vector<TraceVector> vectors;
+  Grade grade = Grade::settled;
+  /// What the harness says that the system ran with, such as "reasoning_effort=high".
+  std::string settings;
+  /// Equal for the runs of one file, since copies are told from reruns a file at a time.
+  std::uint64_t batch = 0;
 };
 
 /// A model in a harness. An empty string means "not known".

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -110,7 +111,17 @@ class Session {
   /// that names the closest task where `run.task` is unknown.
   void tell(Run run);
 
+  /// Replaces runs that were told, by their places in `runs()`, as when a task is graded again.
+  void revise(const std::map<std::size_t, Run>& revised);
+
+  /// Where `with_unscored_failed` is set, the interval covers that reading too.
   [[nodiscard]] Estimate estimate(double level = 0.9) const;
+
+  /// The tasks whose only runs the infrastructure broke, in ascending order.
+  [[nodiscard]] std::vector<int> unscored_tasks() const;
+  /// A copy in which those tasks have failed; unset while there are only one or two. Runs do not
+  /// break at random: a slow or crashing agent breaks them on the tasks that it would have failed.
+  [[nodiscard]] std::optional<Session> with_unscored_failed() const;
   /// The expected score of a fresh trial of each task, under any method.
   [[nodiscard]] std::vector<double> expected_scores() const;
   /// Each task's expected share in the score. Unlike `expected_scores`, it counts the task's own

@@ -60,6 +60,9 @@ ShowResult show_source(const Source& source, const ShowOptions& options = {});
 
 ShowResult show_calibration(const Calibration& calibration);
 
+/// What looks wrong in the references, as `show_source` warns of it.
+std::vector<std::string> check_references(const References& references);
+
 namespace report {
 
 Json show_json(const ShowResult& result);

@@ -14,6 +14,22 @@
 
 namespace fewrun {
 
+/// What became of some files, or some runs. Each one that was read is in one of the other counts.
+struct InputCounts {
+  long read = 0;
+  long used = 0;
+  long replaced = 0;  ///< Copies, and results that a later one superseded.
+  long broken = 0;    ///< Files that could not be read; runs that the infrastructure broke.
+  /// Files that hold no results; runs with no outcome; and both where they are of a system or a
+  /// benchmark that was not asked for.
+  long ignored = 0;
+};
+
+struct InputAccount {
+  InputCounts files;
+  InputCounts runs;
+};
+
 /// Where to read runs from, and how to read them.
 struct Source {
   std::vector<std::filesystem::path> paths;  ///< Banks, result files, folders or archives.
@@ -33,6 +49,15 @@ struct Source {
   /// Files in folders are skipped if they were last written before this time.
   std::optional<std::filesystem::file_time_type> written_since;
   InMemoryInputs in_memory;  ///< A path named here is read from memory, and not from disk.
+  /// Which heading holds which field, each as "score=verdict". docs/file-formats.md lists the
+  /// fields.
+  std::vector<std::string> columns;
+  /// The scorers, rewards, filters, reducers or parts of a score to read, where files offer
+  /// several.
+  std::vector<std::string> metrics;
+  /// Count runs as one system's although their settings, or their files, suggest several.
+  bool same_system = false;
+  InputAccount* account = nullptr;  ///< If set, what is read is added to it.
 };
 
 struct LoadedReferences {
@@ -61,9 +86,9 @@ struct TargetRuns {
   std::vector<std::string> warnings;
 };
 
-/// Loads one system's runs. Where the source holds several systems and `source.system` picks none,
-/// throws an Error that lists them. Runs of every benchmark are kept unless `source.benchmark`
-/// picks one.
+/// Loads one system's runs. Where the source holds several systems, or one with several settings,
+/// and `source.system` picks none, throws an Error that lists them. Runs of every benchmark are
+/// kept unless `source.benchmark` picks one.
 TargetRuns load_target(const Source& source);
 
 struct BankCounts {
@@ -91,6 +116,7 @@ ImportResult import_runs(const std::filesystem::path& bank_path, const Source& s
 
 namespace report {
 
+Json inputs_json(const InputAccount& account);
 Json import_json(const ImportResult& result);
 std::string import_text(const ImportResult& result);
 

@@ -14,7 +14,7 @@ struct TaskFlagOptions {
   /// task ids that contain a colon.
   std::string benchmark;
   /// Each task id's row number in the data set, for lm-eval. An id that is not listed here must
-  /// itself be a row number.
+  /// itself be a row number, or "<task>/<row>" for a task of a group.
   std::map<std::string, int> positions;
   /// Where to write the ids for OpenHands, whose flag takes a file. By default, a file in the
   /// current folder named after its content, so that one plan never overwrites another.

@@ -20,6 +20,9 @@ class AuditOptions(TypedDict, total=False):
     systems: Data
     tasks: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     seed: int
     threads: int
 
@@ -29,6 +32,9 @@ class BacktestOptions(TypedDict, total=False):
     systems: Data
     tasks: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     no_traces: bool
     holdout: Holdout
     budgets: int | Iterable[int]
@@ -56,6 +62,8 @@ class CompareOptions(TypedDict, total=False):
     system_a: str
     system_b: str
     benchmark: str
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
     errors_as_failures: bool
     final: bool
     next: int
@@ -116,6 +124,9 @@ class EstimateOptions(TypedDict, total=False):
     benchmark: str
     system: str
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     model: str
     harness: str
     date: str
@@ -134,6 +145,9 @@ class FitOptions(TypedDict, total=False):
     systems: Data
     tasks: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     no_traces: bool
     output: FilePath
     method: str
@@ -148,6 +162,9 @@ class ImportOptions(TypedDict, total=False):
     systems: Data
     tasks: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     seed: int
     threads: int
 
@@ -163,6 +180,9 @@ class PlanOptions(TypedDict, total=False):
     benchmark: str
     system: str
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     model: str
     harness: str
     date: str
@@ -198,6 +218,8 @@ class RunOptions(TypedDict, total=False):
     ray_cpus: float
     ray_gpus: float
     ray_runtime_env: str | Mapping[str, Any]
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
     select: Selection
     per_dollar: bool
     exclude: FilePath | Iterable[FilePath]
@@ -221,6 +243,9 @@ class ShowOptions(TypedDict, total=False):
     systems: Data
     tasks: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     seed: int
     threads: int
 
@@ -259,6 +284,9 @@ class ProxyBacktestOptions(TypedDict, total=False):
     benchmarks: Data
     systems: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     level: float
     budgets: int | Iterable[int]
     holdout: Holdout
@@ -274,6 +302,9 @@ class ProxyEstimateOptions(TypedDict, total=False):
     level: float
     system: str
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     seed: int
     threads: int
 
@@ -284,6 +315,9 @@ class ProxyFitOptions(TypedDict, total=False):
     benchmarks: Data
     systems: Data
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     level: float
     output: FilePath
     budget: int
@@ -305,6 +339,9 @@ class ProxyScreenOptions(TypedDict, total=False):
     count: int
     level: float
     above: float
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
     seed: int
     threads: int
 
@@ -329,6 +366,9 @@ class ResultOptions(TypedDict, total=False):
     benchmark: str
     system: str
     errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
 
 
 class BreakdownOptions(TypedDict, total=False):

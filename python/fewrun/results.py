@@ -59,6 +59,19 @@ class Interval(NamedTuple):
         return (self.high - self.low) / 2
 
 
+class InputCounts(Result):
+    read: int
+    used: int
+    replaced: int
+    broken: int
+    ignored: int
+
+
+class Inputs(Result):
+    files: InputCounts
+    runs: InputCounts
+
+
 class Score(Result):
     score: float
     low: float
@@ -110,10 +123,12 @@ class Estimate(Score):
     rerun: list[str]
     unclear_failures: int
     without_unclear_failures: Score | None
+    with_unscored_failed: Score | None
     groups: list[Group]
     predictions: list[TaskChance]
     pass_at_k: PassRate | None
     pass_hat_k: PassRate | None
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -146,6 +161,7 @@ class Plan(Result):
     probabilities: list[float] | None
     until: Outlook | None
     flags: list[HarnessFlags] | None
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -175,6 +191,7 @@ class Comparison(Result):
     broken_runs: int | None
     reused_runs: int | None
     history: list[Result] | None
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -210,6 +227,7 @@ class _Backtest(Result):
     folds: int
     systems: int
     rows: list[BacktestRow]
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -257,6 +275,7 @@ class Audit(_Audited):
     predictions: list[AuditedSystem]
     refit: bool
     reasons: list[str]
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -289,6 +308,7 @@ class ProxyPlan(Result):
     flags: list[str] | None
     sets: list[ProxySet]
     overlap: float
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -312,6 +332,7 @@ class ProxyEstimate(ProxyForecast, ProxySkill):
     level: float
     rank_of: int
     preferences: list[ProxyPreference] | None
+    inputs: Inputs | None
     warnings: list[str]
 
 
@@ -326,4 +347,5 @@ class ProxyScreen(Result):
     level: float
     above: float | None
     candidates: list[ProxyCandidate]
+    inputs: Inputs | None
     warnings: list[str]

@@ -16,30 +16,47 @@ void sort_best_first(std::vector<ReferenceSummary>& systems) {
   std::ranges::stable_sort(systems, std::greater(), &ReferenceSummary::score);
 }
 
+ShownBenchmark describe_references(const References& references) {
+  const OutcomeMatrix& outcomes = references.outcomes;
+  ShownBenchmark shown{.name = references.benchmark,
+                       .version = references.benchmark_version,
+                       .tasks = describe_tasks(references)};
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    shown.systems.emplace_back(references.systems[system], *outcomes.mean_score(system),
+                               outcomes.tasks_run(system));
+  }
+  sort_best_first(shown.systems);
+  return shown;
+}
+
+std::vector<std::string> check_benchmark(const ShownBenchmark& shown,
+                                         const References& references) {
+  std::vector<std::string> warnings = check_totals(shown);
+  warnings.append_range(check_outcome_matrix(references));
+  return warnings;
+}
+
 ShownBenchmark show_benchmark(LoadedSource& contents, const std::string& name,
                               const ShowOptions& options, std::vector<std::string>& warnings) {
-  ShownBenchmark shown{.name = name, .counts = count_runs(contents.table, name)};
+  const BankCounts counts = count_runs(contents.table, name);
   RunStatusCounts census;
   for (const auto& [key, entry] : contents.table.entries) {
     if (key.benchmark == name) census.add(contents.table, key, entry);
   }
   warnings = census.warnings();
   const References references = assemble_references(contents, name, warnings);
-  const OutcomeMatrix& outcomes = references.outcomes;
-  shown.version = references.benchmark_version;
-  for (int system = 0; system < outcomes.systems(); ++system) {
-    shown.systems.emplace_back(references.systems[system], *outcomes.mean_score(system),
-                               outcomes.tasks_run(system));
-  }
-  sort_best_first(shown.systems);
-  shown.tasks = describe_tasks(references);
+  ShownBenchmark shown = describe_references(references);
+  shown.counts = counts;
   if (options.with_maps) shown.map = system_map(references, options.seed);
-  std::ranges::move(check_totals(shown), std::back_inserter(warnings));
-  std::ranges::move(check_outcome_matrix(references), std::back_inserter(warnings));
+  warnings.append_range(check_benchmark(shown, references));
   return shown;
 }
 
 }  // namespace
+
+std::vector<std::string> check_references(const References& references) {
+  return check_benchmark(describe_references(references), references);
+}
 
 ShowResult show_source(const Source& source, const ShowOptions& options) {
   Source outcomes_only = source;
@@ -49,6 +66,8 @@ ShowResult show_source(const Source& source, const ShowOptions& options) {
   if (!source.benchmark.empty())
     names = {picked_name(source, names, source.benchmark, "benchmark")};
 
+  contents.tally.add_to(source.account, contents.table,
+                        [&](const EntryKey& key) { return names.contains(key.benchmark); });
   ShowResult result{.counts = count_runs(contents.table, names.size() == 1 ? *names.begin() : ""),
                     .warnings = std::move(contents.warnings)};
   for (const std::string& name : names) {

@@ -8,6 +8,7 @@
 #include <array>
 #include <boost/scope/defer.hpp>
 
+#include "core/notice.hpp"
 #include "fewrun/error.hpp"
 
 namespace fewrun::bank {
@@ -17,6 +18,18 @@ constexpr int bank_application_id = 0x46657752;  // "FewR"
 
 /// Long enough for another process to finish a large import.
 constexpr int lock_wait_ms = 600'000;
+
+/// SQLite's busy handler. Its own would wait in silence.
+int wait_for_lock(void* path, int tries) {
+  constexpr int pause_ms = 10;
+  if (tries == 1000 / pause_ms) {
+    give_notice(fmt::format("{}: is in use by another process; waiting up to {} minutes for it",
+                            static_cast<std::filesystem::path*>(path)->string(),
+                            lock_wait_ms / 60'000));
+  }
+  sqlite3_sleep(pause_ms);
+  return tries < lock_wait_ms / pause_ms ? 1 : 0;
+}
 
 /// Step n upgrades a bank from format n to n + 1. A step must never change once it is released.
 constexpr std::array migration_steps{
@@ -64,7 +77,15 @@ CREATE TABLE replies (
   key TEXT PRIMARY KEY, text TEXT NOT NULL, input_tokens INTEGER NOT NULL,
   output_tokens INTEGER NOT NULL, cost_usd REAL NOT NULL);
 )",
-    "ALTER TABLE tasks ADD COLUMN category TEXT NOT NULL DEFAULT ''",
+    R"(
+ALTER TABLE tasks ADD COLUMN category TEXT NOT NULL DEFAULT '';
+ALTER TABLE batches ADD COLUMN settings TEXT;
+ALTER TABLE batches ADD COLUMN label TEXT NOT NULL DEFAULT '';
+ALTER TABLE batches ADD COLUMN stated_system TEXT;
+ALTER TABLE runs ADD COLUMN grade TEXT;
+UPDATE runs SET grade = iif(fault_detail = 'empty patch', 'awaits rerun', 'awaits regrading')
+  WHERE fault_detail IN ('empty patch', 'grading error');
+)",
 };
 
 }  // namespace
@@ -76,8 +97,8 @@ Database::Database(const std::filesystem::path& path, bool create) : path_(path)
     // An absolute path is never taken for a URI or for ":memory:".
     connection_.emplace(
         std::filesystem::absolute(path).string(),
-        SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX | (create ? SQLite::OPEN_CREATE : 0),
-        lock_wait_ms);
+        SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX | (create ? SQLite::OPEN_CREATE : 0));
+    sqlite3_busy_handler(connection_->getHandle(), wait_for_lock, &path_);
   } catch (const SQLite::Exception& error) {
     throw_as_error(error);
   }

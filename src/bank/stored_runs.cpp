@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "bank/database.hpp"
+#include "fewrun/json.hpp"
 
 namespace fewrun::bank {
 namespace {
@@ -18,6 +19,16 @@ namespace {
 /// The values of the `fault` column, indexed by `Fault`.
 constexpr std::array<std::string_view, 4> stored_fault_names{"", "agent", "infrastructure",
                                                              "unknown"};
+
+/// The values of the `grade` column, indexed by `Grade`.
+constexpr std::array<std::string_view, 4> stored_grade_names{"", "awaits regrading", "awaits rerun",
+                                                             "replaces earlier"};
+
+/// The enumerator that is stored under this name, or else the first.
+template <typename Enum>
+Enum stored_enumerator(std::span<const std::string_view> names, std::string_view name) {
+  return static_cast<Enum>((std::ranges::find(names, name) - names.begin()) % names.size());
+}
 
 /// Maps a row id in the bank to the corresponding index in the RunTable.
 using NumberMap = std::unordered_map<std::int64_t, int>;
@@ -74,25 +85,30 @@ NumberMap load_batches(SQLite::Database& connection, RunTable& table) {
   std::unordered_set<std::uint64_t> known;
   for (const Batch& batch : table.batches) known.insert(batch.fingerprint);
   NumberMap numbers{{0, 0}};
-  SQLite::Statement row(connection, "SELECT id, file, benchmark_version, fingerprint FROM batches");
+  SQLite::Statement row(connection,
+                        "SELECT id, file, benchmark_version, fingerprint, settings, label, "
+                        "stated_system FROM batches");
   while (row.executeStep()) {
     const auto fingerprint = static_cast<std::uint64_t>(row.getColumn(3).getInt64());
     if (known.contains(fingerprint)) continue;
     numbers[row.getColumn(0).getInt64()] = static_cast<int>(table.batches.size());
-    table.batches.emplace_back(row.getColumn(1).getString(), row.getColumn(2).getString(),
-                               fingerprint);
+    Batch& batch = table.batches.emplace_back(row.getColumn(1).getString(),
+                                              row.getColumn(2).getString(), fingerprint);
+    const Json settings = Json::parse(row.getColumn(4).getString(), nullptr, false);
+    if (!settings.is_object()) continue;
+    batch.setup = {settings.get<Settings>(), row.getColumn(5).getString()};
+    if (!row.isColumnNull(6)) batch.stated_system = row.getColumn(6).getString();
   }
   return numbers;
 }
 
 RunDetail stored_detail(sqlite3_stmt* row, bool graded) {
-  const auto fault =
-      std::ranges::find(stored_fault_names, raw_text(row, 6)) - stored_fault_names.begin();
-  RunDetail detail{.fault = static_cast<Fault>(fault % stored_fault_names.size()),
+  RunDetail detail{.fault = stored_enumerator<Fault>(stored_fault_names, raw_text(row, 6)),
                    .fault_detail = std::string(raw_text(row, 7)),
                    .counted_as_failure = sqlite3_column_int(row, 8) != 0,
                    .graded = graded,
-                   .path = std::string(raw_text(row, 10))};
+                   .path = std::string(raw_text(row, 10)),
+                   .grade = stored_enumerator<Grade>(stored_grade_names, raw_text(row, 11))};
   if (sqlite3_column_type(row, 9) != SQLITE_NULL) detail.trace = sqlite3_column_int64(row, 9);
   return detail;
 }
@@ -109,7 +125,10 @@ void load_entry(SQLite::Database& connection, const RawStatement& runs,
     const auto batch = numbers.batches.find(sqlite3_column_int64(stored, 2));
     const auto task = numbers.tasks.find(sqlite3_column_int64(stored, 0));
     if (task == numbers.tasks.end()) throw SQLite::Exception("a run has no task", SQLITE_CORRUPT);
-    if (batch == numbers.batches.end()) continue;
+    const bool is_known = batch == numbers.batches.end();
+    table.runs_read += is_known || batch->second != 0 ? 1 : 0;
+    table.runs_in_known_batches += is_known ? 1 : 0;
+    if (is_known) continue;
     RunRow row{.task = task->second,
                .trial = table.trials.number(raw_text(stored, 1)),
                .batch = batch->second,
@@ -189,12 +208,19 @@ void save_descriptions(SQLite::Database& connection, const RunTable& table) {
 }
 
 std::vector<std::int64_t> save_batches(SQLite::Database& connection, const RunTable& table) {
-  SQLite::Statement add(connection, "INSERT OR IGNORE INTO batches VALUES (NULL, ?, ?, ?)");
+  SQLite::Statement add(
+      connection,
+      "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?6) ON CONFLICT DO UPDATE "
+      "SET stated_system = ?6 WHERE stated_system IS NOT ?6");
   SQLite::Statement find(connection, "SELECT id FROM batches WHERE fingerprint = ?");
   std::vector<std::int64_t> ids(1);
   for (const Batch& batch : std::span(table.batches).subspan(1)) {
     const auto fingerprint = static_cast<std::int64_t>(batch.fingerprint);
-    rebind(add, batch.file, batch.benchmark_version, fingerprint).exec();
+    const auto settings =
+        batch.setup.settings.transform([](const Settings& own) { return json_text(own); });
+    rebind(add, batch.file, batch.benchmark_version, fingerprint, settings, batch.setup.label,
+           batch.stated_system)
+        .exec();
     rebind(find, fingerprint).executeStep();
     ids.push_back(find.getColumn(0).getInt64());
   }
@@ -208,13 +234,14 @@ void bind_detail(sqlite3_stmt* statement, const RunDetail& detail) {
   detail.trace ? sqlite3_bind_int64(statement, 11, *detail.trace)
                : sqlite3_bind_null(statement, 11);
   bind_raw_text(statement, 12, detail.path);
+  bind_raw_text(statement, 13, stored_grade_names[static_cast<std::size_t>(detail.grade)]);
 }
 
 void save_entries(SQLite::Database& connection, const RunTable& table) {
   const std::vector<std::int64_t> batch_ids = save_batches(connection, table);
   TaskRows tasks(connection, table);
   const RawStatement add =
-      raw_statement(connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+      raw_statement(connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   SQLite::Statement entry_id(connection,
                              "INSERT INTO entries VALUES (NULL, ?1, ?2) "
                              "ON CONFLICT DO UPDATE SET system = ?2 RETURNING id");
@@ -258,9 +285,10 @@ void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
     const StoredNumbers numbers{load_tasks(connection, table), load_batches(connection, table)};
     const RawStatement runs = raw_statement(
         connection,
-        "SELECT task, trial, batch, score, cost_usd, batch IS NULL OR fault IS NOT NULL OR trace "
-        "IS "
-        "NOT NULL, fault, fault_detail, counted_as_failure, trace, path FROM runs WHERE entry = ?");
+        "SELECT task, trial, batch, score, cost_usd, batch IS NULL OR coalesce(fault, trace, "
+        "grade) "
+        "IS NOT NULL, fault, fault_detail, counted_as_failure, trace, path, grade FROM runs "
+        "WHERE entry = ?");
     for (; more; more = entries.executeStep()) {
       Entry& entry =
           table.entries[{entries.getColumn(1).getString(), entries.getColumn(2).getString()}];

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "cli/program.hpp"
+#include "core/notice.hpp"
 #include "core/resources.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/terminal.hpp"
@@ -65,6 +66,8 @@ void set_options(const CLI::App& parser, const commands::Options& options) {
 }
 
 ExitCode run_and_print(Invocation& invocation) {
+  set_notice_handler(
+      [](std::string_view message) { fmt::println(stderr, "{}", report::printable(message)); });
   invocation.context.progress = report::progress_bar();
   invocation.context.watch_for_interruption = watch_for_signals;
   const commands::Output output = invocation.run();
@@ -116,6 +119,9 @@ ExitCode dispatch(int argc, char** argv) {
 int main(int argc, char** argv) {
   try {
     return static_cast<int>(fewrun::cli::dispatch(argc, argv));
+  } catch (const std::bad_alloc&) {
+    fmt::print(stderr, "fewrun: there is not enough memory for this input\n");
+    return static_cast<int>(fewrun::commands::ExitCode::bad_input);
   } catch (const std::exception& error) {
     fmt::print(stderr, "fewrun: {}\n", fewrun::report::printable(error.what()));
     return static_cast<int>(fewrun::commands::ExitCode::bad_input);

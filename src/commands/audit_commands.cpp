@@ -28,7 +28,7 @@ struct AuditCommand final : Operation {
   Output run(const Context& context) override {
     auditing.seed = context.seed;
     const auto audit_against_runs = [&](const auto& opened) {
-      const LoadedBenchmarks loaded = load_benchmarks(runs.source(context.progress, false));
+      const LoadedBenchmarks loaded = load_benchmarks(runs.source(context, false));
       Audit result = audit(opened, loaded.benchmarks, auditing);
       prepend_warnings(result.warnings, loaded.warnings);
       return result;

@@ -20,7 +20,7 @@ struct ImportCommand final : Operation {
   }
 
   Output run(const Context& context) override {
-    const ImportResult result = import_runs(bank, runs.source(context.progress));
+    const ImportResult result = import_runs(bank, runs.source(context));
     return {report::import_json(result), report::import_text(result)};
   }
 };
@@ -45,10 +45,10 @@ struct ShowCommand final : Operation {
       return {report::proxy_fit_json(summary), report::proxy_fit_text(summary)};
     }
     runs.inputs = {shown};
-    const ShowResult result = shown.calibration || names_calibration(shown.name)
-                                  ? show_calibration(*calibration_of(shown))
-                                  : show_source(runs.source(context.progress),
-                                                {.with_maps = page.wanted(), .seed = context.seed});
+    const ShowResult result =
+        shown.calibration || names_calibration(shown.name)
+            ? show_calibration(*calibration_of(shown))
+            : show_source(runs.source(context), {.with_maps = page.wanted(), .seed = context.seed});
     return page.beside({report::show_json(result), report::show_text(result)},
                        [&] { return report::show_page(result); });
   }

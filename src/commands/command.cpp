@@ -12,6 +12,7 @@ Invocation::Invocation(const Command& command) : operation_(command.make()) {
 Output Invocation::run() {
   Output output;
   with_threads(context.threads, [&] { output = operation_->run(context); });
+  if (context.inputs.files.read > 0) output.json["inputs"] = report::inputs_json(context.inputs);
   return output;
 }
 

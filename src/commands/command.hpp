@@ -9,6 +9,7 @@
 #include "commands/options.hpp"
 #include "fewrun/json.hpp"
 #include "fewrun/parallel.hpp"
+#include "fewrun/sources.hpp"
 
 // The commands, as both the command line and Python call them.
 
@@ -36,6 +37,7 @@ struct Context {
   std::uint64_t seed = 0;
   int threads = 0;
   Progress progress;
+  mutable InputAccount inputs;  ///< What the command has read so far.
   /// Called before paid work starts. The function that it returns says whether the user has since
   /// asked to stop.
   std::function<std::function<bool()>()> watch_for_interruption;

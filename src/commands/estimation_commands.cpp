@@ -7,7 +7,7 @@
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
-#include "harnesses/inputs.hpp"
+#include "harnesses/known_folders.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -36,7 +36,7 @@ struct EstimateCommand final : Operation {
     page.check();
     const auto opened = calibration_of(calibration);
     Session session(opened, target.resolve(*opened, context.seed, results));
-    TargetRuns runs = results.target_runs(*opened, context.progress);
+    TargetRuns runs = results.target_runs(*opened, context);
     const auto is_run_folder = [](const Input& input) {
       return exists(std::filesystem::path(input.name) / run_journal_name);
     };
@@ -84,7 +84,7 @@ struct PlanCommand final : Operation {
     Session session(opened, target.resolve(*opened, context.seed, given));
     const std::vector<std::string> warnings =
         given.inputs.empty() ? unmatched_hints(session)
-                             : tell_runs(session, given.target_runs(*opened, context.progress));
+                             : tell_runs(session, given.target_runs(*opened, context));
     Plan plan = plan_tasks(session, planning);
     prepend_warnings(plan.warnings, warnings);
     return describe(plan);

@@ -4,8 +4,10 @@
 
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
+#include "core/file_io.hpp"
 #include "fewrun/backtest.hpp"
 #include "fewrun/error.hpp"
+#include "fewrun/show.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun::commands {
@@ -26,7 +28,7 @@ struct ReferenceArguments : SourceArguments {
   }
 
   [[nodiscard]] LoadedReferences load(const Context& context) const {
-    return load_references(source(context.progress, !no_traces));
+    return load_references(source(context, !no_traces));
   }
 };
 
@@ -50,7 +52,9 @@ struct FitCommand final : Operation {
         fail("{}: is the source itself; write the calibration elsewhere", name);
       }
     }
-    const LoadedReferences loaded = references.load(context);
+    if (path) require_writable(*path);
+    LoadedReferences loaded = references.load(context);
+    loaded.warnings.append_range(check_references(loaded.references));
     const auto calibration = std::make_shared<Calibration>(
         fit_calibration(loaded.references, method, {.seed = context.seed}));
     calibration->credits = credits;

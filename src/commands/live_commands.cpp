@@ -17,6 +17,7 @@ struct RunCommand final : Operation {
   std::optional<std::string> command;
   std::optional<std::string> harness_arguments;
   LoopArguments loop;
+  SourceArguments reading;
   SessionArguments target;
   RunOptions running;
   bool no_per_dollar = false;
@@ -42,6 +43,7 @@ struct RunCommand final : Operation {
     declare_level(options, running.level);
     page.declare(options);
     loop.declare(options);
+    reading.declare_score_choice(options);
     target.declare_selection(options);
     options.add("--no-per-dollar", no_per_dollar,
                 "Choose by information per task even where costs are known");
@@ -65,8 +67,8 @@ struct RunCommand final : Operation {
     session.max_trials = max_trials.value_or(is_limited ? opened->model->usual_trials() : 1);
 
     report::LiveLine line;
-    running.command = command_or_template();
-    running.loop = loop.resolve(context, line);
+    running.command = command_or_template(*opened);
+    running.loop = loop.resolve(context, reading, line);
     running.on_progress = [&](const RunStep* latest, const live::LoopStatus& status) {
       line.show(report::run_line(latest, status), latest != nullptr ? latest->tasks_run : 0);
     };
@@ -77,7 +79,7 @@ struct RunCommand final : Operation {
                        [&] { return report::run_page(result); });
   }
 
-  [[nodiscard]] live::TaskCommand command_or_template() const {
+  [[nodiscard]] live::TaskCommand command_or_template(const Calibration& opened) const {
     const TargetInfo& known = target.session.target;
     if (command) {
       if (harness_arguments)
@@ -87,7 +89,8 @@ struct RunCommand final : Operation {
     if (known.harness.empty())
       fail("give {}, or {} for a ready template", option_name("cmd"), option_name("harness"));
     return live::harness_command(known.harness, live::split_command(harness_arguments.value_or("")),
-                                 known.model, live::split_command(loop.grade_command));
+                                 known.model, live::split_command(loop.grade_command),
+                                 opened.benchmark);
   }
 };
 
@@ -132,6 +135,7 @@ struct CompareCommand final : Operation {
     options.add("--system-a", a.system, "A, where its results hold several systems", "NAME");
     options.add("--system-b", b.system, "B, where its results hold several systems", "NAME");
     results.declare_benchmark_to_read(options);
+    results.declare_score_choice(options);
     options.add("--errors-as-failures", results.errors_as_failures,
                 "Score 0 for broken runs, and for tasks that a command keeps breaking on");
     options.add("--final", comparing.last_look,
@@ -149,13 +153,14 @@ struct CompareCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check(loop.loop.folder);
+    if (markdown && markdown != "-") require_writable(*markdown, loop.loop.folder);
     const auto opened = calibration_of(calibration);
     if (std::ssize(results.inputs) + (a.command ? 1 : 0) + (b.command ? 1 : 0) != 2) {
       fail("give two systems: results A and B, {0} and B's results, or {0} and {1}",
            option_name("cmd_a"), option_name("cmd_b"));
     }
-    const Contender first = contender(a, 0, context);
-    const Contender second = contender(b, a.command ? 0 : 1, context);
+    const Contender first = contender(a, 0, *opened, context);
+    const Contender second = contender(b, a.command ? 0 : 1, *opened, context);
 
     const SessionOptions limits = choosing.resolve(*opened, context.seed);
     comparing.comparison.per_dollar = limits.per_dollar;
@@ -167,7 +172,7 @@ struct CompareCommand final : Operation {
     comparing.on_progress = [&](const Judgement& latest, const live::LoopStatus& status) {
       line.show(report::compare_line(latest, status), latest.tasks_paired);
     };
-    if (a.command || b.command) comparing.loop = loop.resolve(context, line);
+    if (a.command || b.command) comparing.loop = loop.resolve(context, results, line);
     const CompareResult result = compare(opened, first, second, comparing);
 
     Output output{report::compare_json(result), report::compare_text(result),
@@ -181,13 +186,15 @@ struct CompareCommand final : Operation {
   }
 
   /// The side's command, or else the results at this place among those given.
-  [[nodiscard]] Contender contender(const Side& side, int place, const Context& context) const {
+  [[nodiscard]] Contender contender(const Side& side, int place, const Calibration& opened,
+                                    const Context& context) const {
     if (side.command) return loop.task_command(*side.command, harness);
     SourceArguments own = results;
     own.inputs = {results.inputs[place]};
     own.system = side.system;
+    own.same_system = loop.loop.commands_may_change;
     try {
-      return load_target(own.source(context.progress, false));
+      return own.target_runs(opened, context);
     } catch (const Error& error) {
       throw Error(error.message([&](std::string_view name, std::string_view value) {
         return option_name(name == "system" ? side.system_option : name, value);

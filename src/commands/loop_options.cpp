@@ -49,7 +49,8 @@ void LoopArguments::declare(Options& options) {
       .add("--max-errors", loop.max_errors, "Stop after this many infrastructure errors in a row",
            "N")
       .at_least(1);
-  options.add("--same-system", loop.commands_may_change, "Resume although the command has changed");
+  options.add("--same-system", loop.commands_may_change,
+              "Resume although the command has changed, and pool results whose settings differ");
   options.add("--executor", executor, "Where commands run", "NAME").one_of({"local", "ray"});
   options.add("--ray-address", ray_address,
               "Ray's dashboard (default: $RAY_ADDRESS, or http://127.0.0.1:8265)", "URL");
@@ -59,11 +60,14 @@ void LoopArguments::declare(Options& options) {
       .of_kind(Kind::json);
 }
 
-live::LoopOptions LoopArguments::resolve(const Context& context, report::LiveLine& line) const {
+live::LoopOptions LoopArguments::resolve(const Context& context, const SourceArguments& reading,
+                                         report::LiveLine& line) const {
   live::LoopOptions resolved = loop;
   resolved.interrupted = context.watch_for_interruption();
   resolved.executor = executor_of(*this);
   resolved.scoring.timeouts_are_errors = on_timeout == "error";
+  resolved.scoring.columns = reading.columns;
+  resolved.scoring.metrics = reading.metrics;
   resolved.on_error = [&line](const std::string& message) { line.note(message); };
   return resolved;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "commands/command.hpp"
+#include "commands/shared_options.hpp"
 #include "fewrun/live.hpp"
 #include "report/live.hpp"
 
@@ -24,7 +25,8 @@ struct LoopArguments {
   void declare(Options& options);
 
   /// From then on the front end watches for an interruption, and errors are noted on `line`.
-  [[nodiscard]] live::LoopOptions resolve(const Context& context, report::LiveLine& line) const;
+  [[nodiscard]] live::LoopOptions resolve(const Context& context, const SourceArguments& reading,
+                                          report::LiveLine& line) const;
 
   /// The template `run`, followed by the grader.
   [[nodiscard]] live::TaskCommand task_command(std::string_view run, std::string harness) const;

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "commands/shared_options.hpp"
+#include "core/file_io.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/proxy.hpp"
 
@@ -30,13 +31,14 @@ struct ProxyTableArguments {
                 "Table of each benchmark's capability and role (source or target)", "FILE");
     runs.declare_systems(options);
     runs.declare_errors_as_failures(options);
+    runs.declare_reading(options);
   }
 
   ProxyTable load(const Context& context) {
     table.seed = context.seed;
     if (InMemoryInputs in_memory; notes)
       table.notes = read_benchmark_notes(notes->add_to(in_memory), in_memory);
-    const LoadedBenchmarks loaded = load_benchmarks(runs.source(context.progress, false));
+    const LoadedBenchmarks loaded = load_benchmarks(runs.source(context, false));
     ProxyTable made = make_proxy_table(loaded.benchmarks, table);
     prepend_warnings(made.warnings, loaded.warnings);
     return made;
@@ -81,6 +83,7 @@ struct ProxyFitCommand final : Operation {
     if (path && is_regular_file(*path) && file_size(*path) > 0 && !names_proxy_calibration(*path)) {
       fail("{}: exists and is not a proxy calibration, so it is not overwritten", path->string());
     }
+    if (path) require_writable(*path);
     fitting.seed = context.seed;
     const auto calibration =
         std::make_shared<ProxyCalibration>(fit_proxy(table.load(context), fitting));
@@ -132,12 +135,13 @@ struct ProxyEstimateCommand final : Operation {
     declare_proxy_estimate(options, estimating);
     results.declare_system(options);
     results.declare_errors_as_failures(options);
+    results.declare_reading(options);
   }
 
   Output run(const Context& context) override {
     const auto opened = proxy_calibration_of(calibration);
-    const ProxyEstimate estimate = estimate_by_proxy(
-        *opened, load_target(results.source(context.progress, false)), estimating);
+    const ProxyEstimate estimate =
+        estimate_by_proxy(*opened, load_target(results.source(context, false)), estimating);
     return {report::proxy_estimate_json(estimate), report::proxy_estimate_text(estimate)};
   }
 };
@@ -154,11 +158,12 @@ struct ProxyScreenCommand final : Operation {
     declare_proxy_estimate(options, screening.estimate);
     options.add("--above", screening.above,
                 "Keep those that may reach this score, not those that may be best", "FRACTION");
+    results.declare_reading(options);
   }
 
   Output run(const Context& context) override {
     const auto opened = proxy_calibration_of(calibration);
-    const LoadedBenchmarks loaded = load_benchmarks(results.source(context.progress, false));
+    const LoadedBenchmarks loaded = load_benchmarks(results.source(context, false));
     screening.seed = context.seed;
     ProxyScreen screen = screen_by_proxy(*opened, loaded.benchmarks, screening);
     prepend_warnings(screen.warnings, loaded.warnings);

@@ -1,9 +1,5 @@
 #include "commands/report_file.hpp"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 #include <fstream>
 
 #include "core/file_io.hpp"
@@ -22,11 +18,6 @@ bool is_replaceable_by_page(const std::filesystem::path& path) {
   return first_word == "<!doctype";
 }
 
-/// With a final separator, so that "out" equals "out/".
-std::filesystem::path comparable_folder(const std::filesystem::path& folder) {
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(folder)) / "";
-}
-
 }  // namespace
 
 void ReportFile::declare(Options& options) {
@@ -37,20 +28,10 @@ void ReportFile::check(const std::filesystem::path& new_folder) const {
   if (!wanted()) return;
   const std::filesystem::path& path = *path_;
   if (path.empty()) fail("{} needs the name of a file", option_name("report"));
-  if (std::filesystem::exists(path)) {
-    if (!std::filesystem::is_regular_file(path)) {
-      fail("{}: cannot be written: it is not an ordinary file", path.string());
-    }
-    if (!is_replaceable_by_page(path)) {
-      fail("{}: is not an HTML page, and {} would overwrite it", path.string(),
-           option_name("report"));
-    }
-  }
-  const auto folder = comparable_folder(std::filesystem::absolute(path).parent_path());
-  const bool made_by_command = !new_folder.empty() && !std::filesystem::exists(folder) &&
-                               folder == comparable_folder(new_folder);
-  if (!made_by_command && access(folder.c_str(), W_OK | X_OK) != 0) {
-    fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
+  require_writable(path, new_folder);
+  if (std::filesystem::exists(path) && !is_replaceable_by_page(path)) {
+    fail("{}: is not an HTML page, and {} would overwrite it", path.string(),
+         option_name("report"));
   }
 }
 

@@ -43,6 +43,18 @@ std::string target_name_for(const Input& prior, const SourceArguments& results) 
   return load_target(results.source({}, false)).system.name;
 }
 
+/// Corrects the account for the runs that were read and are not among those kept.
+void ignore_others(std::span<const Run> read, std::span<const Run> kept, InputCounts& counts) {
+  const auto move_to_ignored = [&](long& count, bool (*is_counted)(const Run&)) {
+    const long others =
+        std::ranges::count_if(read, is_counted) - std::ranges::count_if(kept, is_counted);
+    count -= others;
+    counts.ignored += others;
+  };
+  move_to_ignored(counts.used, [](const Run& run) { return run.score.has_value(); });
+  move_to_ignored(counts.broken, [](const Run& run) { return run.fault == Fault::infrastructure; });
+}
+
 }  // namespace
 
 void SourceArguments::declare_for_references(Options& options) {
@@ -52,12 +64,29 @@ void SourceArguments::declare_for_references(Options& options) {
   options.add("--tasks", tasks, "The benchmark's task ids, with texts and categories if known",
               "FILE");
   declare_errors_as_failures(options);
+  declare_reading(options);
 }
 
 void SourceArguments::declare_for_target(Options& options) {
   declare_benchmark_to_read(options);
   declare_system(options);
   declare_errors_as_failures(options);
+  declare_reading(options);
+}
+
+void SourceArguments::declare_reading(Options& options) {
+  declare_score_choice(options);
+  options.add("--same-system", same_system,
+              "Pool runs as one system's although their settings or files differ");
+}
+
+void SourceArguments::declare_score_choice(Options& options) {
+  options.add("--column", columns, "The heading that holds a field, such as score=verdict",
+              "FIELD=HEADING");
+  options
+      .add("--metric", metrics, "The scorer, reward, filter, reducer or part of a score to read",
+           "NAME")
+      .comma_separated();
 }
 
 void SourceArguments::declare_benchmark_to_read(Options& options) {
@@ -79,12 +108,16 @@ void SourceArguments::declare_errors_as_failures(Options& options) {
               "Score 0 for runs that the infrastructure broke");
 }
 
-Source SourceArguments::source(const Progress& progress, bool with_traces) const {
+Source SourceArguments::source(const Context& context, bool with_traces) const {
   Source source{.benchmark = benchmark,
                 .system = system,
                 .errors_as_failures = errors_as_failures,
                 .with_traces = with_traces,
-                .progress = progress};
+                .progress = context.progress,
+                .columns = columns,
+                .metrics = metrics,
+                .same_system = same_system,
+                .account = &context.inputs};
   for (const Input& input : inputs) source.paths.push_back(input.add_to(source.in_memory));
   source.systems_file = systems.add_to(source.in_memory);
   source.tasks_file = tasks.add_to(source.in_memory);
@@ -92,12 +125,14 @@ Source SourceArguments::source(const Progress& progress, bool with_traces) const
 }
 
 TargetRuns SourceArguments::target_runs(const Calibration& calibration,
-                                        const Progress& progress) const {
-  Source results = source(progress, !calibration.model->spaces().empty());
+                                        const Context& context) const {
+  Source results = source(context, !calibration.model->spaces().empty());
   results.task_ids = calibration.task_ids();
-  TargetRuns target = load_target(results);
+  const TargetRuns target = load_target(results);
   try {
-    return on_calibrated_benchmark(std::move(target), calibration);
+    TargetRuns own = on_calibrated_benchmark(target, calibration);
+    ignore_others(target.runs, own.runs, context.inputs.runs);
+    return own;
   } catch (const Error& error) {
     fail("{}: {}", fmt::join(inputs | std::views::transform(&Input::name), ", "),
          cause_text(error));

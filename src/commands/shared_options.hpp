@@ -21,20 +21,27 @@ struct SourceArguments {
   Input systems;
   Input tasks;
   bool errors_as_failures = false;
+  std::vector<std::string> columns;
+  std::vector<std::string> metrics;
+  bool same_system = false;
 
-  /// --benchmark, --systems, --tasks and --errors-as-failures.
+  /// --benchmark, --systems, --tasks, --errors-as-failures and those of `declare_reading`.
   void declare_for_references(Options& options);
-  /// --benchmark, --system and --errors-as-failures.
+  /// --benchmark, --system, --errors-as-failures and those of `declare_reading`.
   void declare_for_target(Options& options);
+  /// --same-system, and those of `declare_score_choice`.
+  void declare_reading(Options& options);
+  /// --column and --metric.
+  void declare_score_choice(Options& options);
   void declare_benchmark_to_read(Options& options);
   void declare_system(Options& options);
   void declare_systems(Options& options);
   void declare_errors_as_failures(Options& options);
 
-  [[nodiscard]] Source source(const Progress& progress, bool with_traces = true) const;
+  [[nodiscard]] Source source(const Context& context, bool with_traces = true) const;
   /// One system's runs on the calibration's benchmark, with traces only if it can use them.
   [[nodiscard]] TargetRuns target_runs(const Calibration& calibration,
-                                       const Progress& progress) const;
+                                       const Context& context) const;
 };
 
 /// --prior and --prior-benchmark.

@@ -33,7 +33,7 @@ struct TraceArguments {
   /// Imports into --bank if that is given, and returns the bank to work on.
   std::filesystem::path prepare_bank(const Context& context) {
     if (bank_path) {
-      import_warnings = import_runs(*bank_path, runs.source(context.progress)).warnings;
+      import_warnings = import_runs(*bank_path, runs.source(context)).warnings;
       return *bank_path;
     }
     if (runs.inputs.empty()) fail("no bank was given");

@@ -6,6 +6,7 @@
 
 #include "compare/comparison.hpp"
 #include "core/names.hpp"
+#include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
 #include "live/loop.hpp"
@@ -100,16 +101,20 @@ void withhold_verdict(Judgement& judgement) {
 }
 
 /// A missing score may be the system's own crash, so the verdict is withheld unless it also holds
-/// with those tasks scored 0.
+/// with those tasks scored 0. If they are more than a few, the interval covers that reading too.
 void require_verdict_with_crashes(const Comparison& with_crashes, bool last_look,
                                   CompareResult& result) {
   Judgement& judgement = result.judgement;
-  if (judgement.verdict == Verdict::undecided) return;
+  const bool are_many = result.a.with_unscored_failed() || result.b.with_unscored_failed();
+  if (judgement.verdict == Verdict::undecided && !are_many) return;
   const Judgement harsher = with_crashes.judge(last_look);
-  if (harsher.verdict == judgement.verdict) return;
-  withhold_verdict(judgement);
+  const bool overturns =
+      judgement.verdict != Verdict::undecided && harsher.verdict != judgement.verdict;
+  if (!overturns && !are_many) return;
   judgement.low = std::min(judgement.low, harsher.low);
   judgement.high = std::max(judgement.high, harsher.high);
+  if (!overturns) return;
+  withhold_verdict(judgement);
   result.warnings.push_back(
       fmt::format("there is no verdict, since with the unscored tasks as failures it would be '{}'",
                   verdict_name(harsher.verdict)));
@@ -239,6 +244,10 @@ CompareResult compare(const std::shared_ptr<const Calibration>& calibration, con
     compare_live(contenders, options, comparison, result);
   } else {
     compare_results(options, comparison, result);
+  }
+  for (const int side : {0, 1}) {
+    if (const auto warning = nothing_passed(session_of(result, side)))
+      result.warnings.push_back(fmt::format("{}: {}", side_names[side], *warning));
   }
   for (const PairedScore& pair : comparison.pairs()) {
     if (pair.difference == 0) continue;

@@ -23,11 +23,26 @@ std::string read_file(const std::filesystem::path& path) {
   return std::move(content).str();
 }
 
-void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
+void require_writable(const std::filesystem::path& path, const std::filesystem::path& new_folder) {
+  // With a final separator, so that "out" equals "out/".
+  const auto comparable = [](const std::filesystem::path& folder) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(folder)) / "";
+  };
+  if (path.empty()) fail("the name of the file to write is empty");
   // Renaming over a device or a pipe would replace it.
   if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
     fail("{}: cannot be written: it is not an ordinary file", path.string());
   }
+  const auto folder = comparable(comparable(path).parent_path().parent_path());
+  const bool made_by_command =
+      !new_folder.empty() && !std::filesystem::exists(folder) && folder == comparable(new_folder);
+  if (!made_by_command && access(folder.c_str(), W_OK | X_OK) != 0) {
+    fail("{}: cannot be written: {}", path.string(), std::strerror(errno));
+  }
+}
+
+void write_file_atomically(const std::filesystem::path& path, std::string_view content) {
+  require_writable(path);
   static std::atomic<int> writes = 0;
   const std::filesystem::path target =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path));

@@ -66,6 +66,25 @@ std::string normalized_name(std::string_view name) {
   return form;
 }
 
+std::vector<std::string> name_words(std::string_view name) {
+  std::vector<std::string> words;
+  for (unsigned char before = ' '; const unsigned char letter : name) {
+    const auto in_word = [](unsigned char byte) { return byte >= 0x80 || std::isalnum(byte); };
+    if (in_word(letter)) {
+      if (!in_word(before) || (std::islower(before) && std::isupper(letter))) words.emplace_back();
+      words.back() += static_cast<char>(std::tolower(letter));
+    }
+    before = letter;
+  }
+  return words;
+}
+
+std::string_view without_zero_decimal(std::string_view id) {
+  const bool is_whole =
+      id.size() > 2 && id.ends_with(".0") && id.find_first_not_of("0123456789") == id.size() - 2;
+  return is_whole ? id.substr(0, id.size() - 2) : id;
+}
+
 NameMatch match_names(std::string_view first, std::string_view second) {
   if (first == second) return NameMatch::exact;
   if (normalized_name(first) == normalized_name(second)) return NameMatch::normalized;

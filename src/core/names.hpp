@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // How the names of benchmarks, systems, formats and headings are compared, and listed in messages.
 
@@ -51,6 +52,13 @@ const std::ranges::range_value_t<Items>* find_named(const Items& items, std::str
   }
   return found;
 }
+
+/// The name's words in lower case. Punctuation parts them, and so does a capital after a small
+/// letter: "extra.apiKey" gives "extra", "api" and "key".
+std::vector<std::string> name_words(std::string_view name);
+
+/// "3" for "3.0", as spreadsheets and pandas write a whole number. Any other id is unchanged.
+std::string_view without_zero_decimal(std::string_view id);
 
 /// The name within the fewest edits of `wanted`, for "did you mean"; empty if there are none.
 std::string closest_name(std::string_view wanted, std::span<const std::string> names);

@@ -35,6 +35,35 @@ void RunTable::set_detail(RunRow& row, RunDetail detail) {
   }
 }
 
+RunRow RunTable::row_of(const Run& run) {
+  const bool has_cost = run.cost_usd && std::isfinite(*run.cost_usd) && *run.cost_usd >= 0;
+  const bool has_failed = run.fault == Fault::agent || run.fault == Fault::unknown;
+  RunRow row{.task = tasks.number(run.task),
+             .trial = trials.number(run.trial),
+             .score = run.score.value_or(has_failed ? 0 : not_stated),
+             .cost_usd = has_cost ? *run.cost_usd : not_stated};
+  if (run.fault != Fault::none || run.grade != Grade::settled) {
+    set_detail(row, {.fault = run.fault, .fault_detail = run.fault_detail, .grade = run.grade});
+  }
+  return row;
+}
+
+Run RunTable::run_of(const RunRow& row) const {
+  const RunDetail& own = detail(row);
+  const Batch& batch = batches[row.batch];
+  Run run{.task = tasks[row.task],
+          .trial = trials[row.trial],
+          .benchmark_version = batch.benchmark_version,
+          .score = score(row),
+          .fault_detail = own.fault_detail,
+          .grade = own.grade,
+          .batch = batch.fingerprint};
+  if (!std::isnan(row.cost_usd)) run.cost_usd = row.cost_usd;
+  if (is_broken(row) || (run.score && !own.counted_as_failure)) run.fault = own.fault;
+  if (batch.stated_system) run.settings = settings_text(*batch.setup.settings);
+  return run;
+}
+
 std::optional<double> RunTable::score(const RunRow& row) const {
   if (row.detail != 0 && detail(row).fault == Fault::infrastructure) {
     return detail(row).counted_as_failure ? std::optional(0.0) : std::nullopt;

@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/setup.hpp"
 #include "core/trace.hpp"
 #include "fewrun/runs.hpp"
 
@@ -71,6 +72,7 @@ struct RunDetail {
   /// For an ungraded run, the last parts of its file's path. They are kept so that the run can be
   /// matched to a graded one that is imported later.
   std::string path;
+  Grade grade = Grade::settled;
 
   bool operator==(const RunDetail&) const = default;
 };
@@ -81,6 +83,11 @@ struct Batch {
   std::string benchmark_version;
   std::uint64_t fingerprint = 0;  ///< A hash of the runs that ignores their order.
   std::filesystem::path path;     ///< Empty for a batch that came from a bank.
+  Setup setup;
+  /// The system's name before its settings were added to it. Unset if the name is the user's own,
+  /// or must be kept for another reason.
+  std::optional<std::string> stated_system;
+  long copies = 0;  ///< How many of its rows were dropped as copies since it was read.
 };
 
 struct EntryKey {
@@ -107,9 +114,17 @@ struct RunTable {
   std::map<std::string, SystemInfo> systems;
   /// By benchmark and id: the tasks that were listed or described, whether run or not.
   std::map<std::string, std::map<std::string, TaskInfo>> listed_tasks;
+  /// How many graded runs were read, and how many of those were in a batch that it had already.
+  long runs_read = 0;
+  long runs_in_known_batches = 0;
 
   [[nodiscard]] const RunDetail& detail(const RunRow& row) const { return details[row.detail]; }
   void set_detail(RunRow& row, RunDetail detail);
+
+  /// Interns the run's task, trial and fault. A fault of the agent's, or an unclear one, scores 0.
+  RunRow row_of(const Run& run);
+  /// The inverse, without the names of the system and the benchmark.
+  [[nodiscard]] Run run_of(const RunRow& row) const;
 
   /// Unset for a broken or ungraded run.
   [[nodiscard]] std::optional<double> score(const RunRow& row) const;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "core/names.hpp"
 #include "estimation/run_checks.hpp"
@@ -33,18 +32,15 @@ void place_among_references(const Calibration& calibration, EstimateResult& resu
 }
 
 void tally_spending_and_faults(const Session& session, EstimateResult& result) {
-  std::set<std::string> broken;
   for (const Run& run : session.runs()) {
     result.runs += run.score ? 1 : 0;
     result.unclear_failures += run.fault == Fault::unknown && run.score ? 1 : 0;
     if (run.cost_usd) result.spent_usd = result.spent_usd.value_or(0) + *run.cost_usd;
     result.runs_without_cost += run.cost_usd ? 0 : 1;
-    if (!run.score && run.fault == Fault::infrastructure) broken.insert(run.task);
   }
-  for (const Run& run : session.runs()) {
-    if (run.score) broken.erase(run.task);
+  for (const int task : session.unscored_tasks()) {
+    result.rerun.push_back(session.calibration().tasks[task].id);
   }
-  result.rerun.assign(broken.begin(), broken.end());
   if (const std::vector<double> costs = expected_costs(session); !costs.empty()) {
     result.full_cost_usd = std::reduce(costs.begin(), costs.end());
   }
@@ -94,6 +90,9 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
 
   std::vector<std::string>& warnings = result.estimate.warnings;
   if (auto warning = clustered_tasks(session); warning && !guaranteed) warnings.push_back(*warning);
+  if (auto warning = nothing_passed(session)) warnings.push_back(*warning);
+  if (const auto failed = session.with_unscored_failed())
+    result.with_unscored_failed = failed->estimate(level);
   if (result.method == "irt") {
     warnings.emplace_back(
         "the interval of 'irt' is not calibrated and is often too narrow; that of 'auto' is");

@@ -95,6 +95,17 @@ std::optional<std::string> clustered_tasks(const Session& session) {
   return std::nullopt;
 }
 
+std::optional<std::string> nothing_passed(const Session& session) {
+  constexpr int fewest_tasks = 3;
+  const auto scores = [](const Run& run) { return run.score > 0; };
+  if (session.tasks_run() < fewest_tasks || std::ranges::any_of(session.runs(), scores))
+    return std::nullopt;
+  return fmt::format(
+      "nothing passed on any of the {}, so the set-up may be broken; read a run's log before you "
+      "trust this score",
+      counted(session.tasks_run(), "task"));
+}
+
 std::optional<std::string> missing_vectors(const Session& session) {
   for (const VectorSpace& space : session.calibration().model->spaces()) {
     const auto has_vector = [&](const Run& run) {

@@ -31,6 +31,9 @@ std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration&
 /// A warning where the tasks run are bunched together, such as all from one repository.
 std::optional<std::string> clustered_tasks(const Session& session);
 
+/// A warning where several tasks were run and every one scored 0.
+std::optional<std::string> nothing_passed(const Session& session);
+
 /// A warning where the calibration learnt from traces, but no run brings such vectors.
 std::optional<std::string> missing_vectors(const Session& session);
 

@@ -1,7 +1,6 @@
 #include "fewrun/estimate.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 #include <tuple>
@@ -10,6 +9,7 @@
 #include "core/run_table.hpp"
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
+#include "reconcile/later_runs.hpp"
 
 namespace fewrun {
 namespace {
@@ -41,82 +41,59 @@ std::set<std::string> names_of_benchmark(std::span<const Run> runs,
        option_name("benchmark"));
 }
 
-bool may_be_one_run(const Run& first, const Run& second) {
-  return first.trial.empty() || second.trial.empty() || first.trial == second.trial;
-}
-
-bool scored_alike(const Run& first, const Run& second) {
-  return first.score.has_value() == second.score.has_value() &&
-         std::abs(first.score.value_or(0) - second.score.value_or(0)) < 1e-6;
-}
-
-/// For each run, the run in the session that it duplicates, or null. If any run contradicts a score
-/// in the session, all are taken for new trials and every entry is null; a bank does the same.
-std::vector<const Run*> told_originals(const Session& session, std::span<const Run> runs,
-                                       std::vector<std::string>& warnings) {
+/// Removes the runs that the session has been told, and revises those that they change.
+void drop_told_runs(Session& session, TargetRuns& target) {
   const Calibration& calibration = session.calibration();
-  std::map<std::string_view, std::vector<const Run*>> unpaired;
-  for (const Run& told : session.runs()) unpaired[told.task].push_back(&told);
-  const auto told_on_same_task = [&](const Run& run) -> auto& {
-    return unpaired[calibration.tasks[calibration.task_index(run.task)].id];
-  };
-  std::vector<const Run*> originals(runs.size());
-  for (std::size_t at = 0; at < runs.size(); ++at) {
-    auto& told = told_on_same_task(runs[at]);
-    const auto found = std::ranges::find_if(told, [&](const Run* other) {
-      return may_be_one_run(runs[at], *other) && scored_alike(runs[at], *other);
-    });
-    if (found == told.end()) continue;
-    originals[at] = *found;
-    told.erase(found);
+  for (Run& run : target.runs) run.task = calibration.tasks[calibration.task_index(run.task)].id;
+  if (session.runs().empty()) return;
+  const LaterRuns later = reconcile_later_runs(session.runs(), target.runs);
+  std::set<std::string_view> scored;
+  for (const Run& told : session.runs()) {
+    if (told.score) scored.insert(told.task);
   }
-  for (std::size_t at = 0; at < runs.size(); ++at) {
-    const auto disagrees = [&](const Run* other) {
-      return other->score && may_be_one_run(runs[at], *other);
-    };
-    if (originals[at] == nullptr && runs[at].score &&
-        std::ranges::any_of(told_on_same_task(runs[at]), disagrees)) {
-      warnings.push_back(
-          fmt::format("'{}' had another score before, so all of these results count as reruns; to "
-                      "correct a score, start a new session",
-                      runs[at].task));
-      return std::vector<const Run*>(runs.size());
-    }
-  }
-  // Two infrastructure errors on one task cannot be told apart. One counts as a duplicate only if
-  // these results repeat every run in the session.
-  const bool repeats_whole_session =
-      std::ranges::all_of(unpaired, [](const auto& told) { return told.second.empty(); });
-  for (const Run*& original : originals) {
-    if (!repeats_whole_session && original != nullptr && original->fault == Fault::infrastructure)
-      original = nullptr;
-  }
-  return originals;
-}
-
-/// Removes the runs that the session has already been told, but keeps any trace vectors it lacks.
-void drop_repeated_runs(const Session& session, TargetRuns& target) {
-  const std::vector<const Run*> originals = told_originals(session, target.runs, target.warnings);
   std::vector<Run> fresh;
-  for (std::size_t at = 0; at < originals.size(); ++at) {
+  std::string rerun_task;
+  for (std::size_t at = 0; at < target.runs.size(); ++at) {
     Run& run = target.runs[at];
-    if (originals[at] == nullptr) {
-      fresh.push_back(std::move(run));
-    } else if (originals[at]->vectors.empty() && !run.vectors.empty()) {
-      fresh.push_back({.task = run.task, .vectors = std::move(run.vectors)});
-    }
+    // Two errors on one task look alike. If the task was asked for again, this is the second.
+    const bool broke_again =
+        run.fault == Fault::infrastructure &&
+        std::ranges::contains(session.pending(), calibration.task_index(run.task));
+    if (later.is_copy[at] && !broke_again) continue;
+    if (run.score && run.trial.empty() && scored.contains(run.task)) rerun_task = run.task;
+    fresh.push_back(std::move(run));
   }
-  if (const long told = std::ssize(originals) - std::ranges::count(originals, nullptr); told > 0) {
+  if (const long told = std::ssize(target.runs) - std::ssize(fresh); told > 0) {
     target.warnings.push_back(fmt::format(
         "{} told before: each counts once. Give true reruns a trial column", counted(told, "run")));
   }
+  if (!rerun_task.empty()) {
+    target.warnings.push_back(fmt::format(
+        "'{}' had a score before, and these results are no copy of that, so they count as "
+        "reruns; to correct a score, start a new session",
+        rerun_task));
+  }
+  session.revise(later.revised);
   target.runs = std::move(fresh);
 }
 
-void require_same_system(const Session& session, const std::string& system) {
+void require_same_system(const Session& session, const TargetRuns& target) {
+  const auto differ = [](const std::string& one, const std::string& other) {
+    return !one.empty() && !other.empty() && one != other;
+  };
+  const auto stated = std::ranges::find_if(
+      target.runs, [](const Run& run) { return run.score && !run.settings.empty(); });
   for (const Run& told : session.runs()) {
-    if (system.empty() || told.system.empty() || told.system == system) continue;
-    fail("the results are of {}, but the earlier runs are of {}", system, told.system);
+    if (differ(told.system, target.system.name)) {
+      fail("the results are of {}, but the earlier runs are of {}", target.system.name,
+           told.system);
+    }
+    if (stated != target.runs.end() && told.score && differ(told.settings, stated->settings)) {
+      fail(
+          "the results have the settings {}, but the earlier runs {}; give {} if that is one "
+          "system",
+          stated->settings, told.settings, option_name("same_system"));
+    }
   }
 }
 
@@ -138,8 +115,8 @@ TargetRuns on_calibrated_benchmark(TargetRuns target, const Calibration& calibra
 std::vector<std::string> tell_runs(Session& session, const TargetRuns& target) {
   const Calibration& calibration = session.calibration();
   TargetRuns own = on_calibrated_benchmark(target, calibration);
-  require_same_system(session, own.system.name);
-  drop_repeated_runs(session, own);
+  require_same_system(session, own);
+  drop_told_runs(session, own);
 
   std::vector<std::string> warnings = unmatched_hints(session);
   warnings.append_range(own.warnings);

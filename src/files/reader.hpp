@@ -3,14 +3,18 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "core/setup.hpp"
 #include "core/trace.hpp"
 #include "fewrun/runs.hpp"
+#include "files/metric_choice.hpp"
+#include "files/tables/column_choices.hpp"
 
 namespace fewrun {
 
@@ -43,6 +47,17 @@ struct Origin {
   std::filesystem::path root;  ///< The path that the user gave, in the same form.
   /// The name of the enclosing folder with runs.csv and systems.csv, if any.
   std::string data_set;
+  std::size_t file = 0;  ///< The file's number, in the order read.
+  Setup setup;
+};
+
+/// What the caller asks for or knows, which readers follow where a file leaves a choice.
+struct ReadRequest {
+  ColumnChoices columns;
+  MetricChoice metrics;
+  std::string benchmark;
+  /// The benchmark's tasks, as far as the caller or a table of tasks has listed them.
+  std::set<std::string, std::less<>> task_ids;
 };
 
 class Records;
@@ -60,6 +75,10 @@ class Pending {
 /// them.
 class Records {
  public:
+  ReadRequest request;
+  long runs_without_outcome = 0;        ///< Rows that a reader skipped as not run or not graded.
+  std::set<std::size_t> damaged_files;  ///< By `Origin::file`.
+
   virtual ~Records() = default;
 
   /// A graded run, or one that the infrastructure broke.
@@ -74,11 +93,23 @@ class Records {
   virtual void list_system(SystemInfo system) { add_system(std::move(system)); }
   virtual void add_task(std::string_view benchmark, TaskInfo task) = 0;
   virtual void warn(std::string message) = 0;
+  /// Warns that the file, or a part of it, cannot be read, where no outcome is lost by that.
+  void warn_of_damage(std::string message) {
+    damaged_files.insert(origin_->file);
+    warn(std::move(message));
+  }
 
   /// The file being read. A reader that defers records must save this and restore it before adding
   /// them, because duplicates, reruns and a run's trace are identified by their source files.
   [[nodiscard]] const std::shared_ptr<const Origin>& origin() const { return origin_; }
   void set_origin(std::shared_ptr<const Origin> origin) { origin_ = std::move(origin); }
+  /// Says how the runs that follow, from this file, were made.
+  void state_setup(Setup setup) {
+    if (setup == origin_->setup) return;
+    auto stated = std::make_shared<Origin>(*origin_);
+    stated->setup = std::move(setup);
+    origin_ = std::move(stated);
+  }
 
   /// This object's single instance of `State`, a subclass of Pending, created on first use.
   template <typename State>
@@ -103,7 +134,7 @@ struct Reader {
   /// Decides from `path()` and `head()` alone. The first reader that recognises a file reads it.
   bool (*recognises)(const InputFile& file);
   /// Throws Error, naming file and place, where outcomes cannot be read. An unreadable trace only
-  /// causes a warning.
+  /// causes a warning. Null for files that are known to hold no results.
   void (*read)(InputFile& file, Records& records);
 };
 

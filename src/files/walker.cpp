@@ -5,8 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/algorithm/string/classification.hpp>
-#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <cerrno>
 #include <cstdio>
@@ -18,6 +16,7 @@
 #include <vector>
 
 #include "fewrun/error.hpp"
+#include "files/file_in_memory.hpp"
 #include "files/streamed_file.hpp"
 
 namespace fewrun {
@@ -29,6 +28,9 @@ using namespace std::string_view_literals;
 constexpr int max_packing_depth = 8;
 constexpr std::uintmax_t max_expansion_ratio = 2000;
 constexpr std::uintmax_t expansion_allowance_bytes = 256U << 20U;
+/// A file that unpacks past both of these is measured whole before any more of it is parsed.
+constexpr std::uintmax_t suspect_ratio = 100;
+constexpr std::uintmax_t suspect_bytes = 4U << 20U;
 
 enum class Packing { none, compressed, tar, zip };
 
@@ -94,6 +96,9 @@ class Unpacker {
     check(archive_read_open(reader, this, nullptr, &Unpacker::pull, nullptr));
   }
 
+  /// libarchive undoes any number of layers of compression at once.
+  [[nodiscard]] int layers() const { return std::max(archive_filter_count(reader_.get()) - 1, 1); }
+
   /// Returns null after the last member.
   archive_entry* next_member() {
     archive_entry* member = nullptr;
@@ -131,7 +136,8 @@ class Unpacker {
   std::unique_ptr<archive, int (*)(archive*)> reader_{archive_read_new(), archive_read_free};
 };
 
-/// Walks one file on disk, and whatever is packed inside it.
+/// Walks one file on disk, and whatever is packed inside it. Without a visitor it only unpacks,
+/// which finds a file that is over the limit in little time and no memory.
 class PackedWalk {
  public:
   PackedWalk(const fs::path& path, const FileVisitor& visit) : path_(path), visit_(visit) {}
@@ -157,19 +163,23 @@ class PackedWalk {
     const bool may_open = named || named_like_archive(file.path());
     const Packing packing = may_open ? packing_of(file.head()) : Packing::none;
     if (packing == Packing::none || has_suffix(file.path(), {".xlsx", ".ods"})) {
-      visit_(file, named);
+      if (visit_) return visit_(file, named);
+      while (!file.next_block().empty()) {
+      }
       return;
     }
-    if (depth == max_packing_depth) {
-      fail("{}: is over the limit of {} layers of archives and compression", file.name(), depth);
-    }
     Unpacker unpacker(file, packing, depth == 0 && fs::is_regular_file(path_) ? path_ : "");
+    depth += unpacker.layers();
+    if (depth > max_packing_depth) {
+      fail("{}: is over the limit of {} layers of archives and compression", file.name(),
+           max_packing_depth);
+    }
     if (packing == Packing::compressed) {
       const bool empty = unpacker.next_member() == nullptr;
       StreamedFile plain(
           file.name(), uncompressed_path(file.path()),
           empty ? [](char*, std::size_t) { return 0UZ; } : size_limited_source(unpacker));
-      enter(plain, named, depth + 1);
+      enter(plain, named, depth);
       return;
     }
     while (archive_entry* member = unpacker.next_member()) {
@@ -190,7 +200,7 @@ class PackedWalk {
     if (std::ranges::any_of(inside, is_clutter)) return;
     StreamedFile file(parent.name() + ":" + inside.string(), parent.path() / inside,
                       size_limited_source(unpacker));
-    enter(file, false, depth + 1);
+    enter(file, false, depth);
   }
 
   ByteSource size_limited_source(Unpacker& unpacker) {
@@ -201,6 +211,10 @@ class PackedWalk {
         fail("{}: is over the limit of unpacking to {} times its size", path_.string(),
              max_expansion_ratio);
       }
+      if (visit_ && unpacked_bytes_ > std::max(suspect_bytes, suspect_ratio * disk_bytes_) &&
+          !std::exchange(is_measured_, true) && fs::is_regular_file(path_)) {
+        PackedWalk(path_, {}).run(true);
+      }
       return count;
     };
   }
@@ -210,29 +224,7 @@ class PackedWalk {
   std::uintmax_t disk_bytes_ = 0;
   std::uintmax_t bytes_read_ = 0;
   std::uintmax_t unpacked_bytes_ = 0;
-};
-
-class FileInMemory final : public StreamedFile {
- public:
-  /// The path is the name without its angle brackets, since a system may be named after it.
-  FileInMemory(const std::string& name, const InMemory& content)
-      : StreamedFile(name, boost::trim_copy_if(name, boost::is_any_of("<>")), bytes_of(content)),
-        table_(std::get_if<Table>(&content)) {}
-
-  [[nodiscard]] const Table* table() const override { return table_; }
-
- private:
-  static ByteSource bytes_of(const InMemory& content) {
-    const auto* bytes = std::get_if<std::string>(&content);
-    return [left = bytes == nullptr ? ""sv : std::string_view(*bytes)](char* buffer,
-                                                                       std::size_t size) mutable {
-      const std::size_t count = left.copy(buffer, size);
-      left.remove_prefix(count);
-      return count;
-    };
-  }
-
-  const Table* table_;
+  bool is_measured_ = false;
 };
 
 /// Sorts files before folders and links last, so that a folder which is also the target of a link

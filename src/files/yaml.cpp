@@ -8,8 +8,9 @@ YAML::Node read_yaml(InputFile& file, Records& records) {
   try {
     return YAML::Load(file.read_all());
   } catch (const YAML::Exception& error) {
-    records.warn(fmt::format("{}, line {}: the YAML is malformed ({}), so the file was skipped",
-                             file.name(), error.mark.line + 1, error.msg));
+    records.warn_of_damage(
+        fmt::format("{}, line {}: the YAML is malformed ({}), so the file was skipped", file.name(),
+                    error.mark.line + 1, error.msg));
     return {};
   }
 }

@@ -12,6 +12,9 @@ bool is_call_block(JsonValue block) {
   return type.ends_with("_call") || type.ends_with("tool_use");
 }
 
+/// Gemini puts a call under a key of its part.
+JsonValue call_in_part(JsonValue part) { return part.first_of({"function_call", "functionCall"}); }
+
 bool is_result_block(JsonValue block) {
   const std::string_view type = block["type"].string();
   return type.ends_with("tool_result") || type.ends_with("_call_output") ||
@@ -53,7 +56,7 @@ void add_agent_message(TraceBuilder& trace, JsonValue message) {
   for (const JsonValue block : message_blocks(message)) {
     if (block.is_string()) {
       add_agent_string(trace, block.string());
-    } else if (const JsonValue call = block.first_of({"function_call", "functionCall"})) {
+    } else if (const JsonValue call = call_in_part(block)) {
       add_tool_call(trace, call);
     } else if (is_call_block(block)) {
       add_tool_call(trace, block);
@@ -83,7 +86,9 @@ void add_user_message(TraceBuilder& trace, JsonValue message) {
 
 bool has_tool_call(JsonValue message) {
   return message["tool_calls"].front() || message["function_call"] || is_call_block(message) ||
-         std::ranges::any_of(message_blocks(message), is_call_block) ||
+         std::ranges::any_of(
+             message_blocks(message),
+             [](JsonValue block) { return is_call_block(block) || call_in_part(block); }) ||
          std::ranges::any_of(message["output"].items(), is_call_block);
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
@@ -17,18 +18,47 @@ namespace {
 
 constexpr std::size_t random_letters = 7;
 
-/// The agent's version and arguments, without those such as api_base and api_key that only say how
-/// to reach its model.
-std::string harbor_settings(JsonValue trial) {
-  constexpr std::array<std::string_view, 4> endpoint_suffixes{"url", "base", "key", "host"};
-  std::string settings = trial["agent_info"]["version"].text();
-  for (const auto& [name, value] : trial["config"]["agent"]["kwargs"].fields()) {
-    if (std::ranges::any_of(endpoint_suffixes,
-                            [&](std::string_view end) { return name.ends_with(end); }))
-      continue;
-    settings += fmt::format(" {}={}", name, value.text());
-  }
-  return settings;
+/// How many times the usual limit the agent had; 1 unless the job changed it.
+double harbor_time_multiplier(JsonValue config) {
+  return config.first_of({"agent_timeout_multiplier", "timeout_multiplier"}).number().value_or(1);
+}
+
+Setup harbor_setup(JsonValue trial) {
+  const JsonValue config = trial["config"];
+  Settings settings = settings_among(config["agent"], {"override_timeout_sec", "max_timeout_sec"});
+  add_settings(settings, "", config["agent"]["kwargs"]);
+  add_settings(settings, "user", config["user_agent"]["model_name"]);
+  add_settings(settings, "extra_instructions", config["extra_instructions"]);
+  if (const JsonValue version = trial["agent_info"]["version"]; version.label() != "unknown")
+    add_settings(settings, harbor_version_setting, version);
+  if (const double multiplier = harbor_time_multiplier(config); multiplier != 1)
+    add_setting(settings, "timeout_multiplier", fmt::to_string(multiplier));
+  return {.settings = std::move(settings),
+          .has_unique_trials = true,
+          .benchmark_is_folder = !config["task"].first_of({"git_url", "name"})};
+}
+
+void warn_of_time_limit(JsonValue config, const std::string& system, Records& records) {
+  const double multiplier = harbor_time_multiplier(config);
+  const auto seconds =
+      config["agent"].first_of({"override_timeout_sec", "max_timeout_sec"}).number();
+  if (multiplier == 1 && !seconds) return;
+  records.warn(fmt::format(
+      "some runs of {} had a time limit of {}, so their score is not comparable with those of "
+      "references that had the benchmark's own",
+      system,
+      seconds ? fmt::format("{:g} seconds", *seconds * multiplier)
+              : fmt::format("{:g} times the usual", multiplier)));
+}
+
+/// For tasks on disk, Harbor names the data set after their folder, and a temporary one says
+/// nothing.
+std::string harbor_benchmark(JsonValue trial) {
+  const std::string source = trial["source"].text();
+  const bool is_temporary = std::ranges::any_of(name_words(source), [](std::string_view word) {
+    return word.starts_with("tmp") || word == "temp";
+  });
+  return is_temporary ? "" : source;
 }
 
 /// Trials are named <task, cut at 32 characters>__<random letters>.
@@ -36,14 +66,17 @@ Run run_of_harbor_trial_name(const std::string& trial) {
   return {.task = trial.substr(0, trial.rfind("__")), .trial = trial};
 }
 
-JsonValue harbor_reward(JsonValue rewards, const std::string& place) {
-  if (rewards.has("reward")) return rewards["reward"];
-  const auto named = rewards.fields();
-  if (named.size() > 1) {
-    fail("{}: of its {} rewards ('{}', '{}'...) none is named 'reward'", place, named.size(),
-         named[0].first, named[1].first);
+/// The name of the reward to read; empty if there is none.
+std::string harbor_reward_name(JsonValue rewards, const std::string& place, Records& records) {
+  const auto names =
+      std::views::keys(rewards.fields()) | std::ranges::to<std::vector<std::string>>();
+  if (auto chosen = records.request.metrics.pick(names)) return *chosen;
+  if (rewards.has("reward")) return "reward";
+  if (names.size() > 1) {
+    fail("{}: has several rewards ({}), and none is named 'reward'. Pick one with {}", place,
+         abbreviated_list({names.begin(), names.end()}), option_name("metric"));
   }
-  return named.empty() ? JsonValue() : named.front().second;
+  return names.empty() ? "" : names.front();
 }
 
 void grade_harbor_exception(Run& run, std::string_view exception, Fault otherwise) {
@@ -66,27 +99,35 @@ Run read_harbor_trial(JsonValue trial, const std::string& place, Records& record
   Run run{.system = add_agent_system(records, agent["name"].string(), model.string()),
           .task = trial["task_name"].text(),
           .trial = trial["trial_name"].text(),
-          .benchmark = trial["source"].text()};
+          .benchmark = harbor_benchmark(trial)};
   if (run.task.empty()) fail("{}: this Harbor trial has no task_name", place);
-  run.score = unit_score(harbor_reward(trial["verifier_result"]["rewards"], place), place);
-
+  warn_of_time_limit(trial["config"], run.system, records);
+  const JsonValue rewards = trial["verifier_result"]["rewards"];
+  run.score = unit_score(rewards[harbor_reward_name(rewards, place, records)], place);
   double step_costs = 0;
   JsonValue exception = trial["exception_info"];
   for (const JsonValue step : trial["step_results"].items()) {
     step_costs += step["agent_result"]["cost_usd"].number().value_or(0);
-    if (!exception) exception = step["exception_info"];
+    if (!exception || step["exception_info"]["policy"]["has_valid_reward"].is_false())
+      exception = step["exception_info"];
   }
   run.cost_usd = known_cost(trial["agent_result"]["cost_usd"].number().value_or(step_costs));
-
   const std::string_view exception_type = exception["exception_type"].string();
   const bool never_started = trial.has("agent_execution") && !trial["agent_execution"] &&
                              !trial["step_results"] && !run.score;
-  if (run.score && trial["reward_valid"].is_false()) {
+  // reward_valid is false wherever there is no reward, so without one only the policy tells.
+  if (exception["policy"]["has_valid_reward"].is_false() ||
+      (run.score && trial["reward_valid"].is_false())) {
     run.score.reset();
     set_fault(run, Fault::infrastructure, exception ? exception_type : "invalid reward");
   } else {
     grade_harbor_exception(run, exception_type,
                            never_started ? Fault::infrastructure : Fault::unknown);
+  }
+  if (const std::filesystem::path regraded = trial["config"]["source_trial"]["path"].text();
+      regraded.has_filename()) {
+    run.trial = regraded.filename();
+    run.grade = Grade::replaces_earlier;
   }
   return run;
 }
@@ -97,7 +138,13 @@ void read_harbor_summary(JsonValue job, const InputFile& file, Records& records)
     records.warn(fmt::format(
         "{}: the job has not finished; the trials that have may be the quicker ones", file.name()));
   }
-  for (const auto& [name, eval] : job["stats"]["evals"].fields()) {
+  const auto evals = job["stats"]["evals"].fields();
+  for (const auto& [name, eval] : evals) {
+    if (const auto mean = eval["metrics"].front()["mean"].number(); mean && evals.size() == 1) {
+      records.pending<HarborJobs>().totals[file.path().parent_path()] = {
+          file.name(), *mean, job["n_total_trials"].number(),
+          "the trials' files have changed since it was written"};
+    }
     std::map<std::string, std::pair<std::optional<double>, std::string_view>> outcomes;
     for (const auto& [reward, trials] : eval["reward_stats"]["reward"].fields()) {
       JsonDocument number;
@@ -125,7 +172,12 @@ bool is_harbor_reward_file(const std::filesystem::path& file) {
 void read_harbor_reward_file(InputFile& file, Records& records) {
   JsonDocument document;
   const JsonValue rewards = document.try_parse(file.read_all());
-  const auto reward = (rewards.is_object() ? rewards["reward"] : rewards).number();
+  const auto names =
+      std::views::keys(rewards.fields()) | std::ranges::to<std::vector<std::string>>();
+  const auto reward =
+      (rewards.is_object() ? rewards[records.request.metrics.pick(names).value_or("reward")]
+                           : rewards)
+          .number();
   // An invalid reward file is ignored, since the trial's result.json reports the failure. So is the
   // reward of one step in a multi-step trial.
   if (!(reward >= 0 && reward <= 1) || folder_above(file.path(), 3) == "steps") return;
@@ -140,10 +192,10 @@ bool is_in_trial_subfolder(const InputFile& file, std::initializer_list<std::str
   return trial.contains("__") && trial.rfind("__") + 2 + random_letters == trial.size();
 }
 
-/// Files that the task's tests or the agent wrote. They can look like any table or result, so this
-/// reader claims them and reads nothing from them.
+/// Files that the task's tests or the agent wrote. They can look like any table or result.
 bool is_harbor_by_product(const InputFile& file) {
-  return is_in_trial_subfolder(file, {"artifacts", "verifier", "user-agent"});
+  return !is_harbor_reward_file(file.path()) &&
+         is_in_trial_subfolder(file, {"artifacts", "verifier", "user-agent"});
 }
 
 bool is_harbor_file(const InputFile& file) {
@@ -152,7 +204,7 @@ bool is_harbor_file(const InputFile& file) {
   const bool is_cut_off_trial = file.path().filename() == "result.json" &&
                                 folder_above(file.path()).contains("__") && head.is_cut_off() &&
                                 file.head().size() < usual_result_bytes;
-  return is_cut_off_trial || is_harbor_reward_file(file.path()) || is_harbor_by_product(file) ||
+  return is_cut_off_trial || is_harbor_reward_file(file.path()) ||
          (head.has("task_name") &&
           head.has_any({"agent_info", "verifier_result", "exception_info"})) ||
          head.has_any({"stats.evals", "n_total_trials"}) ||
@@ -162,7 +214,6 @@ bool is_harbor_file(const InputFile& file) {
 void read_harbor_file(InputFile& file, Records& records) {
   auto& jobs = records.pending<HarborJobs>();
   if (is_harbor_reward_file(file.path())) return read_harbor_reward_file(file, records);
-  if (is_harbor_by_product(file)) return;
   const std::filesystem::path folder = file.path().parent_path();
   for_each_record(file, [&](JsonValue json, const std::string& place) {
     if (json.has("n_total_trials") || json["stats"]) {
@@ -172,26 +223,22 @@ void read_harbor_file(InputFile& file, Records& records) {
       // Results that were gathered into one folder must not replace each other.
       const bool has_own_folder =
           file.path().stem().string().starts_with("result") && !jobs.results.contains(folder);
+      Setup setup = harbor_setup(json);
+      if (has_own_folder) setup.label = folder_above(folder);
+      records.state_setup(std::move(setup));
       if (has_own_folder) {
         jobs.results[folder] = {std::move(run), records.origin()};
-        jobs.settings[folder] = harbor_settings(json);
       } else {
         records.add_run(std::move(run));
       }
     } else if (const auto datasets = json["datasets"].items(); datasets.size() == 1) {
-      jobs.datasets.set(folder, {.benchmark = datasets[0]["name"].text(),
-                                 .benchmark_version = datasets[0]["version"].text()});
+      jobs.datasets.set(folder, {{.benchmark = datasets[0]["name"].text(),
+                                  .benchmark_version = datasets[0]["version"].text()}});
     }
   });
 }
 
 }  // namespace
-
-bool is_harbor_trial_name(std::string_view trial, std::string_view task) {
-  const std::size_t split = trial.rfind("__");
-  return split != std::string_view::npos && split > 0 &&
-         trial.size() == split + 2 + random_letters && task.contains(trial.substr(0, split));
-}
 
 void record_harbor_system(Records& records, const std::string& trial, const std::string& system) {
   records.pending<HarborJobs>().system_of_trial.try_emplace(trial, system);
@@ -199,8 +246,8 @@ void record_harbor_system(Records& records, const std::string& trial, const std:
 
 const Reader harbor_reader{is_harbor_file, read_harbor_file};
 
+const Reader harbor_by_products_reader{is_harbor_by_product, nullptr};
 const Reader harbor_agent_leftovers_reader{
-    [](const InputFile& file) { return is_in_trial_subfolder(file, {"agent"}); },
-    [](InputFile&, Records&) {}};
+    [](const InputFile& file) { return is_in_trial_subfolder(file, {"agent"}); }, nullptr};
 
 }  // namespace fewrun::harnesses

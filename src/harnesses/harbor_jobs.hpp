@@ -5,8 +5,11 @@
 #include <string>
 
 #include "harnesses/run_fields.hpp"
+#include "harnesses/stated_total.hpp"
 
 namespace fewrun::harnesses {
+
+inline constexpr const char* harbor_version_setting = "agent_version";
 
 /// Collects the outcomes of Harbor trials, which up to three files may report. A trial's
 /// result.json takes precedence. The job's summary is used if the job has no trial results at all,
@@ -18,13 +21,9 @@ struct HarborJobs : Pending {
   ByTrialFolder summarized;
   FolderDefaults datasets;
   std::map<std::string, std::string> system_of_trial;
-  /// By trial folder: the agent's version and arguments.
-  std::map<std::filesystem::path, std::string> settings;
+  std::map<std::filesystem::path, StatedTotal> totals;  ///< By job folder.
 
   void finish(Records& records) override;
-
- private:
-  void separate_experiments(Records& records);
 };
 
 }  // namespace fewrun::harnesses

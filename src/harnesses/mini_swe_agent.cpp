@@ -29,7 +29,13 @@ void read_mini_swe_agent_trajectory(InputFile& file, Records& records) {
     trace.add_cost(info["model_stats"]["instance_cost"].number());
     // After an exception, "submission" holds the error message and not a patch.
     if (!info["traceback"]) trace.set_patch(info["submission"].string());
-    set_exit_status_fault(attempt, info["exit_status"].string());
+    set_exit_status_fault(attempt, info["exit_status"].string(), info["exception_str"].string());
+    if (const JsonValue config = info["config"]) {
+      Settings settings = settings_among(
+          config["agent"], {"step_limit", "cost_limit", "system_template", "instance_template"});
+      add_settings(settings, "", config["model"]["model_kwargs"]);
+      records.state_setup({.settings = std::move(settings)});
+    }
 
     attempt.task = log["instance_id"].text();
     const std::string name = file.path().filename().string();

@@ -61,6 +61,11 @@ Run openhands_attempt(JsonValue row, Records& records) {
   const JsonValue metadata = row["metadata"];
   const JsonValue llm = metadata.first_of({"llm", "llm_config"});
   const std::string_view model = (llm ? llm["model"] : metadata["model_name"]).string();
+  if (llm) {
+    Settings settings = settings_among(llm, {"reasoning_effort", "temperature"});
+    add_settings(settings, "max_iterations", metadata["max_iterations"]);
+    records.state_setup({.settings = std::move(settings)});
+  }
   const JsonValue task = row.first_of({"instance_id", "question_id"});
   return {.system = model.empty() ? "" : add_agent_system(records, "openhands", model),
           .task = (task ? task : row["issue"]["number"]).text(),
@@ -95,6 +100,8 @@ void add_openhands_row(const InputFile& file, Records& records, JsonValue row,
   // The trace gets no cost, or this one attempt's cost would be taken for the run's total.
   const Trace trace = builder.finish();
   attempt.score = unit_score(openhands_verdict(row), place);
+  // A run that ended in an error is kept apart, and never reaches the grader, patch or not.
+  if (file.path().stem().string().ends_with("_errors")) attempt.grade = Grade::awaits_rerun;
   records.add_ungraded_run(std::move(attempt), row["history"].front() ? &trace : nullptr);
 }
 

@@ -2,6 +2,7 @@
 // instance_results/<benchmark>.json.
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "core/lineage.hpp"
 #include "fewrun/error.hpp"
@@ -9,6 +10,7 @@
 #include "files/tables/cells.hpp"
 #include "harnesses/leaderboards.hpp"
 #include "harnesses/run_fields.hpp"
+#include "harnesses/stated_total.hpp"
 
 namespace fewrun {
 namespace {
@@ -17,9 +19,31 @@ namespace {
 struct IndexEntry {
   SystemInfo system;
   std::map<std::string, double> published;  ///< The score in scores.json, in percent, by benchmark.
-  /// The same, computed from the per-task results.
-  std::map<std::string, double> computed;
+  std::map<std::string, std::vector<harnesses::PendingRun>> runs;  ///< By benchmark.
 };
+
+/// The Index scores an entry over all of a benchmark's tasks, though its file may omit some. Adds
+/// those as failures, if that is nearer to the published score.
+void fail_omitted_tasks(std::vector<harnesses::PendingRun>& runs, std::set<std::string> omitted,
+                        double published) {
+  double solved = 0;
+  for (const auto& [run, origin] : runs) {
+    solved += *run.score;
+    omitted.erase(run.task);
+  }
+  const auto gap = [&](std::size_t tasks) { return std::abs(solved / tasks - published); };
+  if (gap(runs.size() + omitted.size()) >= gap(runs.size())) return;
+  const auto [first, origin] = runs.front();
+  for (const std::string& task : omitted) {
+    runs.push_back({{.system = first.system,
+                     .task = task,
+                     .benchmark = first.benchmark,
+                     .score = 0,
+                     .fault = Fault::unknown,
+                     .fault_detail = "omitted, and failed in the published score"},
+                    origin});
+  }
+}
 
 class IndexEntries final : public Pending {
  public:
@@ -33,22 +57,48 @@ class IndexEntries final : public Pending {
   }
 
   void finish(Records& records) override {
+    const std::map<std::string, std::set<std::string>> tasks = tasks_by_benchmark(records);
     for (auto& [name, entry] : entries_) {
-      if (entry.computed.empty()) continue;
+      if (entry.runs.empty()) continue;
       entry.system.family = model_family(entry.system.model);
       records.add_system(entry.system);
-      for (const auto& [benchmark, score] : entry.computed) {
+      for (auto& [benchmark, runs] : entry.runs) {
         const auto published = entry.published.find(benchmark);
-        if (published == entry.published.end() || std::abs(published->second - score) <= 1)
-          continue;
-        records.warn(
-            fmt::format("{} on {}: its tasks give {:.1f}%, but its published score is {:.1f}%",
-                        name, benchmark, score, published->second));
+        const bool is_published = published != entry.published.end();
+        if (is_published) fail_omitted_tasks(runs, tasks.at(benchmark), published->second / 100);
+        harnesses::RunTotal total;
+        for (auto& [run, origin] : runs) {
+          total.add(run);
+          records.set_origin(origin);
+          records.add_run(std::move(run));
+        }
+        if (!is_published) continue;
+        total.check({fmt::format("{} on {}", name, benchmark),
+                     published->second / 100,
+                     {},
+                     "it is of another run, or counts omitted tasks, which --tasks would list"},
+                    records);
       }
     }
   }
 
  private:
+  /// The tasks that any entry ran, or the listed ones if they include all of those.
+  [[nodiscard]] std::map<std::string, std::set<std::string>> tasks_by_benchmark(
+      const Records& records) const {
+    std::map<std::string, std::set<std::string>> tasks;
+    for (const auto& [name, entry] : entries_) {
+      for (const auto& [benchmark, runs] : entry.runs) {
+        for (const auto& [run, origin] : runs) tasks[benchmark].insert(run.task);
+      }
+    }
+    for (auto& [benchmark, ids] : tasks) {
+      if (std::ranges::includes(records.request.task_ids, ids))
+        ids.insert_range(records.request.task_ids);
+    }
+    return tasks;
+  }
+
   std::map<std::string, IndexEntry> entries_;
 };
 
@@ -68,8 +118,6 @@ void read_index_scores(JsonValue scores, IndexEntry& entry) {
 
 void read_index_runs(JsonValue results, const std::string& benchmark, IndexEntry& entry,
                      Records& records) {
-  double solved = 0;
-  double tasks = 0;
   for (const auto& [task, result] : results.fields()) {
     // Some files have a "component_scores" key among their tasks.
     if (task == "component_scores" || !result.has("resolved")) continue;
@@ -82,11 +130,8 @@ void read_index_runs(JsonValue results, const std::string& benchmark, IndexEntry
       run.fault = Fault::unknown;
       run.fault_detail = "no outcome was recorded";
     }
-    solved += *run.score;
-    tasks += 1;
-    records.add_run(std::move(run));
+    entry.runs[benchmark].push_back({std::move(run), records.origin()});
   }
-  if (tasks > 0) entry.computed[benchmark] = 100 * solved / tasks;
 }
 
 bool is_index_results(const InputFile& file) {

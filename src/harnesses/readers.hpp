@@ -8,6 +8,7 @@ namespace fewrun::harnesses {
 extern const Reader harbor_reader;
 extern const Reader inspect_reader;
 extern const Reader lm_eval_reader;
+extern const Reader promptfoo_reader;
 extern const Reader swe_bench_reader;
 extern const Reader tau2_reader;
 extern const Reader terminal_bench_reader;
@@ -25,8 +26,9 @@ extern const Reader openhands_reader;
 extern const Reader otel_reader;
 extern const Reader swe_agent_reader;
 
-/// Claims and ignores the remaining files in a Harbor trial's agent/ folder, so that they are not
-/// read as tables.
+// These claim and ignore files that would otherwise be read as tables: what a Harbor trial's tests
+// wrote, and whatever else is in its agent/ folder.
+extern const Reader harbor_by_products_reader;
 extern const Reader harbor_agent_leftovers_reader;
 
 }  // namespace fewrun::harnesses

@@ -9,35 +9,6 @@
 #include "files/json_files.hpp"
 
 namespace fewrun::harnesses {
-namespace {
-
-// Parts of error names and messages, as folded_name gives them.
-constexpr auto agent_fault_keywords =
-    std::to_array<std::string_view>({"agenttimeout",  "contextwindow",
-                                     "contextlength", "outputtokenexceeded",
-                                     "outputlength",  "safetyrefusal",
-                                     "contentpolicy", "llmparseerror",
-                                     "formaterror",   "limitsexceeded",
-                                     "timeexceeded",  "maximumiteration",
-                                     "maxiteration",  "maxsteps",
-                                     "stuck",         "toomanyerrors",
-                                     "exitcost",      "exitcontext",
-                                     "exitformat",    "exitforfeit",
-                                     "exitcommand",   "exittotalexecutiontime"});
-
-constexpr auto infrastructure_fault_keywords = std::to_array<std::string_view>(
-    {// The model's provider.
-     "apierror", "ratelimit", "usagelimit", "internalserver", "overloaded", "serviceunavailable",
-     "connectionerror", "connectionclosed", "responsestalled", "authentication", "credential",
-     "modelnotfound", "resourcenotfound", "exitapi",
-     // The sandbox.
-     "docker", "sandboxbuild", "healthcheck", "environmentstart", "environmenterror", "agentsetup",
-     "installationfailed", "runtimerequest", "calledprocesserror", "timeoutexpired", "exiterror",
-     // The grader, and runs that someone stopped.
-     "verifier", "testtimeout", "rewardfile", "addtestsdir", "cancelled", "keyboardinterrupt",
-     "infrastructure"});
-
-}  // namespace
 
 std::optional<double> known_cost(std::optional<double> cost_usd) {
   return cost_usd > 0 ? cost_usd : std::nullopt;
@@ -52,16 +23,6 @@ std::optional<double> unit_score(JsonValue value, std::string_view place) {
   return score;
 }
 
-Fault classify_fault(std::string_view error, Fault otherwise) {
-  constexpr std::size_t before_any_traceback = 300;
-  const std::string folded = folded_name(error.substr(0, before_any_traceback));
-  const auto is_mentioned = [&](std::string_view keyword) { return folded.contains(keyword); };
-  if (std::ranges::any_of(agent_fault_keywords, is_mentioned)) return Fault::agent;
-  if (std::ranges::any_of(infrastructure_fault_keywords, is_mentioned))
-    return Fault::infrastructure;
-  return otherwise;
-}
-
 void set_fault(Run& run, Fault fault, std::string_view detail) {
   run.fault = fault;
   run.fault_detail = fmt::format("{:.120}", detail.substr(0, detail.find('\n')));
@@ -74,10 +35,29 @@ void grade_with_fault(Run& run, Fault fault, std::string_view detail) {
   if (fault == Fault::infrastructure) run.score.reset();
 }
 
-void set_exit_status_fault(Run& attempt, std::string_view status) {
+void set_exit_status_fault(Run& attempt, std::string_view status, std::string_view message) {
   const std::string folded = folded_name(status);
   if (folded.empty() || folded == "submitted" || folded.starts_with("skipped")) return;
-  set_fault(attempt, classify_fault(status), status);
+  // A provider refuses an overlong prompt with the same exception as a bad request.
+  const bool is_agents = classify_fault(message) == Fault::agent && is_provider_error(status);
+  set_fault(attempt, is_agents ? Fault::agent : classify_fault(status), status);
+}
+
+void add_settings(Settings& settings, std::string_view name, JsonValue value) {
+  if (!value.is_object()) {
+    if (!value.is_array() || value.front()) add_setting(settings, name, value.text());
+    return;
+  }
+  for (const auto& [key, inner] : value.fields()) {
+    add_settings(settings, name.empty() ? std::string(key) : fmt::format("{}.{}", name, key),
+                 inner);
+  }
+}
+
+Settings settings_among(JsonValue object, std::initializer_list<std::string_view> keys) {
+  Settings settings;
+  for (const std::string_view key : keys) add_settings(settings, key, object[key]);
+  return settings;
 }
 
 std::string add_agent_system(Records& records, std::string_view agent, std::string_view model) {
@@ -116,11 +96,11 @@ bool is_inside(const std::filesystem::path& path, const std::filesystem::path& f
          folder.end();
 }
 
-void FolderDefaults::set(const std::filesystem::path& folder, Run defaults) {
+void FolderDefaults::set(const std::filesystem::path& folder, RunDefaults defaults) {
   defaults_[folder] = std::move(defaults);
 }
 
-Run FolderDefaults::for_file(const std::filesystem::path& file) const {
+RunDefaults FolderDefaults::for_file(const std::filesystem::path& file) const {
   for (auto folder = file; folder.has_relative_path();) {
     folder = folder.parent_path();
     if (const auto found = defaults_.find(folder); found != defaults_.end()) return found->second;
@@ -142,7 +122,7 @@ Run in_enclosing_trial(const InputFile& file, Run attempt) {
 }
 
 void skip_trace(Records& records, std::string_view error_message) {
-  records.warn(fmt::format("skipped a trace that cannot be read: {}", error_message));
+  records.warn_of_damage(fmt::format("skipped a trace that cannot be read: {}", error_message));
 }
 
 void read_trace_file(InputFile& file, Records& records,

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/faults.hpp"
 #include "files/json_value.hpp"
 #include "files/reader.hpp"
 #include "harnesses/trace_builder.hpp"
@@ -21,10 +22,6 @@ std::optional<double> known_cost(std::optional<double> cost_usd);
 /// Error for anything that is not in [0, 1].
 std::optional<double> unit_score(JsonValue value, std::string_view place);
 
-/// Classifies an exception or exit status by the names that harnesses, model clients and sandboxes
-/// use. Returns `otherwise` for an unrecognised one.
-Fault classify_fault(std::string_view error, Fault otherwise = Fault::unknown);
-
 /// Sets the run's fault, with up to 120 characters of the first line of `detail`.
 void set_fault(Run& run, Fault fault, std::string_view detail);
 
@@ -34,8 +31,12 @@ void set_fault(Run& run, Fault fault, std::string_view detail);
 void grade_with_fault(Run& run, Fault fault, std::string_view detail);
 
 /// Sets the fault, if any, that an exit status of SWE-agent or mini-swe-agent implies, such as
-/// "submitted (exit_cost)".
-void set_exit_status_fault(Run& attempt, std::string_view status);
+/// "submitted (exit_cost)". `message` is that of the exception, if the status names one.
+void set_exit_status_fault(Run& attempt, std::string_view status, std::string_view message = {});
+
+/// Adds a value as a setting, or each field of an object as `name.field`.
+void add_settings(Settings& settings, std::string_view name, JsonValue value);
+Settings settings_among(JsonValue object, std::initializer_list<std::string_view> keys);
 
 /// Records the system that this agent and model make up, and returns its name.
 std::string add_agent_system(Records& records, std::string_view agent, std::string_view model);
@@ -60,15 +61,21 @@ struct PendingRun {
   std::shared_ptr<const Origin> origin;
 };
 
-/// What a header or configuration file says of all the runs in and below its folder.
+/// What a header or a configuration file says of all its runs.
+struct RunDefaults {
+  Run run;
+  Setup setup;
+};
+
+/// The defaults of the runs in and below each folder.
 class FolderDefaults {
  public:
-  void set(const std::filesystem::path& folder, Run defaults);
-  /// From the nearest folder above the file; an empty Run if there is none.
-  [[nodiscard]] Run for_file(const std::filesystem::path& file) const;
+  void set(const std::filesystem::path& folder, RunDefaults defaults);
+  /// From the nearest folder above the file; empty if there is none.
+  [[nodiscard]] RunDefaults for_file(const std::filesystem::path& file) const;
 
  private:
-  std::map<std::filesystem::path, Run> defaults_;
+  std::map<std::filesystem::path, RunDefaults> defaults_;
 };
 
 /// Finishes the trace and adds it to `records` as an attempt, to be joined to its run. The attempt

@@ -16,9 +16,9 @@ namespace {
 std::map<std::string, Run> swe_bench_summary_runs(JsonValue summary) {
   std::map<std::string, Run> runs;
   const auto grade_list = [&](std::string_view list, double score, Fault fault,
-                              std::string_view default_reason) {
+                              std::string_view default_reason, Grade grade = Grade::settled) {
     for (const JsonValue id : summary[list].items()) {
-      Run& run = runs[id.text()] = {.task = id.text(), .score = score};
+      Run& run = runs[id.text()] = {.task = id.text(), .score = score, .grade = grade};
       const std::string_view reason = summary["failure_reasons"][run.task].string();
       grade_with_fault(run, fault, reason.empty() ? default_reason : reason);
     }
@@ -30,12 +30,23 @@ std::map<std::string, Run> swe_bench_summary_runs(JsonValue summary) {
   // An error is a broken container or a patch that would not apply, and the file does not say
   // which. But where not one task was graded, it is the grader that is broken.
   const bool graded_any = !runs.empty() || summary.first_of({"resolved_ids", "resolved"}).front();
-  grade_list("error_ids", 0, graded_any ? Fault::unknown : Fault::infrastructure,
-             grading_error_detail);
-  grade_list("failed_ids", 0, Fault::infrastructure, "grading failed");
+  grade_list("error_ids", 0, graded_any ? Fault::unknown : Fault::infrastructure, "grading error",
+             Grade::awaits_regrading);
+  grade_list("failed_ids", 0, Fault::infrastructure, "grading failed", Grade::awaits_regrading);
   grade_list("ambiguous_failure_ids", 0, Fault::unknown, "ambiguous failure");
-  grade_list("infra_failure_ids", 0, Fault::infrastructure, "infrastructure failure");
-  grade_list("empty_patch_ids", 0, Fault::agent, empty_patch_detail);
+  // This list is only a search of the failed runs' logs for words such as "Killed", which a patch
+  // can cause too. The leaderboard keeps those that were graded, so they are unclear, not broken.
+  for (const JsonValue id : summary["infra_failure_ids"].items()) {
+    Run& run = runs[id.text()];
+    const bool was_graded = run.score && run.grade == Grade::settled;
+    const std::string_view reason = summary["failure_reasons"][id.text()].string();
+    run = {.task = id.text(), .grade = was_graded ? Grade::settled : Grade::awaits_regrading};
+    grade_with_fault(run, was_graded ? Fault::unknown : Fault::infrastructure,
+                     reason.empty() ? "infrastructure failure" : reason);
+  }
+  for (const JsonValue id : summary["empty_patch_ids"].items()) {
+    runs[id.text()] = empty_patch_run(id.text());
+  }
   grade_list("resolved", 1, Fault::none, "");
   grade_list("resolved_ids", 1, Fault::none, "");
   return runs;
@@ -59,6 +70,11 @@ void read_swe_bench_summary(JsonValue summary, const InputFile& file, Records& r
     grading.model = stem.stem().string();
     grading.run_id = stem.extension().string().substr(1);
   }
+  const auto listed = std::ssize(summary.first_of({"resolved_ids", "resolved"}).items());
+  if (const auto stated = summary["resolved_instances"].number(); stated && stated != listed) {
+    records.warn(fmt::format("{}: states {:g} resolved tasks, but lists {}; the list is read",
+                             file.name(), *stated, listed));
+  }
   for (auto& [task, run] : swe_bench_summary_runs(summary)) {
     grading.verdicts[task] = {std::move(run), records.origin()};
   }
@@ -70,10 +86,10 @@ void read_swe_bench_report(const std::string& task, JsonValue report, const Inpu
   if (!run.score) fail("{}: it does not say whether {} was resolved", file.name(), task);
   if (report["infra_failure"].is_true()) {
     const std::string_view reason = report["infra_failure_reason"].string();
-    grade_with_fault(run, Fault::infrastructure,
-                     reason.empty() ? "infrastructure failure" : reason);
-  } else if (report["patch_is_None"].is_true() || report["patch_exists"].is_false()) {
-    grade_with_fault(run, Fault::agent, empty_patch_detail);
+    grade_with_fault(run, Fault::unknown, reason.empty() ? "infrastructure failure" : reason);
+  } else if (run.score == 0 &&
+             (report["patch_is_None"].is_true() || report["patch_exists"].is_false())) {
+    run = empty_patch_run(task);
   } else if (report["patch_successfully_applied"].is_false()) {
     grade_with_fault(run, Fault::agent, "the patch did not apply, or the tests did not run");
   }
@@ -89,7 +105,7 @@ void read_swe_bench_report(const std::string& task, JsonValue report, const Inpu
 }
 
 void read_swe_bench_predictions(InputFile& file, Records& records) {
-  Predictions predictions{.origin = records.origin()};
+  Predictions predictions{.origin = records.origin(), .folder = file.path().parent_path()};
   const auto add = [&](const std::string& task, JsonValue prediction) {
     if (task.empty()) return;
     predictions.model = prediction["model_name_or_path"].text();
@@ -102,7 +118,7 @@ void read_swe_bench_predictions(InputFile& file, Records& records) {
         for (const auto& [task, prediction] : json.fields()) add(std::string(task), prediction);
       },
       // Predictions hold no outcomes, so damaged ones only cause a warning.
-      [&](const std::string& message) { records.warn(message); });
+      [&](const std::string& message) { records.warn_of_damage(message); });
   records.pending<Gradings>().add_predictions(std::move(predictions));
 }
 

@@ -11,7 +11,6 @@
 #include "fewrun/error.hpp"
 #include "files/json_files.hpp"
 #include "files/tables/cells.hpp"
-#include "files/tables/rows.hpp"
 #include "files/yaml.hpp"
 #include "harnesses/leaderboards.hpp"
 
@@ -58,8 +57,6 @@ struct Submission {
 /// Holds every submission, since a split's task list is known only from all of them together.
 class Submissions final : public Pending {
  public:
-  std::vector<std::string> listed_tasks;
-
   Submission& at(const std::filesystem::path& folder) {
     const SweBenchSplit split = swe_bench_split(folder);
     Split& stored = splits_[std::string(split.benchmark)];
@@ -92,7 +89,7 @@ class Submissions final : public Pending {
       for (const auto& [task, run] : submission.runs) tasks.insert(task);
       needs_list |= !submission.names_failures;
     }
-    std::set<std::string> listed(listed_tasks.begin(), listed_tasks.end());
+    std::set<std::string> listed(std::from_range, records.request.task_ids);
     const bool fits = splits_.size() == 1 || listed.size() == split.published_tasks;
     if (!listed.empty() && fits && std::ranges::includes(listed, tasks)) return listed;
     if (!needs_list || (split.published_tasks > 0 && tasks.size() >= split.published_tasks)) {
@@ -185,8 +182,8 @@ void read_submission_metadata(const YAML::Node& metadata, SystemInfo& system) {
 }
 
 bool is_result_lists(const InputFile& file) {
-  return file.path().filename() == "results.json" &&
-         json_head(file).has_any({"no_generation", "no_logs"});
+  const JsonValue lists = json_head(file).first();
+  return lists["no_generation"].is_array() || lists["no_logs"].is_array();
 }
 
 bool recognises_submission(const InputFile& file) {
@@ -206,10 +203,10 @@ void read_submission(InputFile& file, Records& records) {
   std::filesystem::path folder = file.path().parent_path();
   const std::filesystem::path stem = file.path().stem();
   if (stem.native().starts_with("resolved_by_")) return;
+  const bool has_lists = is_result_lists(file);
+  if (has_lists && stem != "results") folder /= stem;  // A copy under a name of its own.
   if (folder.filename() == "results") folder = folder.parent_path();
   auto& submissions = records.pending<Submissions>();
-  if (submissions.listed_tasks.empty())
-    submissions.listed_tasks = records.pending<ListedTasks>().ids;
   Submission& submission = submissions.at(folder);
   if (stem == "metadata") {
     return read_submission_metadata(read_yaml(file, records), submission.system);
@@ -217,7 +214,7 @@ void read_submission(InputFile& file, Records& records) {
 
   JsonDocument document;
   const JsonValue json = document.parse(file.read_all(), file.name());
-  stem == "results" ? read_result_lists(json, submission) : read_instance_details(json, submission);
+  has_lists ? read_result_lists(json, submission) : read_instance_details(json, submission);
   submission.origin = records.origin();
   submission.has_results = true;
 }

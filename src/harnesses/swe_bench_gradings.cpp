@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <ranges>
+#include <unordered_map>
 #include <vector>
 
 #include "harnesses/swe_bench_reruns.hpp"
@@ -44,16 +47,67 @@ DuplicateEvidence duplicate_evidence(const Grading& other, const Grading& summar
   return is_most ? DuplicateEvidence::many_equal_verdicts : DuplicateEvidence::none;
 }
 
-Grading* summary_repeated_by(const Grading& other, std::vector<Grading>& summaries) {
-  Grading* best = nullptr;
-  DuplicateEvidence best_evidence = DuplicateEvidence::none;
-  for (Grading& summary : summaries) {
-    if (const DuplicateEvidence found = duplicate_evidence(other, summary); found > best_evidence) {
-      best = &summary;
-      best_evidence = found;
+/// The summaries so far, indexed so that a grading is compared only with those that it could
+/// repeat.
+class Summaries {
+ public:
+  std::deque<Grading> all;
+
+  void add(Grading summary) {
+    Grading& added = all.emplace_back(std::move(summary));
+    by_label_[added.label()].push_back(&added);
+    for (const auto& [task, verdict] : added.verdicts) {
+      by_task_[task].push_back(&added);
+      if (added.model.empty()) unnamed_by_task_[task].push_back(&added);
     }
   }
-  return best;
+
+  Grading* repeated_by(const Grading& other) {
+    if (other.verdicts.empty()) return nullptr;
+    const std::string& task = other.verdicts.begin()->first;
+    std::vector<Grading*> candidates = (other.model.empty() ? by_task_ : unnamed_by_task_)[task];
+    if (!other.model.empty()) candidates.append_range(by_label_[other.label()]);
+    Grading* best = nullptr;
+    DuplicateEvidence best_evidence = DuplicateEvidence::none;
+    for (Grading* summary : candidates) {
+      if (const auto found = duplicate_evidence(other, *summary); found > best_evidence) {
+        best = summary;
+        best_evidence = found;
+      }
+    }
+    return best;
+  }
+
+ private:
+  using Index = std::unordered_map<std::string, std::vector<Grading*>>;
+  Index by_label_;
+  Index by_task_;
+  Index unnamed_by_task_;
+};
+
+/// Joins the files of one model in one folder that share no task: shards, or a file for each task.
+/// A task's own file, which may lie in a folder named after it, yields to one that has them all.
+std::vector<Predictions> joined_predictions(std::vector<Predictions> files) {
+  std::ranges::stable_sort(files, std::greater(),
+                           [](const Predictions& file) { return file.has_patch.size(); });
+  std::vector<Predictions> joined;
+  std::map<std::pair<std::filesystem::path, std::string>, std::size_t> first_in_folder;
+  for (Predictions& file : files) {
+    const bool is_single = file.has_patch.size() == 1;
+    if (is_single && file.folder.filename() == file.has_patch.begin()->first)
+      file.folder = file.folder.parent_path();
+    const auto [first, is_new] =
+        first_in_folder.try_emplace({file.folder, file.model}, joined.size());
+    const auto is_known = [&](const auto& patch) {
+      return joined[first->second].has_patch.contains(patch.first);
+    };
+    if (is_new || (!is_single && std::ranges::any_of(file.has_patch, is_known))) {
+      joined.push_back(std::move(file));
+    } else {
+      joined[first->second].has_patch.merge(file.has_patch);
+    }
+  }
+  return joined;
 }
 
 void absorb_grading(Grading& summary, Grading& other) {
@@ -69,7 +123,7 @@ void absorb_grading(Grading& summary, Grading& other) {
     const bool is_plain_failure = kept.score == 0 && kept.fault == Fault::none;
     // The grader writes its summary last, so an interrupted regrading leaves new reports beside an
     // old summary.
-    const bool is_superseded = kept.fault_detail == grading_error_detail ||
+    const bool is_superseded = kept.grade == Grade::awaits_regrading ||
                                (kept.fault != Fault::none && verdict.run.score == 1);
     if (is_plain_failure ? verdict.run.fault != Fault::none : is_superseded)
       kept = std::move(verdict.run);
@@ -103,24 +157,23 @@ void Gradings::finish(Records& records) {
                     "harness, and give its report too",
                     predictions_.back().origin->name));
   }
-  std::vector<Grading> summaries;
+  Summaries summaries;
   std::vector<Grading> lone_reports;
   for (const bool take_summaries : {true, false}) {
     for (auto& [path, grading] : by_path_) {
       if (grading.is_summary != take_summaries) continue;
-      if (Grading* repeated = summary_repeated_by(grading, summaries)) {
+      if (Grading* repeated = summaries.repeated_by(grading)) {
         absorb_grading(*repeated, grading);
+      } else if (take_summaries) {
+        summaries.add(std::move(grading));
       } else {
-        (take_summaries ? summaries : lone_reports).push_back(std::move(grading));
+        lone_reports.push_back(std::move(grading));
       }
     }
   }
-  std::vector<Grading> gradings = std::move(summaries);
+  std::vector<Grading> gradings(std::from_range, std::views::as_rvalue(summaries.all));
   std::ranges::move(lone_reports, std::back_inserter(gradings));
-  // SWE-agent also keeps each prediction in a file of its own.
-  std::erase_if(predictions_,
-                [](const Predictions& file) { return file.origin->path.extension() == ".pred"; });
-  resolve_reruns(gradings, predictions_, records);
+  resolve_reruns(gradings, joined_predictions(std::move(predictions_)), records);
   for (Grading& grading : gradings) add_grading(grading, records);
 }
 

@@ -10,13 +10,18 @@
 
 namespace fewrun::harnesses {
 
-inline constexpr std::string_view empty_patch_detail = "empty patch";
-/// The grader left no report: a container broke, or the patch would not apply.
-inline constexpr std::string_view grading_error_detail = "grading error";
+inline Run empty_patch_run(std::string task) {
+  return {.task = std::move(task),
+          .score = 0,
+          .fault = Fault::agent,
+          .fault_detail = "empty patch",
+          .grade = Grade::awaits_rerun};
+}
 
-/// A file of patches for the grader.
+/// One model's patches for the grader, from one file or from several in one folder.
 struct Predictions {
   std::shared_ptr<const Origin> origin;
+  std::filesystem::path folder;
   std::string model;
   std::map<std::string, bool> has_patch;  ///< By task.
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -16,29 +17,44 @@ struct GradedPatches {
   const Predictions* predictions;  ///< Null where unknown.
 };
 
-/// The predictions file that a grading graded: this model's file in the nearest enclosing folder,
-/// or anywhere if only one predictions file was read. Null if there is none or the nearest is not
-/// unique.
-const Predictions* predictions_of(const Grading& grading, std::span<const Predictions> all) {
-  const std::string label = model_from_file_name(grading.label());
-  std::map<std::size_t, std::vector<const Predictions*>> by_depth;
-  for (const Predictions& file : all) {
-    const std::filesystem::path folder = file.origin->path.parent_path();
-    const bool same_model =
-        grading.model.empty() || label.starts_with(model_from_file_name(file.model));
-    if (same_model && (all.size() == 1 || is_inside(grading.folder, folder))) {
-      by_depth[folder.native().size()].push_back(&file);
+/// Finds the predictions that a grading graded: its model's nearest in the folder tree.
+class NearestPredictions {
+ public:
+  explicit NearestPredictions(std::span<const Predictions> all) {
+    for (const Predictions& own : all) {
+      for (auto folder = own.folder / ""; folder.has_relative_path();) {
+        folder = folder.parent_path();
+        below_[folder].push_back(&own);
+      }
     }
   }
-  if (by_depth.empty() || by_depth.rbegin()->second.size() > 1) return nullptr;
-  return by_depth.rbegin()->second.front();
-}
+
+  /// Null if there are none, or if the nearest are not unique.
+  [[nodiscard]] const Predictions* of(const Grading& grading) const {
+    const std::string label = model_from_file_name(grading.label());
+    for (auto folder = grading.folder / ""; folder.has_relative_path();) {
+      const auto below = below_.find(folder = folder.parent_path());
+      if (below == below_.end()) continue;
+      const Predictions* nearest = nullptr;
+      for (const Predictions* own : below->second) {
+        const bool same_model = grading.model.empty() || own->model.empty() ||
+                                label.starts_with(model_from_file_name(own->model) + ".");
+        if (same_model && std::exchange(nearest, own) != nullptr) return nullptr;
+      }
+      if (nearest != nullptr) return nearest;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::map<std::filesystem::path, std::vector<const Predictions*>> below_;
+};
 
 void drop_outdated_empty_patches(Grading& grading, const Predictions& predictions,
                                  Records& records) {
   const auto dropped = static_cast<long>(std::erase_if(grading.verdicts, [&](const auto& verdict) {
     const auto patch = predictions.has_patch.find(verdict.first);
-    return verdict.second.run.fault_detail == empty_patch_detail &&
+    return verdict.second.run.grade == Grade::awaits_rerun &&
            patch != predictions.has_patch.end() && patch->second;
   }));
   if (dropped == 0) return;
@@ -96,36 +112,33 @@ void merge_if_regraded(const GradedPatches& larger, const GradedPatches& smaller
   records.warn(fmt::format(
       "{} and {} both grade {}: {}", kept.at(shared.front()).origin->name,
       others.at(shared.front()).origin->name, counted(std::ssize(shared), "task"),
-      regraded
-          ? "each counts once, and a verdict goes before an error"
-          : "they count as trials of one system; give different agents' results one at a time"));
+      regraded ? "each counts once, and a verdict goes before an error"
+               : "they count as trials of one system, unless the agents' logs tell them apart"));
   if (regraded) merge_gradings(*larger.grading, *smaller.grading);
 }
 
 /// The grader writes no report for an empty patch and lists it only in the summary. Where there is
 /// no summary, this adds those failures from the predictions, provided that every other prediction
 /// has a report.
-void add_empty_patches(std::span<const GradedPatches> all, const Predictions& predictions,
+void add_empty_patches(std::span<Grading* const> gradings, const Predictions& predictions,
                        Records& records) {
   std::map<std::string, bool> unmentioned = predictions.has_patch;
   Grading* target = nullptr;
-  for (const auto& [grading, own] : all) {
-    if (own != &predictions) continue;
+  for (Grading* grading : gradings) {
     if (grading->is_summary) return;
     target = grading;
     for (const auto& [task, verdict] : grading->verdicts) unmentioned.erase(task);
   }
   if (target == nullptr || unmentioned.empty()) return;
   if (std::ranges::any_of(unmentioned, [](const auto& entry) { return entry.second; })) {
+    records.runs_without_outcome += std::ssize(unmentioned);
     return records.warn(fmt::format(
         "{}: {} left out for want of a report. Empty patches and those that do not apply get "
         "none, so give the grader's summary too",
         predictions.origin->name, counted(std::ssize(unmentioned), "prediction")));
   }
   for (const auto& [task, has_patch] : unmentioned) {
-    Run run{.task = task};
-    grade_with_fault(run, Fault::agent, empty_patch_detail);
-    target->verdicts[task] = {std::move(run), predictions.origin};
+    target->verdicts[task] = {empty_patch_run(task), predictions.origin};
   }
 }
 
@@ -133,22 +146,33 @@ void add_empty_patches(std::span<const GradedPatches> all, const Predictions& pr
 
 void resolve_reruns(std::span<Grading> gradings, std::span<const Predictions> predictions,
                     Records& records) {
+  const NearestPredictions nearest(predictions);
   std::vector<GradedPatches> all;
   for (Grading& grading : gradings) {
-    const Predictions* own = predictions_of(grading, predictions);
+    const Predictions* own = nearest.of(grading);
     if (own != nullptr) drop_outdated_empty_patches(grading, *own, records);
     all.push_back({&grading, own});
   }
   std::ranges::stable_sort(all, std::greater(),
                            [](const GradedPatches& one) { return one.grading->verdicts.size(); });
+  // Comparing each with only a few earlier gradings of a task keeps thousands of reruns quick.
+  constexpr std::size_t compared_for_each_task = 16;
+  std::map<std::pair<std::string, std::string>, std::vector<std::size_t>> by_model_and_task;
+  std::map<const Predictions*, std::vector<Grading*>> by_predictions;
   for (std::size_t later = 0; later < all.size(); ++later) {
-    const std::string& model = all[later].grading->model;
-    for (const GradedPatches& earlier : std::span(all).first(later)) {
-      if (!model.empty() && model == earlier.grading->model)
-        merge_if_regraded(earlier, all[later], records);
+    Grading& grading = *all[later].grading;
+    by_predictions[all[later].predictions].push_back(&grading);
+    if (grading.model.empty()) continue;
+    std::set<std::size_t> overlapping;
+    for (const auto& [task, verdict] : grading.verdicts) {
+      std::vector<std::size_t>& earlier = by_model_and_task[{grading.model, task}];
+      overlapping.insert_range(earlier);
+      if (earlier.size() < compared_for_each_task) earlier.push_back(later);
     }
+    for (const std::size_t earlier : overlapping)
+      merge_if_regraded(all[earlier], all[later], records);
   }
-  for (const Predictions& file : predictions) add_empty_patches(all, file, records);
+  for (const Predictions& own : predictions) add_empty_patches(by_predictions[&own], own, records);
 }
 
 }  // namespace fewrun::harnesses

@@ -1,6 +1,7 @@
 #include "fewrun/task_flags.hpp"
 
 #include <fmt/ranges.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
 #include <array>
@@ -82,7 +83,13 @@ TaskFlags bare_id_lines(TaskIds ids, const TaskFlagOptions& /*options*/) {
 
 TaskFlags harbor_flags(TaskIds ids, const TaskFlagOptions& /*options*/) {
   TaskFlags flags;
-  for (const std::string& id : ids) append_flag(flags, "--include-task-name", literal_glob(id));
+  for (const std::string& id : ids) {
+    append_flag(flags, "--include-task-name", literal_glob(id));
+    if (id.contains('/')) continue;
+    // A packaged data set names the task "<organisation>/<id>", and may write a dash for a dot.
+    append_flag(flags, "--include-task-name",
+                "*/" + boost::algorithm::replace_all_copy(literal_glob(id), ".", "[.-]"));
+  }
   return flags;
 }
 
@@ -134,22 +141,23 @@ TaskFlags inspect_flags(TaskIds ids, const TaskFlagOptions& options) {
   return flags;
 }
 
-int lm_eval_position(const std::string& id, const TaskFlagOptions& options) {
-  if (const auto known = options.positions.find(id); known != options.positions.end()) {
-    return known->second;
-  }
-  int position = 0;
-  const auto [end, error] = std::from_chars(id.data(), id.data() + id.size(), position);
-  if (error != std::errc() || end != id.data() + id.size() || position < 0) {
-    fail("lm-eval selects by row number, and the row of task '{}' is not known", id);
-  }
-  return position;
-}
-
+/// An id is a row number, or "<task>/<row>" in a group of tasks, unless its position is known.
 TaskFlags lm_eval_benchmark_flags(TaskIds ids, const TaskFlagOptions& options) {
-  std::vector<int> rows;
-  for (const std::string& id : ids) rows.push_back(lm_eval_position(id, options));
-  return lm_eval_flags({{options.benchmark, rows}});
+  std::map<std::string, std::vector<int>> rows;
+  for (const std::string& id : ids) {
+    if (const auto known = options.positions.find(id); known != options.positions.end()) {
+      rows[options.benchmark].push_back(known->second);
+      continue;
+    }
+    const std::size_t start = id.rfind('/') + 1;
+    int row = 0;
+    const auto [end, error] = std::from_chars(id.data() + start, id.data() + id.size(), row);
+    if (error != std::errc() || end != id.data() + id.size() || row < 0) {
+      fail("lm-eval selects by row number, and the row of task '{}' is not known", id);
+    }
+    rows[start == 0 ? options.benchmark : id.substr(0, start - 1)].push_back(row);
+  }
+  return lm_eval_flags(rows);
 }
 
 struct FlagWriter {

@@ -14,13 +14,18 @@ struct Tau2Headers : Pending {
   void finish(Records& /*records*/) override {}
 };
 
-Run read_tau2_header(JsonValue results, Records& records) {
+RunDefaults read_tau2_header(JsonValue results, Records& records) {
   const JsonValue agent = results["info"]["agent_info"];
   const std::string_view domain = results["info"]["environment_info"]["domain_name"].string();
+  Settings settings = settings_among(results["info"], {"max_steps", "max_errors"});
+  add_settings(settings, "", agent["llm_args"]);
+  add_settings(settings, "user", results["info"]["user_info"]["llm"]);
+  add_settings(settings, "user", results["info"]["user_info"]["llm_args"]);
   // Task ids are unique only within a domain.
   return {
-      .system = add_agent_system(records, agent["implementation"].string(), agent["llm"].string()),
-      .benchmark = domain.empty() ? "" : fmt::format("tau2-{}", domain)};
+      {.system = add_agent_system(records, agent["implementation"].string(), agent["llm"].string()),
+       .benchmark = domain.empty() ? "" : fmt::format("tau2-{}", domain)},
+      {.settings = std::move(settings)}};
 }
 
 void add_tau2_messages(TraceBuilder& trace, JsonValue messages) {
@@ -35,7 +40,10 @@ void add_tau2_messages(TraceBuilder& trace, JsonValue messages) {
   }
 }
 
-void read_tau2_simulation(JsonValue simulation, Run run, const InputFile& file, Records& records) {
+void read_tau2_simulation(JsonValue simulation, const RunDefaults& defaults, const InputFile& file,
+                          Records& records) {
+  records.state_setup(defaults.setup);
+  Run run = defaults.run;
   run.task = simulation["task_id"].text();
   run.trial = simulation["id"].text();
   if (run.task.empty()) fail("{}: a tau2 simulation has no task_id", file.name());
@@ -70,7 +78,7 @@ void read_tau2_file(InputFile& file, Records& records) {
     if (json.has("task_id")) {
       return read_tau2_simulation(json, headers.for_file(file.path()), file, records);
     }
-    const Run defaults = read_tau2_header(json, records);
+    const RunDefaults defaults = read_tau2_header(json, records);
     headers.set(file.path().parent_path(), defaults);
     for (const JsonValue simulation : json["simulations"].items()) {
       read_tau2_simulation(simulation, defaults, file, records);

@@ -5,6 +5,7 @@
 #include "files/json_files.hpp"
 #include "harnesses/readers.hpp"
 #include "harnesses/run_fields.hpp"
+#include "harnesses/stated_total.hpp"
 
 namespace fewrun::harnesses {
 namespace {
@@ -22,11 +23,12 @@ struct TerminalBenchRuns : Pending {
 
   void finish(Records& records) override {
     for (auto& [origin, run, instruction] : trials) {
-      const Run stated = metadata.for_file(origin->path);
+      const auto [stated, setup] = metadata.for_file(origin->path);
       if (!stated.system.empty()) run.system = stated.system;
       run.benchmark = stated.benchmark;
       run.benchmark_version = stated.benchmark_version;
       records.set_origin(origin);
+      records.state_setup(setup);
       records.add_task(run.benchmark, {.id = run.task, .text = std::move(instruction)});
       records.add_run(std::move(run));
     }
@@ -60,20 +62,27 @@ void read_terminal_bench_file(InputFile& file, Records& records) {
   auto& runs = records.pending<TerminalBenchRuns>();
   for_each_record(file, [&](JsonValue json, const std::string& place) {
     if (json.has("run_id") && !json.has("results") && !json.has("task_id")) {
+      Settings settings;
+      add_settings(settings, "", json["agent_kwargs"]);
       return runs.metadata.set(file.path().parent_path(),
-                               {.system = add_agent_system(records, json["agent_name"].string(),
-                                                           json["model_name"].string()),
-                                .benchmark = json["dataset_name"].text(),
-                                .benchmark_version = json["dataset_version"].text()});
+                               {{.system = add_agent_system(records, json["agent_name"].string(),
+                                                            json["model_name"].string()),
+                                 .benchmark = json["dataset_name"].text(),
+                                 .benchmark_version = json["dataset_version"].text()},
+                                {.settings = std::move(settings)}});
     }
+    RunTotal total;
     for (const JsonValue trial :
          json.has("results") ? json["results"].items() : std::vector{json}) {
       Run run = read_terminal_bench_trial(trial, place);
       // Results that were gathered into one folder are named <system>.results.json.
       const std::filesystem::path stem = file.path().stem();
       if (stem.extension() == ".results") run.system = stem.stem().string();
+      total.add(run);
       runs.trials.push_back({records.origin(), std::move(run), trial["instruction"].text()});
     }
+    if (const std::optional<double> accuracy = json["accuracy"].number())
+      total.check({file.name(), *accuracy, {}, "its trials have been changed"}, records);
   });
 }
 

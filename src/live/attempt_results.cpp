@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "core/faults.hpp"
 #include "fewrun/sources.hpp"
 
 namespace fewrun::live {
@@ -21,7 +22,8 @@ Json last_json_line(const std::filesystem::path& path) {
 
 class ResultReader {
  public:
-  ResultReader(const Calibration& calibration, int task) : calibration_(calibration), task_(task) {}
+  ResultReader(const Calibration& calibration, int task, const ScoringOptions& options)
+      : calibration_(calibration), task_(task), options_(options) {}
 
   AttemptResults results;
 
@@ -30,6 +32,9 @@ class ResultReader {
     std::error_code error;
     if (std::filesystem::is_empty(out, error) || error) return;
     source.task_ids = {calibration_.tasks[task_].id};
+    source.columns = options_.columns;
+    source.metrics = options_.metrics;
+    source.same_system = true;
     try {
       TargetRuns target = load_target(source);
       results.agent_broke = target.agent_broke;
@@ -42,13 +47,14 @@ class ResultReader {
   /// After a regrading, takes the scores only from files written since `time`, because an earlier
   /// grader's files are still in the folder. The cost and trace that were already read are kept.
   void keep_scores_since(const std::filesystem::path& out, std::filesystem::file_time_type time) {
-    ResultReader newer(calibration_, task_);
+    ResultReader newer(calibration_, task_, options_);
     newer.add_files({.paths = {out}, .with_traces = false, .written_since = time});
     if (results.vectors.empty() && !results.scored.empty())
       results.vectors = std::move(results.scored.front().vectors);
     results.scored = std::move(newer.results.scored);
     results.problem = std::move(newer.results.problem);
     results.invalid = newer.results.invalid;
+    results.malformed = newer.results.malformed;
     results.unreadable.clear();
   }
 
@@ -66,6 +72,7 @@ class ResultReader {
     if (!report.contains("score")) return;
     results.problem = problem_in(report);
     results.invalid = !results.problem.empty();
+    results.malformed = results.invalid && !report["score"].is_null();
     results.scored.resize(results.invalid ? 0 : 1);
     if (results.invalid) return;
     const Json& score = report["score"];
@@ -115,13 +122,18 @@ class ResultReader {
     if (runs.size() == 1 && is_ungraded(runs.front())) {
       results.vectors = std::move(runs.front().vectors);
       results.command_cost_usd = runs.front().cost_usd;
+      if (runs.front().grade == Grade::awaits_rerun) {
+        const std::string& cause = runs.front().fault_detail;
+        results.nothing_to_grade =
+            Run{.score = 0, .fault = classify_fault(cause), .fault_detail = cause};
+      }
     }
     std::erase_if(runs, is_ungraded);
     const auto others =
         std::ranges::stable_partition(runs, [&](const Run& run) { return is_this_task(run.task); });
     if (!others.empty() && others.size() == runs.size()) {
       results.problem = fmt::format("the result is for another task, '{}'", runs.front().task);
-      results.invalid = true;
+      results.invalid = results.malformed = true;
     } else if (!others.empty()) {
       results.warnings.emplace_back(
           "the command wrote results for tasks that it was not asked to run; they were left out");
@@ -141,7 +153,20 @@ class ResultReader {
 
   const Calibration& calibration_;
   int task_;
+  const ScoringOptions& options_;
 };
+
+/// Before 5.0, and with --modal, the SWE-bench grader ignores --report_dir, and writes
+/// <model>.<run id>.json to the current folder. The run id holds the attempt's unique name.
+void collect_stray_reports(const Job& job) {
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(".", ignored)) {
+    const std::string name = entry.path().filename();
+    const bool is_own = name.contains("." + job.name + ".") || name.contains("." + job.name + "-");
+    if (is_own && name.ends_with(".json") && copy_file(entry, job.out() / name, ignored))
+      remove(entry.path(), ignored);
+  }
+}
 
 }  // namespace
 
@@ -156,10 +181,11 @@ std::string file_tail(const std::filesystem::path& path, std::streamoff bytes) {
 }
 
 AttemptResults find_results(const Job& job, const Ending& ending, const Calibration& calibration,
-                            int task, bool with_traces) {
-  ResultReader reader(calibration, task);
+                            int task, const ScoringOptions& options) {
+  collect_stray_reports(job);
+  ResultReader reader(calibration, task, options);
   AttemptResults& results = reader.results;
-  reader.add_files({.paths = {job.out()}, .with_traces = with_traces});
+  reader.add_files({.paths = {job.out()}, .with_traces = options.with_traces});
   // Without a marker file, `since` is the earliest possible time, so that no file is too old.
   std::error_code absent;
   const auto since = std::filesystem::last_write_time(job.regrade_marker(), absent);

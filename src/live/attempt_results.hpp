@@ -20,14 +20,17 @@ struct AttemptResults {
   std::string problem;               ///< Why the reported result is not usable.
   /// The attempt reported an error or an invalid result, so its exit code is not a score.
   bool invalid = false;
+  bool malformed = false;    ///< It is invalid, and not because it reports an error.
   bool agent_broke = false;  ///< The agent's own output shows an infrastructure error.
+  /// The agent's own output shows that it gave up, or hit a limit, and left nothing to grade.
+  std::optional<Run> nothing_to_grade;
   std::vector<std::string> warnings;
 };
 
 /// Reads an ended job's results. A last line of JSON on stdout takes priority over any file. After
 /// a regrading, only files written since it began give a score.
 AttemptResults find_results(const Job& job, const Ending& ending, const Calibration& calibration,
-                            int task, bool with_traces);
+                            int task, const ScoringOptions& options);
 
 /// Returns a file's last `bytes`, without trailing white space, or "" if there is no such file.
 std::string file_tail(const std::filesystem::path& path, std::streamoff bytes);

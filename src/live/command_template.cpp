@@ -60,8 +60,8 @@ std::string fill_word(std::string_view word, const Placeholders& values) {
   return filled;
 }
 
-/// Whether {task} appears in the script of `sh -c SCRIPT` or a similar command.
-bool pastes_task_into_script(const Words& words) {
+/// Whether the placeholder appears in the script of `sh -c SCRIPT` or a similar command.
+bool pastes_into_script(const Words& words, std::string_view placeholder) {
   constexpr std::array<std::string_view, 5> shells{"sh", "bash", "dash", "zsh", "ksh"};
   bool in_shell = false;
   for (std::size_t at = 0; at + 1 < words.size(); ++at) {
@@ -69,7 +69,7 @@ bool pastes_task_into_script(const Words& words) {
     if (std::ranges::contains(shells, word.substr(word.rfind('/') + 1))) in_shell = true;
     const bool script_follows =
         word.starts_with('-') && !word.starts_with("--") && word.contains('c');
-    if (in_shell && script_follows && words[at + 1].contains("{task}")) return true;
+    if (in_shell && script_follows && words[at + 1].contains(placeholder)) return true;
   }
   return false;
 }
@@ -132,7 +132,8 @@ Words fill_template(const Words& words, const Placeholders& values, std::string_
   return filled;
 }
 
-void check_command(const TaskCommand& command, std::span<const std::string> task_ids) {
+void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
+                   const std::filesystem::path& folder) {
   if (command.run.empty()) fail("the command is empty");
   for (const Words* words : {&command.run, &command.grade}) {
     if (std::ranges::contains(*words, "{select}")) {
@@ -140,37 +141,41 @@ void check_command(const TaskCommand& command, std::span<const std::string> task
         fail("{{select}} needs {}, to say whose flags to write", option_name("harness"));
       task_flag_format(command.harness);
     }
-    if (!pastes_task_into_script(*words)) continue;
-    for (const std::string& id : task_ids) {
-      if (shell_quoted(id) == id) continue;
-      fail(
-          "the command pastes {{task}} into a shell script, which would interpret the task id "
-          "'{}': write \"$FEWRUN_TASK\" there instead",
-          id);
-    }
+    const auto require_plain = [&](std::string_view placeholder, std::string_view variable,
+                                   std::span<const std::string> values) {
+      if (!pastes_into_script(*words, placeholder)) return;
+      for (const std::string& value : values) {
+        if (shell_quoted(value) == value) continue;
+        fail(
+            "the command pastes {} into a shell script, which would interpret '{}': write \"${}\" "
+            "there instead",
+            placeholder, value, variable);
+      }
+    };
+    require_plain("{task}", "FEWRUN_TASK", task_ids);
+    require_plain("{out}", "FEWRUN_OUT", std::array{std::filesystem::absolute(folder).string()});
   }
 }
 
 TaskCommand harness_command(std::string_view harness, const Words& arguments,
-                            std::string_view model, Words grade) {
+                            std::string_view model, Words grade, std::string_view benchmark) {
   const std::string name = task_flag_format(harness);
-  const auto* found = std::ranges::find(harness_templates, name, &HarnessTemplate::harness);
-  if (found == harness_templates.end()) {
-    fail("there is no ready template for {}: give {}, where {{select}} stands for its flags", name,
-         option_name("cmd"));
-  }
-  if (found->needs_grader && grade.empty()) {
+  const HarnessTemplate found = harness_template(name, benchmark);
+  if (found.needs_grader && grade.empty()) {
     fail("{} writes a patch but no score: give {}, a command that grades what is in {{out}}", name,
          option_name("grade_cmd"));
   }
-  Words words = split_command(found->before);
+  Words words = split_command(found.before);
+  const auto before = std::ssize(words);
   words.append_range(arguments);
-  const Words model_flags = split_command(found->model_flags);
+  const Words model_flags = split_command(found.model_flags);
   if (!model.empty() && !model_flags.empty() && !names_any_flag(arguments, model_flags)) {
     words.insert(words.end(), {model_flags.front(), std::string(model)});
   }
-  words.append_range(split_command(found->after));
-  return {.run = std::move(words), .grade = std::move(grade), .harness = name};
+  words.append_range(split_command(found.after));
+  TaskCommand command{.run = words, .grade = std::move(grade), .harness = name, .identity = words};
+  command.run.insert_range(command.run.begin() + before, split_command(found.implied));
+  return command;
 }
 
 }  // namespace fewrun::live

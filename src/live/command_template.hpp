@@ -23,8 +23,10 @@ struct Placeholders {
 /// Fills in the placeholders. A command that starts with NAME=value is run through `env`.
 Words fill_template(const Words& words, const Placeholders& values, std::string_view harness = {});
 
-/// Throws if the command is empty, uses {select} without a known harness, or puts {task} inside a
-/// shell script while some task id has characters that the shell would interpret.
-void check_command(const TaskCommand& command, std::span<const std::string> task_ids);
+/// Throws if the command is empty, uses {select} without a known harness, or puts {task} or {out}
+/// inside a shell script while some task id, or the run's folder, has characters that the shell
+/// would interpret.
+void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
+                   const std::filesystem::path& folder);
 
 }  // namespace fewrun::live

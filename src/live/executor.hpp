@@ -50,6 +50,9 @@ struct Ending {
     /// Cancelled, and printed more afterwards. Its result is not trusted, since the cancellation
     /// may have caused a failure.
     cancelled,
+    /// Exited with an error while the disk was full, so that the code is no verdict.
+    disk_full,
+    unscheduled,  ///< The cluster gave up on finding room for it. Nothing ran.
   };
   Kind kind = Kind::unstarted;
   int step = 0;

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "core/descriptor.hpp"
 #include "fewrun/json.hpp"
-#include "live/descriptor.hpp"
 
 namespace fewrun::live {
 

@@ -102,12 +102,17 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
   // If an attempt that this process started vanishes without being cancelled, it must use up a
   // retry. Otherwise the task could be restarted for ever.
   if ((outcome.kind == interrupted || outcome.kind == unstarted) && active.errors_at_start &&
-      !cancelling_) {
+      !cancelling_ && ending.kind != Ending::Kind::unscheduled) {
     outcome.kind = broken;
     outcome.runs.resize(1, {.fault = Fault::infrastructure});
     outcome.runs.front().fault_detail = "the command was stopped from outside";
   }
   const int task_errors = ledger_.record_end(active.chosen, active.system_index, outcome).errors;
+  const std::string& task = calibration_.tasks[active.chosen.task].id;
+  if (ending.kind == Ending::Kind::unscheduled && options_.on_error) {
+    options_.on_error(
+        fmt::format("task '{}': the cluster had no room for it yet; it is queued again", task));
+  }
   if (outcome.kind == scored) errors_in_a_row_ = rounds_of_errors_ = 0;
   if (outcome.kind != broken) return;
 
@@ -119,10 +124,18 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
   const double pause = options_.retry_seconds * std::exp2(std::min(task_errors - 1, 8));
   retry_at_[{active.chosen, active.system_index}] =
       Clock::now() + std::chrono::milliseconds(std::llround(1000 * pause));
-  last_error_ = fmt::format("task '{}': {} (logs in {})", calibration_.tasks[active.chosen.task].id,
-                            outcome.runs.front().fault_detail,
+  last_error_ = fmt::format("task '{}': {} (logs in {})", task, outcome.runs.front().fault_detail,
                             (options_.folder / "attempts" / active.job.folder.filename()).string());
   if (options_.on_error) options_.on_error(last_error_);
+  // No result at all may be a stumble, if the command has given a score before.
+  const auto has_score = [&](const ChosenTask& chosen) {
+    return chosen.by_system[active.system_index].is_scored();
+  };
+  if (outcome.output == AttemptOutcome::Output::malformed ||
+      (outcome.output == AttemptOutcome::Output::missing &&
+       std::ranges::none_of(ledger_.chosen_tasks(), has_score))) {
+    not_understood_ = last_error_;
+  }
 }
 
 void Launcher::cancel_all() {

@@ -40,6 +40,9 @@ class Launcher {
   /// outage may have broken them all.
   [[nodiscard]] int rounds_of_errors() const { return rounds_of_errors_; }
   [[nodiscard]] const std::string& last_error() const { return last_error_; }
+  /// Why a finished command's output was not understood; empty if all was. Retrying would only pay
+  /// for the same again.
+  [[nodiscard]] const std::string& not_understood() const { return not_understood_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -68,6 +71,7 @@ class Launcher {
   int errors_in_a_row_ = 0;
   int rounds_of_errors_ = 0;
   std::string last_error_;
+  std::string not_understood_;
 };
 
 }  // namespace fewrun::live

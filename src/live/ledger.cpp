@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <random>
 
-#include "harnesses/inputs.hpp"
+#include "core/names.hpp"
+#include "harnesses/known_folders.hpp"
 
 namespace fewrun::live {
 namespace {
@@ -93,6 +95,28 @@ std::filesystem::path prepared_journal_path(const std::filesystem::path& folder)
   return path;
 }
 
+/// An attempt's folder is made only after its start is in the journal. One that the journal lacks
+/// means that lines were lost, and to go on would pay for those runs again and overwrite them.
+void check_attempt_folders(const std::filesystem::path& folder, const std::vector<Json>& entries) {
+  long recorded = 0;
+  for (const Json& entry : entries) {
+    const Json number = entry.value("attempt", Json());
+    if (number.is_number_integer()) recorded = std::max(recorded, number.get<long>());
+  }
+  long found = 0;
+  std::error_code absent;
+  for (const auto& attempt : std::filesystem::directory_iterator(folder / "attempts", absent)) {
+    found = std::max(found, std::strtol(attempt.path().filename().c_str(), nullptr, 10));
+  }
+  if (found <= recorded) return;
+  fail(
+      "{}: records {}, but {} has {}, so it has lost lines. Restore it from a copy, or give "
+      "another "
+      "{}; `fewrun estimate` still reads this folder's results",
+      (folder / run_journal_name).string(), counted(recorded, "attempt"),
+      (folder / "attempts").string(), found, option_name("out"));
+}
+
 }  // namespace
 
 bool AttemptHistory::is_scored() const {
@@ -119,6 +143,7 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
     : calibration_(calibration), journal_(prepared_journal_path(folder)) {
   for (const auto& [system, command] : identity.commands) systems_.push_back(system);
   std::vector<Json> entries = journal_.recover();
+  check_attempt_folders(folder, entries);
   if (entries.empty()) {
     entries.push_back({{"format", journal_format},
                        {"version", journal_version},

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "core/names.hpp"
+#include "files/tables/column_choices.hpp"
 #include "live/command_template.hpp"
 #include "live/launcher.hpp"
 #include "live/results_table.hpp"
@@ -27,7 +28,8 @@ RunIdentity identity_of(std::span<const SystemCommand> systems, const std::strin
                         const LoopOptions& options) {
   RunIdentity identity{.design = design, .commands_may_change = options.commands_may_change};
   for (const auto& [system, command] : systems) {
-    identity.commands[system] = command_hash(command.run);
+    identity.commands[system] =
+        command_hash(command.identity.empty() ? command.run : command.identity);
   }
   return identity;
 }
@@ -188,11 +190,12 @@ class Loop {
   }
 
   [[nodiscard]] bool lacks_a_cost() const {
-    return options_.budget_usd && std::ranges::any_of(spending_, &Spending::has_unpriced_run);
+    return options_.budget_usd && std::ranges::any_of(spending_, &Spending::knows_no_price);
   }
 
   [[nodiscard]] bool must_halt() const {
-    return launcher_.rounds_of_errors() >= options_.max_errors || lacks_a_cost();
+    return launcher_.rounds_of_errors() >= options_.max_errors || lacks_a_cost() ||
+           !launcher_.not_understood().empty();
   }
 
   /// Whether the budget covers the running attempts plus one more for each system in this inclusive
@@ -266,9 +269,16 @@ class Loop {
     write_tables(true);
     if (lacks_a_cost()) {
       fail(
-          "a run reported no cost, so {} cannot be kept: give {}, or have the command print "
+          "the runs report no cost, so {} cannot be kept: give {}, or have the command print "
           "cost_usd. What has finished is kept in {}",
           option_name("budget"), option_name("cost_per_task"), options_.folder.string());
+    }
+    if (!launcher_.not_understood().empty()) {
+      if (told_with_score_ == 0) ledger_.record_halt();
+      fail(
+          "stopped, since a run's output was not understood; once that is mended, the same "
+          "command resumes. {}",
+          launcher_.not_understood());
     }
     if (must_halt() || (told_with_score_ == 0 && launcher_.errors_in_a_row() > 0)) {
       ledger_.record_halt();
@@ -312,6 +322,12 @@ class Loop {
         }
       }
     }
+    for (const Spending& spending : spending_) {
+      if (!options_.budget_usd || spending.unpriced_runs == 0) continue;
+      warnings.insert(
+          fmt::format("{} reported no cost, and the budget is charged the mean of the others",
+                      counted(spending.unpriced_runs, "run")));
+    }
     return {reason, status_, {warnings.begin(), warnings.end()}};
   }
 
@@ -336,8 +352,8 @@ class Loop {
 }  // namespace
 
 std::string_view stop_reason_name(StopReason reason) {
-  constexpr std::array<std::string_view, 5> names{"goal", "budget", "max_tasks", "no_tasks_left",
-                                                  "interrupted"};
+  constexpr std::array<std::string_view, 6> names{"goal",          "budget",      "max_tasks",
+                                                  "no_tasks_left", "interrupted", "unscored"};
   return names[static_cast<int>(reason)];
 }
 
@@ -354,8 +370,9 @@ LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
   if (options.jobs < 1) fail("the number of jobs is {}, but must be at least 1", options.jobs);
   if (options.timeout_seconds && *options.timeout_seconds <= 0)
     fail("{} must exceed 0", option_name("timeout"));
+  std::ignore = ColumnChoices(options.scoring.columns, {});  // Throws before anything is paid for.
   const std::vector<std::string> ids = calibration.task_ids();
-  for (const SystemCommand& system : systems) check_command(system.command, ids);
+  for (const SystemCommand& system : systems) check_command(system.command, ids, options.folder);
   const bool can_regrade = !systems.front().command.grade.empty() &&
                            (!options.executor || options.executor->can_regrade());
   if (options.regrade && !can_regrade)

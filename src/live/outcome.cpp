@@ -41,6 +41,8 @@ std::string describe_error(const Job& job, const Ending& ending, const AttemptRe
       ending.step == 0 || (results.agent_broke && ended_well) ? "the command " : "the grader ";
   if (ending.kind == Ending::Kind::timed_out) {
     text += "ran out of time";
+  } else if (ending.kind == Ending::Kind::disk_full) {
+    text += fmt::format("exited with code {} while the disk was full", ending.code);
   } else if (ending.kind == Ending::Kind::signalled) {
     text += fmt::format("was killed by signal {}", ending.code);
   } else if (ending.code != 0) {
@@ -51,7 +53,10 @@ std::string describe_error(const Job& job, const Ending& ending, const AttemptRe
     text += "gave no usable result";
   }
   if (!problem.empty()) text += fmt::format(" ({})", problem);
-  if (const std::string tail = output_tail(job, ending.step); !tail.empty()) text += ": " + tail;
+  const std::string printed = file_tail(job.log(ending.step, "stdout"), 600);
+  const std::string tail = output_tail(job, ending.step);
+  if (ended_well && !printed.empty()) text += "; it printed: " + printed;
+  if (!tail.empty() && !(ended_well && tail == printed)) text += (ended_well ? "\n" : ": ") + tail;
   return without_keys(std::move(text));
 }
 
@@ -59,7 +64,7 @@ std::string describe_error(const Job& job, const Ending& ending, const AttemptRe
 std::optional<Run> run_from_ending(const Ending& ending, bool last_step,
                                    const ScoringOptions& options) {
   if (ending.kind == Ending::Kind::timed_out && ending.step == 0 && !options.timeouts_are_errors) {
-    return Run{.score = 0, .fault = Fault::agent, .fault_detail = std::string(time_out_detail)};
+    return Run{.score = 0, .fault = Fault::agent, .fault_detail = "time-out"};
   }
   if (ending.kind == Ending::Kind::exited && options.exit_code && last_step &&
       ending.code <= options.highest_verdict_code()) {
@@ -109,14 +114,21 @@ std::optional<double> AttemptOutcome::cost_usd() const {
 AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibration& calibration,
                             int task, const ScoringOptions& options) {
   using enum AttemptOutcome::Kind;
-  if (ending.kind == Ending::Kind::unstarted && job.first_step == 0) return {};
+  const bool never_ran =
+      ending.kind == Ending::Kind::unstarted || ending.kind == Ending::Kind::unscheduled;
+  if (never_ran && job.first_step == 0) return {};
 
   const bool last_step = ending.step + 1 >= std::ssize(job.steps);
-  AttemptResults results = find_results(job, ending, calibration, task, options.with_traces);
+  AttemptResults results = find_results(job, ending, calibration, task, options);
   if (!last_step || ending.kind == Ending::Kind::cancelled) results.scored.clear();
 
   // A harness that is killed by the time-out may report an error, so the time-out overrides that.
   const bool timed_out = ending.kind == Ending::Kind::timed_out;
+  const bool ended_itself = timed_out || ending.kind == Ending::Kind::exited ||
+                            ending.kind == Ending::Kind::signalled ||
+                            ending.kind == Ending::Kind::disk_full;
+  if (results.scored.empty() && results.nothing_to_grade && ended_itself && !results.agent_broke)
+    results.scored = {*results.nothing_to_grade};
   if (results.scored.empty() && (timed_out || !results.invalid)) {
     if (const std::optional<Run> run = run_from_ending(ending, last_step, options)) {
       results.scored = {*run};
@@ -124,6 +136,13 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
     }
   }
 
+  // A grader takes work that the provider or the sandbox cut short for a failure.
+  if (results.agent_broke && !timed_out && results.scored.size() == 1 &&
+      results.scored[0].score == 0) {
+    results.scored.clear();
+    results.invalid = true;
+    if (results.problem.empty()) results.problem = "the agent's log shows an outage";
+  }
   if (results.scored.size() == 1 && !results.vectors.empty())
     results.scored[0].vectors = results.vectors;
 
@@ -131,9 +150,11 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
       .kind = scored, .runs = std::move(results.scored), .warnings = std::move(results.warnings)};
   outcome.graded = !outcome.runs.empty() && ending.step > 0;
   if (outcome.runs.empty()) {
-    const bool ended_itself =
-        timed_out || ending.kind == Ending::Kind::exited || ending.kind == Ending::Kind::signalled;
     outcome.kind = ended_itself ? broken : interrupted;
+    if (ending.kind == Ending::Kind::exited && ending.code == 0 && !results.agent_broke) {
+      if (!results.invalid) outcome.output = AttemptOutcome::Output::missing;
+      if (results.malformed) outcome.output = AttemptOutcome::Output::malformed;
+    }
     outcome.only_grading_failed = awaits_grading(job, ending, results);
     outcome.runs = {
         {.fault = Fault::infrastructure,

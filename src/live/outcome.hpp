@@ -15,8 +15,6 @@ namespace fewrun::live {
 inline constexpr std::array<std::string_view, 4> fault_names{"none", "agent", "infrastructure",
                                                              "unknown"};
 
-inline constexpr std::string_view time_out_detail = "time-out";
-
 /// The outcome of one attempt, as the journal records it.
 struct AttemptOutcome {
   enum class Kind {
@@ -33,6 +31,8 @@ struct AttemptOutcome {
   bool only_grading_failed = false;
   bool graded = false;  ///< Whether the score came from the grade command.
   std::vector<std::string> warnings;
+  /// For a broken attempt whose command ended well. It is not journalled.
+  enum class Output { understood, missing, malformed } output = Output::understood;
 
   [[nodiscard]] std::optional<double> cost_usd() const;
 };

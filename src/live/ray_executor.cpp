@@ -96,6 +96,8 @@ class RayExecutor final : public Executor {
     if (status != "SUCCEEDED" && status != "FAILED" && status != "STOPPED") {
       fail("Ray gives the job {} the unknown status {}", job.name, json_text(status));
     }
+    if (details.value("error_type", Json()) == "JOB_SUPERVISOR_ACTOR_START_TIMEOUT")
+      return Ending{Ending::Kind::unscheduled};
     if (const Json result = printed_result(job); result.is_object()) {
       return unpack_ray_result(job, result);
     }

@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include "core/file_io.hpp"
+#include "files/tables/cells.hpp"
 #include "live/outcome.hpp"
 
 namespace fewrun::live {
 namespace {
 
 std::string quoted_cell(std::string_view text) {
-  std::string cell = "\"";
+  std::string cell = looks_like_formula(text) ? "\"'" : "\"";
   for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
   return cell + '"';
 }

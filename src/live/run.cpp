@@ -51,12 +51,13 @@ class EstimateExperiment final : public live::Experiment {
 
   [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
     if (!options_.until) return false;
-    if (waiting.empty()) {
-      return !history_.empty() && history_.back().estimate.half_width() <= *options_.until;
-    }
     Session ahead = session_;
     for (const live::TaskRuns& runs : waiting) tell_task(ahead, runs);
-    return ahead.estimate(options_.level).half_width() <= *options_.until;
+    if (ahead.tasks_run() == 0) return false;
+    const Estimate estimate = waiting.empty() && ahead.unscored_tasks().empty()
+                                  ? history_.back().estimate
+                                  : ahead.estimate(options_.level);
+    return estimate.half_width() <= *options_.until || is_out_of_reach(ahead, estimate);
   }
 
   void show(const live::LoopStatus& status) const override {
@@ -68,6 +69,15 @@ class EstimateExperiment final : public live::Experiment {
   [[nodiscard]] const std::vector<RunStep>& history() const { return history_; }
 
  private:
+  /// Whether the tasks without a score keep the goal out of reach: the estimate in which they
+  /// failed is as narrow as asked, but lies too far from the one that leaves them out.
+  [[nodiscard]] bool is_out_of_reach(const Session& session, const Estimate& estimate) const {
+    const std::optional<Session> failed = session.with_unscored_failed();
+    if (!failed) return false;
+    const Estimate lower = failed->estimate(options_.level);
+    return lower.half_width() <= *options_.until && estimate.score - lower.score > *options_.until;
+  }
+
   Session& session_;
   const RunOptions& options_;
   std::vector<RunStep> history_;
@@ -88,7 +98,7 @@ RunResult run_live(Session session, const RunOptions& options) {
 
   EstimateExperiment experiment(session, options);
   const live::SystemCommand system{.command = options.command};
-  const live::LoopResult looped =
+  live::LoopResult looped =
       live::run_loop(experiment, calibration, std::span(&system, 1), design, loop);
   if (experiment.history().empty() && looped.reason != live::StopReason::interrupted) {
     fail("no task was run: {}", live::why_nothing_ran(looped.reason));
@@ -97,6 +107,8 @@ RunResult run_live(Session session, const RunOptions& options) {
   EstimateResult estimate = describe_estimate(session, options.level);
   estimate.estimate.warnings.append_range(looped.warnings);
   if (options.until && estimate.estimate.half_width() > *options.until) {
+    if (looped.reason == live::StopReason::goal && estimate.with_unscored_failed)
+      looped.reason = live::StopReason::unscored;
     estimate.estimate.warnings.push_back(
         fmt::format("the interval is ±{:.1f} points, short of the goal of ±{:g}",
                     100 * estimate.estimate.half_width(), 100 * *options.until));

@@ -7,8 +7,8 @@
 namespace fewrun::live {
 namespace {
 
-/// After this many time-outs with no cost known for any scored run, the budget cannot be kept.
-constexpr int unpriced_time_out_limit = 3;
+/// After this many scored runs without a cost, and none with one, the budget cannot be kept.
+constexpr int unpriced_run_limit = 3;
 
 }  // namespace
 
@@ -17,7 +17,6 @@ Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
   Spending spending{.reserve_usd = cost_per_task};
   std::vector<double> scored_costs;  // A broken attempt's cost says little about the next one's.
   int unpriced = 0;
-  int unpriced_time_outs = 0;  // A command that is killed cannot say what it spent.
   for (const ChosenTask& chosen : chosen_tasks) {
     for (const Attempt& attempt : chosen.by_system[system_index].attempts) {
       if (!attempt.outcome) spending.charged_usd += attempt.earlier_cost_usd.value_or(0);
@@ -28,14 +27,11 @@ Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
       spending.charged_usd += cost.value_or(0);
       if (cost && scored) scored_costs.push_back(*cost);
       if (!cost) ++unpriced;
-      if (cost || !scored) continue;
-      const bool timed_out = attempt.outcome->runs.front().fault_detail == time_out_detail;
-      unpriced_time_outs += timed_out ? 1 : 0;
-      spending.has_unpriced_run |= !timed_out;
+      if (!cost && scored) ++spending.unpriced_runs;
     }
   }
   if (scored_costs.empty()) {
-    spending.has_unpriced_run |= unpriced_time_outs >= unpriced_time_out_limit;
+    spending.knows_no_price = spending.unpriced_runs >= unpriced_run_limit;
     return spending;
   }
   const double total = std::accumulate(scored_costs.begin(), scored_costs.end(), 0.0);

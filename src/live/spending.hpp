@@ -15,9 +15,9 @@ struct Spending {
   /// What to set aside for an attempt under way: the 90th percentile of the costs so far, since
   /// the runs that finish first tend to be the cheap ones. Unset while nothing is known.
   std::optional<double> reserve_usd;
-  /// Whether a scored run has no cost and `cost_per_task` is unset, so that a budget cannot be
-  /// kept. Time-outs count only if there are several and no scored run has a cost.
-  bool has_unpriced_run = false;
+  int unpriced_runs = 0;  ///< Scored runs with no cost, where `cost_per_task` is unset.
+  /// Whether there are several of those and no other, so that a budget cannot be kept.
+  bool knows_no_price = false;
 };
 
 Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -16,8 +17,8 @@
 #include <sstream>
 #include <tuple>
 
+#include "core/descriptor.hpp"
 #include "core/file_io.hpp"
-#include "live/descriptor.hpp"
 
 extern char** environ;  // NOLINT(readability-redundant-declaration): not declared everywhere.
 
@@ -25,8 +26,8 @@ namespace fewrun::live {
 namespace {
 
 /// The states in the status file, indexed by `Ending::Kind`.
-constexpr std::array<std::string_view, 6> status_names{"unstarted", "exited", "signalled",
-                                                       "timed-out", "lost",   "cancelled"};
+constexpr std::array<std::string_view, 7> status_names{
+    "unstarted", "exited", "signalled", "timed-out", "lost", "cancelled", "disk-full"};
 constexpr std::string_view running_status = "running";
 constexpr std::size_t status_bytes = 32;
 constexpr int grace_milliseconds = 5000;
@@ -160,6 +161,13 @@ class Supervisor {
            fsync(status_.number()) == 0;
   }
 
+  [[nodiscard]] bool is_disk_full() const {
+    constexpr std::uintmax_t least_room = 64U << 10U;
+    struct statvfs disk{};
+    return fstatvfs(status_.number(), &disk) == 0 && disk.f_blocks > 0 &&
+           (geteuid() == 0 ? disk.f_bfree : disk.f_bavail) * disk.f_frsize < least_room;
+  }
+
   [[nodiscard]] bool is_cancelled() const {
     sigset_t pending;
     sigpending(&pending);
@@ -224,7 +232,10 @@ class Supervisor {
       }
       pause_for(pause);
     }
-    if (WIFEXITED(status)) return {exited, step.number, WEXITSTATUS(status)};
+    if (WIFEXITED(status)) {
+      const int code = WEXITSTATUS(status);
+      return {code != 0 && is_disk_full() ? disk_full : exited, step.number, code};
+    }
     return {is_cancelled() ? lost : signalled, step.number, WTERMSIG(status)};
   }
 

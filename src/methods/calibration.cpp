@@ -1,6 +1,8 @@
 #include "fewrun/calibration.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <utility>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
@@ -63,8 +65,25 @@ std::optional<int> Calibration::find_task(std::string_view id) const {
 }
 
 std::optional<int> Calibration::match_task(std::string_view id) const {
-  const std::optional<int> exact = find_task(id);
-  return exact ? exact : find_task(id.substr(id.rfind('/') + 1));
+  if (const std::optional<int> exact = find_task(id)) return exact;
+  const std::string_view bare = id.substr(id.rfind('/') + 1);
+  const std::string_view whole = without_zero_decimal(bare);
+  if (const auto found = find_task(bare).or_else([&] { return find_task(whole); })) return found;
+  if (const std::string decimal = fmt::format("{}.0", bare); without_zero_decimal(decimal) == bare)
+    return find_task(decimal);
+  const auto fits = [](unsigned char one, unsigned char other) {
+    const auto is_mark = [](unsigned char letter) {
+      return std::string_view("-_. ").contains(letter);
+    };
+    return std::tolower(one) == std::tolower(other) || (is_mark(one) && is_mark(other));
+  };
+  std::optional<int> match;
+  for (int task = 0; task < std::ssize(tasks); ++task) {
+    const std::string& known = tasks[task].id;
+    if (!std::ranges::equal(known, id, fits) && !std::ranges::equal(known, bare, fits)) continue;
+    if (std::exchange(match, task)) return std::nullopt;
+  }
+  return match;
 }
 
 int Calibration::task_index(std::string_view id) const {

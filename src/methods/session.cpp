@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/lineage.hpp"
 #include "core/names.hpp"
@@ -16,6 +17,14 @@
 
 namespace fewrun {
 namespace {
+
+/// So many tasks without a score are put down to chance.
+constexpr std::size_t few_unscored_tasks = 2;
+
+void widen_to_cover(Estimate& estimate, const Estimate& other) {
+  estimate.low = std::min(estimate.low, other.low);
+  estimate.high = std::max(estimate.high, other.high);
+}
 
 void check_vector_spaces(const Run& run, const Model& model) {
   if (run.vectors.empty()) return;
@@ -75,6 +84,8 @@ struct Session::State {
   std::size_t order_done = 0;  ///< Every task in `order` before this index is closed.
   std::optional<GuaranteePlan> guarantee;
   std::shared_ptr<const Estimator> fresh_estimator;  ///< The guarantee replays the runs from it.
+
+  bool has_broken_run = false;
 
   [[nodiscard]] std::vector<int> fixed_order() const {
     const Random random = Random(options.seed).fork("selection");
@@ -223,13 +234,49 @@ void Session::tell(Run run) {
   if (run.score) state_->task_scores.add(task, *run.score);
   release(task, informative && !(run.score && state_->may_repeat(task)));
   run.task = calibration().tasks[task].id;
+  state_->has_broken_run |= run.fault == Fault::infrastructure;
   state_->runs.push_back(std::move(run));
+}
+
+void Session::revise(const std::map<std::size_t, Run>& revised) {
+  if (revised.empty()) return;
+  Session anew(shared_calibration(), options());
+  for (std::size_t at = 0; at < runs().size(); ++at) {
+    anew.tell(revised.contains(at) ? revised.at(at) : runs()[at]);
+  }
+  for (const int task : pending()) anew.reserve(task);
+  for (int task = 0; task < state_->task_scores.tasks(); ++task) {
+    const bool was_given_up =
+        state_->states[task] == State::TaskState::closed && state_->task_scores.trials(task) == 0;
+    if (was_given_up) anew.release(task, true);
+  }
+  *this = std::move(anew);
+}
+
+std::vector<int> Session::unscored_tasks() const {
+  if (!state_->has_broken_run) return {};
+  std::set<int> tasks;
+  for (const Run& run : runs()) {
+    if (run.score || run.fault != Fault::infrastructure) continue;
+    const int task = calibration().task_index(run.task);
+    if (state_->task_scores.trials(task) == 0) tasks.insert(task);
+  }
+  return {tasks.begin(), tasks.end()};
+}
+
+std::optional<Session> Session::with_unscored_failed() const {
+  const std::vector<int> tasks = unscored_tasks();
+  if (tasks.size() <= few_unscored_tasks) return std::nullopt;
+  Session failed = *this;
+  for (const int task : tasks) failed.tell({.task = calibration().tasks[task].id, .score = 0});
+  return failed;
 }
 
 Estimate Session::estimate(double level) const {
   check_level(level);
   Estimate estimate =
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
+  if (const auto failed = with_unscored_failed()) widen_to_cover(estimate, failed->estimate(level));
   if (calibration().repeated_trials) return estimate;
 
   // The runs seen bound the score: the other tasks can at worst all fail and at best all pass.
@@ -285,6 +332,11 @@ std::vector<GroupEstimate> Session::estimate_groups(double level) const {
         "column in the runs or in {}",
         calibration().benchmark, option_name("tasks"));
   }
+  if (const auto failed = with_unscored_failed()) {
+    for (std::size_t at = 0; const GroupEstimate& group : failed->estimate_groups(level)) {
+      widen_to_cover(groups[at++].estimate, group.estimate);
+    }
+  }
   return groups;
 }
 
@@ -304,7 +356,13 @@ PassRates Session::estimate_pass_rates(int k, double level) const {
         "records none",
         calibration().benchmark);
   }
-  return fewrun::estimate_pass_rates(posterior, k, level);
+  PassRates rates = fewrun::estimate_pass_rates(posterior, k, level);
+  if (const auto failed = with_unscored_failed()) {
+    const PassRates lower = failed->estimate_pass_rates(k, level);
+    widen_to_cover(rates.any, lower.any);
+    widen_to_cover(rates.all, lower.all);
+  }
+  return rates;
 }
 
 std::optional<MapPoint> Session::map_position() const { return state_->estimator->map_position(); }

@@ -30,7 +30,11 @@ class CandidateTally {
       if (!names_match(benchmark, table_.target)) other_benchmarks_.insert(benchmark);
       return;
     }
-    const std::optional<int> instance = source ? table_.find_instance(*source, id) : only_match(id);
+    const auto match = [&](const std::string& spelled) {
+      return source ? table_.find_instance(*source, spelled) : only_match(spelled);
+    };
+    const std::optional<int> instance =
+        match(id).or_else([&] { return match(std::string(without_zero_decimal(id))); });
     if (!instance) {
       unknown_.insert(source ? benchmark + ":" + id : id);
       return;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
@@ -18,6 +19,13 @@ void for_each_stated_benchmark(ParsedRecords& parsed, const Visit& visit) {
 /// given by the user, and in the same data folder if there is one.
 auto benchmark_group(const Origin& origin) {
   return std::pair(std::string_view(origin.root.native()), std::string_view(origin.data_set));
+}
+
+/// Whether several benchmarks are stated, but each only by the name of a folder of tasks.
+bool are_folder_names(const ParsedRecords& parsed, const std::set<std::string>& stated) {
+  return stated.size() > 1 && std::ranges::all_of(parsed.batches, [](const ParsedBatch& batch) {
+           return batch.origin->setup.benchmark_is_folder;
+         });
 }
 
 }  // namespace
@@ -93,15 +101,19 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
       const std::string& own = name.empty() ? origin.data_set : name;
       return own != given && stated.contains(own);
     };
-    std::erase_if(parsed.batches,
-                  [&](const ParsedBatch& one) { return is_other(one.key.benchmark, *one.origin); });
+    const auto others = std::ranges::stable_partition(parsed.batches, [&](const ParsedBatch& one) {
+      return !is_other(one.key.benchmark, *one.origin);
+    });
+    parsed.left_out.append_range(std::views::as_rvalue(others));
+    parsed.batches.erase(others.begin(), others.end());
     std::erase_if(parsed.ungraded_runs,
                   [&](const UngradedRun& one) { return is_other(one.run.benchmark, *one.origin); });
     std::erase_if(parsed.tasks,
                   [&](const ListedTask& one) { return is_other(one.benchmark, *one.origin); });
-  } else if (stated.size() == 1 && !naming_.for_target) {
+  } else if ((stated.size() == 1 && !naming_.for_target) || are_folder_names(parsed, stated)) {
     if (!spelling.empty()) {
-      parsed.warn(fmt::format("the runs on {} are filed under {}", *stated.begin(), given));
+      parsed.warn(
+          fmt::format("the runs on {} are filed under {}", abbreviated_list(stated), given));
     }
     for_each_stated_benchmark(parsed, [&](std::string& name) { name = given; });
   } else if (stated.size() > 1 && !naming_.for_target &&
@@ -109,6 +121,10 @@ void BenchmarkChooser::apply_given_name(ParsedRecords& parsed) {
                return batch.key.benchmark.empty() && batch.origin->data_set.empty();
              })) {
     fail("there is no benchmark {}; the files hold {}", given, abbreviated_list(stated));
+  } else if (!stated.empty()) {
+    parsed.warn(
+        fmt::format("only runs that state no benchmark are filed under {}, and not those on {}",
+                    given, abbreviated_list(stated)));
   }
 }
 

@@ -1,43 +1,42 @@
 #include "reconcile/copies.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
+#include <cmath>
+#include <ranges>
+#include <set>
 #include <span>
 #include <tuple>
+#include <unordered_map>
 #include <utility>
 
-#include "harnesses/swe_bench_gradings.hpp"
+#include "core/random.hpp"
 
 namespace fewrun {
 namespace {
 
-/// A batch's rows, sorted by task and trial.
-using BatchRows = std::vector<RunRow*>;
 using RowPairs = std::vector<std::pair<RunRow*, RunRow*>>;
 
 /// A duplicate row gets this task number until `drop_copies` erases it.
 constexpr int dropped_task = -1;
 
-int task_of_row(const RunRow* row) { return row->task; }
-
 bool same_label(const RunRow& first, const RunRow& second) {
   return first.trial != 0 && first.trial == second.trial;
 }
 
-bool may_be_one_trial(const RunRow& first, const RunRow& second) {
-  return first.trial == 0 || second.trial == 0 || first.trial == second.trial;
-}
-
-/// Whether the row's result is a placeholder that a regrading or a rerun may replace: a SWE-bench
-/// grading error, an empty patch, or a score given to a run that the infrastructure broke.
+/// Whether the row's result is a placeholder that a regrading or a rerun may replace. So is a score
+/// given to a run that the infrastructure broke.
 bool is_provisional(const RunTable& table, const RunRow& row) {
   const RunDetail& detail = table.detail(row);
-  return detail.fault_detail == harnesses::grading_error_detail ||
-         detail.fault_detail == harnesses::empty_patch_detail ||
+  return detail.grade == Grade::awaits_regrading || detail.grade == Grade::awaits_rerun ||
          (detail.fault == Fault::infrastructure && !std::isnan(row.score));
+}
+
+bool regrades(const RunTable& table, const RunRow& row, const RunRow& other) {
+  return table.detail(row).grade == Grade::replaces_earlier &&
+         table.detail(other).grade != Grade::replaces_earlier && same_label(row, other);
 }
 
 /// Whether two rows could record the same run. Scores and costs are compared with a tolerance,
@@ -45,6 +44,7 @@ bool is_provisional(const RunTable& table, const RunRow& row) {
 /// label, since a retry reuses the label of the run that broke.
 bool rows_agree(const RunTable& table, const RunRow& first, const RunRow& second) {
   if (is_provisional(table, first) || is_provisional(table, second)) return true;
+  if (regrades(table, first, second) || regrades(table, second, first)) return true;
   if (std::isnan(first.score) != std::isnan(second.score)) return same_label(first, second);
   return !(std::abs(first.score - second.score) > 1e-6) &&
          !(std::abs(first.cost_usd - second.cost_usd) > 1e-6 + 1e-3 * first.cost_usd);
@@ -53,7 +53,7 @@ bool rows_agree(const RunTable& table, const RunRow& first, const RunRow& second
 /// Whether `row` has a real result where `other` has none, or only a provisional one.
 bool supersedes(const RunTable& table, const RunRow& row, const RunRow& other) {
   if (std::isnan(row.score)) return false;
-  if (std::isnan(other.score)) return true;
+  if (std::isnan(other.score) || regrades(table, row, other)) return true;
   // If a run's trace showed that its 0 was an infrastructure error, reading the same 0 again must
   // not turn the run back into a failure.
   const bool is_voided = table.detail(other).fault == Fault::infrastructure;
@@ -129,14 +129,17 @@ void merge_copy(RunTable& table, const RunRow& copy, RunRow& original) {
   if (copy_supersedes || (knows_fault && !original_supersedes)) {
     detail.fault = other.fault;
     detail.fault_detail = other.fault_detail;
+    detail.grade = other.grade;
   }
   detail.counted_as_failure |= other.counted_as_failure;
   // A regrading leaves the agent's run as it was; a rerun has a trace and a cost of its own.
-  const auto was_only_regraded = [&](const RunRow& row) {
-    return table.detail(row).fault_detail == harnesses::grading_error_detail;
-  };
-  const bool is_rerun = copy_supersedes && !was_only_regraded(original);
-  const bool is_earlier_run = original_supersedes && !was_only_regraded(copy);
+  const bool is_regrading =
+      std::ranges::any_of(std::array{&copy, &std::as_const(original)}, [&](const RunRow* row) {
+        const Grade grade = table.detail(*row).grade;
+        return grade == Grade::awaits_regrading || grade == Grade::replaces_earlier;
+      });
+  const bool is_rerun = copy_supersedes && !is_regrading;
+  const bool is_earlier_run = original_supersedes && !is_regrading;
   if (is_rerun || (!detail.trace && !is_earlier_run)) detail.trace = other.trace;
   table.set_detail(original, std::move(detail));
   if (copy_supersedes) original.score = copy.score;
@@ -145,23 +148,98 @@ void merge_copy(RunTable& table, const RunRow& copy, RunRow& original) {
   if (original.trial == 0) original.trial = copy.trial;
 }
 
-void drop_pairs(RunTable& table, const RowPairs& pairs, BatchRows& rows, CaseCount& copies) {
-  if (pairs.empty()) return;
-  if (copies.count == 0) {
-    const std::string& copy = table.batches[pairs.front().first->batch].file;
-    const std::string& original = table.batches[pairs.front().second->batch].file;
-    copies.example = copy == original ? copy : fmt::format("{} and {}", original, copy);
-  }
-  copies.count += pairs.size();
+void drop_pairs(RunTable& table, const RowPairs& pairs, BatchRows& rows, const CopyVisitor& visit) {
   for (const auto& [copy, original] : pairs) {
     merge_copy(table, *copy, *original);
+    visit(*copy, *original);
+    ++table.batches[copy->batch].copies;
     copy->task = dropped_task;
   }
-  std::erase_if(rows, [](const RunRow* row) { return row->task == dropped_task; });
+  if (!pairs.empty())
+    std::erase_if(rows, [](const RunRow* row) { return row->task == dropped_task; });
 }
 
-/// Groups the graded rows by batch, largest batch first, so that when a file has grown, its old
-/// version is the one treated as the copy.
+/// Finds the few earlier batches that a batch could repeat, so that thousands of reruns need not
+/// each be compared with all the others.
+class EarlierBatches {
+ public:
+  explicit EarlierBatches(const RunTable& table) : table_(table) {}
+
+  /// Batches are numbered in the order added.
+  void add(const BatchRows& rows) {
+    const std::size_t batch = outcomes_.size();
+    outcomes_.push_back(outcomes_of(rows, true));
+    for (const RunRow* row : rows) {
+      for (const int trial : {row->trial, any_trial}) {
+        std::vector<std::size_t>& batches = by_label_[key(row->task, trial)];
+        if (batches.empty() || batches.back() != batch) batches.push_back(batch);
+      }
+    }
+  }
+
+  /// Those with one of the rows' labels. A label that many files use for different runs of one
+  /// task, such as "1", identifies nothing, so only the first few of them count.
+  [[nodiscard]] std::set<std::size_t> sharing_a_label(const BatchRows& rows) const {
+    constexpr std::size_t most_uses = 8;
+    std::set<std::size_t> found;
+    for (const RunRow* row : rows) {
+      if (row->trial != 0)
+        found.insert_range(with(row->task, row->trial) | std::views::take(most_uses));
+    }
+    return found;
+  }
+
+  /// Those that may hold every one of the rows.
+  [[nodiscard]] std::set<std::size_t> holding_all(const BatchRows& rows) const {
+    std::set<std::size_t> found;
+    if (rows.empty()) return found;
+    const RunRow& first = *rows.front();
+    const Outcomes own = outcomes_of(rows, false);
+    for (const int trial :
+         first.trial == 0 ? std::vector{any_trial} : std::vector{first.trial, 0}) {
+      for (const std::size_t batch : with(first.task, trial)) {
+        if ((own & outcomes_[batch]) == own) found.insert(batch);
+      }
+    }
+    return found;
+  }
+
+ private:
+  static constexpr int any_trial = -1;
+  /// A Bloom filter of tasks, each with whether its score is high or low.
+  using Outcomes = std::bitset<256>;
+
+  static std::uint64_t key(int task, int trial) {
+    return static_cast<std::uint64_t>(task) << 32U | static_cast<std::uint32_t>(trial);
+  }
+
+  std::span<const std::size_t> with(int task, int trial) const {
+    const auto found = by_label_.find(key(task, trial));
+    return found == by_label_.end() ? std::span<const std::size_t>() : found->second;
+  }
+
+  /// A row that could agree with any score is both high and low in an earlier batch, and neither in
+  /// a later one.
+  [[nodiscard]] Outcomes outcomes_of(const BatchRows& rows, bool is_earlier) const {
+    constexpr double threshold = 0.3141;  // One that no rounding of a usual score crosses.
+    Outcomes outcomes;
+    for (const RunRow* row : rows) {
+      const bool fits_any = std::isnan(row->score) || is_provisional(table_, *row);
+      for (const int is_high : {0, 1}) {
+        if (fits_any ? is_earlier : is_high == int(row->score > threshold))
+          outcomes.set(Random(key(row->task, is_high)).bits() % outcomes.size());
+      }
+    }
+    return outcomes;
+  }
+
+  const RunTable& table_;
+  std::vector<Outcomes> outcomes_;
+  std::unordered_map<std::uint64_t, std::vector<std::size_t>> by_label_;
+};
+
+}  // namespace
+
 std::vector<BatchRows> rows_by_batch(const RunTable& table, Entry& entry) {
   std::map<int, BatchRows> by_batch;
   for (RunRow& row : entry.rows) {
@@ -181,72 +259,6 @@ std::vector<BatchRows> rows_by_batch(const RunTable& table, Entry& entry) {
   return batches;
 }
 
-std::vector<std::pair<int, int>> sorted_labels(const Entry& entry) {
-  std::vector<std::pair<int, int>> labels;
-  for (const RunRow& row : entry.rows) {
-    if (row.batch != 0 && !std::isnan(row.score)) labels.emplace_back(row.task, row.trial);
-  }
-  std::ranges::sort(labels);
-  return labels;
-}
-
-void count_unlabelled_repeats(const RunTable& table, const EntryKey& key, const Entry& entry,
-                              CaseCount& repeats) {
-  const std::vector<std::pair<int, int>> labels = sorted_labels(entry);
-  int counted_task = dropped_task;
-  for (std::size_t next = 1; next < labels.size(); ++next) {
-    const auto [task, trial] = labels[next - 1];
-    if (labels[next].first != task || task == counted_task) continue;
-    if (trial != 0 && trial != labels[next].second) continue;
-    counted_task = task;
-    if (repeats.count++ > 0) continue;
-    repeats.example = table.tasks[task] + (key.system.empty() ? "" : " by " + key.system);
-  }
-}
-
-/// Whether the mean scores differ by at least three standard errors, in a paired test on the tasks
-/// that both sides ran.
-bool scores_differ(const BatchRows& first, const BatchRows& second) {
-  const auto mean_on = [](const BatchRows& rows, int task) {
-    const auto cell = std::ranges::equal_range(rows, task, {}, task_of_row);
-    double sum = 0;
-    for (const RunRow* row : cell) sum += row->score;
-    return cell.empty() ? not_stated : sum / std::ssize(cell);
-  };
-  double total_difference = 0;
-  double variance = 0;
-  for (int task = dropped_task; const RunRow* row : first) {
-    if (std::exchange(task, row->task) == row->task) continue;
-    const double difference = mean_on(first, task) - mean_on(second, task);
-    if (std::isnan(difference)) continue;
-    total_difference += difference;
-    variance += difference * difference;
-  }
-  return variance > 0 && total_difference * total_difference >= 9 * variance;
-}
-
-void count_inconsistent_reruns(const RunTable& table, std::span<const BatchRows> batches,
-                               CaseCount& inconsistent) {
-  const auto file = [&](const BatchRows& rows) { return table.batches[rows.front()->batch].file; };
-  for (std::size_t later = 1; later < batches.size(); ++later) {
-    if (!scores_differ(batches[later], batches.front()) || inconsistent.count++ > 0) continue;
-    inconsistent.example = fmt::format("{} and {}", file(batches.front()), file(batches[later]));
-  }
-  // Some harnesses write one file for each run, which is too little to test. So all the runs from
-  // the bank are also compared with all the new ones.
-  std::array<BatchRows, 2> stored_and_new;
-  for (const BatchRows& rows : batches) {
-    if (!rows.empty())
-      stored_and_new[table.batches[rows.front()->batch].path.empty() ? 0 : 1].append_range(rows);
-  }
-  if (stored_and_new[0].empty() || stored_and_new[1].empty()) return;
-  for (BatchRows& rows : stored_and_new) std::ranges::sort(rows, {}, task_of_row);
-  if (scores_differ(stored_and_new[0], stored_and_new[1]) && inconsistent.count++ == 0) {
-    inconsistent.example =
-        fmt::format("the bank's runs and those such as {}", file(stored_and_new[1]));
-  }
-}
-
 bool repeats_a_task(const Entry& entry) {
   std::vector<int> tasks;
   tasks.reserve(entry.rows.size());
@@ -255,33 +267,20 @@ bool repeats_a_task(const Entry& entry) {
   return std::ranges::adjacent_find(tasks) != tasks.end();
 }
 
-}  // namespace
-
-void drop_copies(RunTable& table, const EntryKey& key, Entry& entry, CopyReport& report) {
+void drop_copies(RunTable& table, Entry& entry, const CopyVisitor& visit) {
   if (!repeats_a_task(entry)) return;
   std::vector<BatchRows> batches = rows_by_batch(table, entry);
-  std::unordered_map<int, std::vector<std::size_t>> batches_by_task;
-  std::vector<std::size_t> compared_with(batches.size(), batches.size());
-  for (std::size_t later = 0; later < batches.size(); ++later) {
-    BatchRows& rows = batches[later];
-    drop_pairs(table, duplicates_within_batch(table, rows), rows, report.copies);
-    std::vector<std::size_t> overlapping;
-    for (const RunRow* row : rows) {
-      for (const std::size_t earlier : batches_by_task[row->task]) {
-        if (std::exchange(compared_with[earlier], later) != later) overlapping.push_back(earlier);
+  EarlierBatches earlier(table);
+  for (BatchRows& rows : batches) {
+    drop_pairs(table, duplicates_within_batch(table, rows), rows, visit);
+    for (const auto candidates : {&EarlierBatches::sharing_a_label, &EarlierBatches::holding_all}) {
+      for (const std::size_t other : (earlier.*candidates)(rows)) {
+        drop_pairs(table, repeated_rows(table, rows, batches[other]), rows, visit);
       }
     }
-    for (const std::size_t earlier : overlapping) {
-      drop_pairs(table, repeated_rows(table, rows, batches[earlier]), rows, report.copies);
-    }
-    for (const RunRow* row : rows) {
-      std::vector<std::size_t>& of_task = batches_by_task[row->task];
-      if (of_task.empty() || of_task.back() != later) of_task.push_back(later);
-    }
+    if (&rows != &batches.back()) earlier.add(rows);
   }
-  count_inconsistent_reruns(table, batches, report.inconsistent_reruns);
   std::erase_if(entry.rows, [](const RunRow& row) { return row.task == dropped_task; });
-  count_unlabelled_repeats(table, key, entry, report.unlabelled_repeats);
 }
 
 }  // namespace fewrun

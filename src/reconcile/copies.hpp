@@ -1,24 +1,15 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <functional>
+#include <vector>
 
 #include "core/run_table.hpp"
 
 namespace fewrun {
 
-/// Counts the occurrences of something to warn about, and keeps the first as an example.
-struct CaseCount {
-  std::size_t count = 0;
-  std::string example;
-};
-
-struct CopyReport {
-  CaseCount copies;  ///< Runs that were dropped as duplicates.
-  /// Files whose scores differ too much from another file of the same system to be reruns of it.
-  CaseCount inconsistent_reruns;
-  CaseCount unlabelled_repeats;  ///< Tasks with several runs that no trial label tells apart.
-};
+/// Takes a row that was found to repeat another, once the other has taken what only it had.
+using CopyVisitor = std::function<void(const RunRow& copy, const RunRow& original)>;
 
 /// Removes duplicates from an entry, so that a run which appears in several files counts once.
 ///
@@ -27,6 +18,23 @@ struct CopyReport {
 /// repeats another if the two agree on every run that they share, and either all its runs are in
 /// the other or the shared runs have the same trial labels. A single disagreement makes the file a
 /// rerun, and then all its runs count.
-void drop_copies(RunTable& table, const EntryKey& key, Entry& entry, CopyReport& report);
+///
+/// The visitor's rows are still in their places in `entry.rows`.
+void drop_copies(RunTable& table, Entry& entry, const CopyVisitor& visit);
+
+/// A batch's rows, sorted by task and trial.
+using BatchRows = std::vector<RunRow*>;
+
+/// Groups the graded rows by batch, largest batch first, so that when a file has grown, its old
+/// version is the one treated as the copy.
+std::vector<BatchRows> rows_by_batch(const RunTable& table, Entry& entry);
+
+inline int task_of_row(const RunRow* row) { return row->task; }
+
+inline bool may_be_one_trial(const RunRow& first, const RunRow& second) {
+  return first.trial == 0 || second.trial == 0 || first.trial == second.trial;
+}
+
+bool repeats_a_task(const Entry& entry);
 
 }  // namespace fewrun

@@ -8,6 +8,8 @@
 #include "reconcile/copies.hpp"
 #include "reconcile/joining.hpp"
 #include "reconcile/placing.hpp"
+#include "reconcile/reruns.hpp"
+#include "reconcile/task_identity.hpp"
 
 namespace fewrun {
 namespace {
@@ -15,16 +17,18 @@ namespace {
 /// Moves the parsed batches into the table, skipping any whose fingerprint is already there. A
 /// batch that duplicates another in the same import is counted in `copies`; one that a bank holds
 /// is not.
-void add_batches(RunTable& table, ParsedRecords& parsed, IntakeReport& report, CaseCount& copies) {
+void add_batches(RunTable& table, ParsedRecords& parsed, SourceTally& tally, CaseCount& copies) {
   const std::size_t stored_batches = table.batches.size();
   std::unordered_map<std::uint64_t, std::size_t> known;
   for (std::size_t at = 1; at < stored_batches; ++at) known[table.batches[at].fingerprint] = at;
 
   for (ParsedBatch& batch : parsed.batches) {
-    report.entries.insert(batch.key);
     const std::uint64_t batch_fingerprint = fingerprint(batch, table);
     std::vector<RunRow> rows = std::move(batch.rows);
     const auto [place, is_new] = known.try_emplace(batch_fingerprint, table.batches.size());
+    batch.number = static_cast<int>(place->second);
+    tally.batches.push_back({batch.origin->file, is_new ? batch.number : 0});
+    table.runs_in_known_batches += is_new ? 0 : std::ssize(rows);
     if (!is_new && place->second < stored_batches) {
       table.batches[place->second].path = batch.origin->path;
     } else if (!is_new) {
@@ -32,8 +36,8 @@ void add_batches(RunTable& table, ParsedRecords& parsed, IntakeReport& report, C
       copies.count += rows.size();
     } else {
       table.batches.emplace_back(batch.origin->name, batch.benchmark_version, batch_fingerprint,
-                                 batch.origin->path);
-      for (RunRow& row : rows) row.batch = static_cast<int>(place->second);
+                                 batch.origin->path, batch.origin->setup, batch.stated_system);
+      for (RunRow& row : rows) row.batch = batch.number;
       Entry& entry = table.entries[batch.key];
       if (entry.rows.empty()) {
         entry.rows = std::move(rows);
@@ -45,35 +49,10 @@ void add_batches(RunTable& table, ParsedRecords& parsed, IntakeReport& report, C
   }
 }
 
-void warn_of_repeats(const CopyReport& repeats, const CaseCount& guessed, ParsedRecords& parsed) {
-  if (repeats.copies.count > 0) {
-    parsed.warn(fmt::format(
-        "{} given more than once (as in {}): each counts once. Give true reruns a trial column",
-        counted(repeats.copies.count, "run"), repeats.copies.example));
-  }
-  if (repeats.unlabelled_repeats.count > 0) {
-    parsed.warn(fmt::format(
-        "{} with several runs that no trial label tells apart (such as {}): they count as separate "
-        "trials",
-        counted(repeats.unlabelled_repeats.count, "task"), repeats.unlabelled_repeats.example));
-  }
-  if (repeats.inconsistent_reruns.count > 0) {
-    parsed.warn(fmt::format(
-        "{} count as trials of one system, but score too differently for that; give different "
-        "agents' results one at a time",
-        repeats.inconsistent_reruns.example));
-  }
-  if (guessed.count > 0) {
-    parsed.warn(
-        fmt::format("{} could belong to any of several trials (such as {}), and went to "
-                    "the first",
-                    counted(guessed.count, "trace"), guessed.example));
-  }
-}
-
-void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords& parsed,
-                      const std::set<std::string>& described) {
+void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords& parsed) {
   if (inputs.systems_file.empty()) return;
+  std::set<std::string> described;
+  for (const SystemInfo& system : parsed.systems) described.insert(system.name);
   std::set<std::string> missing;
   for (const auto& [key, entry] : table.entries) {
     const bool is_new = entry.changed || inputs.paths.empty();
@@ -112,48 +91,90 @@ void require_records(const Inputs& inputs, const ParsedRecords& parsed) {
   fail("{}: no usable outcomes: it holds no runs{}", inputs.paths.front().string(), causes);
 }
 
-}  // namespace
-
-IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const IntakeOptions& options) {
-  IntakeReport report;
-  ParsedRecords parsed(table, options.on_trace);
-  report.files = read_inputs(inputs, parsed);
-  parsed.warnings = capped_warnings(std::move(parsed.warnings));
-
-  require_records(inputs, parsed);
-
-  name_systems(parsed, table, options.naming);
-  std::set<std::string> described;
+void identify(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
+              const Naming& naming) {
+  name_systems(parsed, table, naming);
+  benchmarks.name_all(parsed);
+  separate_settings(parsed, table, naming);
   const std::map<std::string, SystemInfo> stored_systems = table.systems;
   for (const SystemInfo& system : parsed.systems) {
     table.describe(system);
-    described.insert(system.name);
     // Result files only fill the gaps in what a bank knows, which may have come from --systems.
     const auto known = stored_systems.find(system.name);
     if (known != stored_systems.end() && !parsed.listed_systems.contains(system.name))
       table.describe(known->second);
   }
-  BenchmarkChooser benchmarks(table, options.naming);
-  benchmarks.name_all(parsed);
+  warn_of_renumbered_tasks(parsed, table);
   // Later descriptions overwrite earlier ones. The tasks file was read first and must win over the
   // texts in harness output, so the list is applied in reverse.
   for (const auto& listed : std::views::reverse(parsed.tasks)) {
     table.describe(listed.benchmark, listed.task);
   }
+}
 
-  CopyReport repeats;
-  add_batches(table, parsed, report, repeats.copies);
+void deduplicate(ParsedRecords& parsed, RunTable& table, SourceTally& tally) {
+  CaseCount copies;
+  add_batches(table, parsed, tally, copies);
+  merge_numeric_ids(table);
+  bool may_be_reruns = copies.count > 0;
+  RerunChecks reruns(parsed);
   for (auto& [key, entry] : table.entries) {
-    if (entry.changed) drop_copies(table, key, entry, repeats);
+    if (!entry.changed) continue;
+    drop_copies(table, entry, [&](const RunRow& copy, const RunRow& original) {
+      may_be_reruns |= copy.trial == 0;
+      if (copies.count++ > 0) return;
+      const std::string& first = table.batches[original.batch].file;
+      const std::string& second = table.batches[copy.batch].file;
+      copies.example = first == second ? first : fmt::format("{} and {}", first, second);
+    });
+    reruns.check(table, key, entry);
   }
-  place_ungraded_runs(parsed, table, benchmarks, options.naming, inputs.task_ids);
+  if (copies.count > 0) {
+    parsed.warn(fmt::format("{} given more than once (as in {}): each counts once{}",
+                            counted(copies.count, "run"), copies.example,
+                            may_be_reruns ? ". Give true reruns a trial column" : ""));
+  }
+  parsed.warnings.append_range(reruns.warnings());
+}
+
+void join(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
+          const Naming& naming) {
+  place_ungraded_runs(parsed, table, benchmarks, naming);
+  if (const CaseCount guessed = join_ungraded_runs(table, parsed.ungraded_runs);
+      guessed.count > 0) {
+    parsed.warn(
+        fmt::format("{} could belong to any of several trials (such as {}), and went to the first",
+                    counted(guessed.count, "trace"), guessed.example));
+  }
+}
+
+}  // namespace
+
+IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const IntakeOptions& options,
+                             SourceTally& tally) {
+  ParsedRecords parsed(table, options.on_trace);
+  parsed.request = options.request;
+  tally.files = read_inputs(inputs, parsed);
+  parsed.warnings = capped_warnings(std::move(parsed.warnings));
+  require_records(inputs, parsed);
+
+  BenchmarkChooser benchmarks(table, options.naming);
+  identify(parsed, table, benchmarks, options.naming);
+  deduplicate(parsed, table, tally);
+  join(parsed, table, benchmarks, options.naming);
+  warn_of_unlisted(table, inputs, parsed);
+
+  tally.runs_without_outcome = parsed.runs_without_outcome;
+  for (const ParsedBatch& batch : parsed.left_out) {
+    tally.runs_left_out += std::ssize(batch.rows);
+    tally.batches.push_back({batch.origin->file, 0, FileUse::ignored});
+  }
+  IntakeReport report{.warnings = std::move(parsed.warnings)};
+  for (const ParsedBatch& batch : parsed.batches) report.entries.insert(batch.key);
   for (const UngradedRun& ungraded : parsed.ungraded_runs) {
     report.entries.insert({ungraded.run.benchmark, ungraded.run.system});
     report.agent_broke |= ungraded.run.fault == Fault::infrastructure;
   }
-  warn_of_repeats(repeats, join_ungraded_runs(table, parsed.ungraded_runs), parsed);
-  warn_of_unlisted(table, inputs, parsed, described);
-  report.warnings = std::move(parsed.warnings);
   return report;
 }
 

@@ -59,18 +59,23 @@ class EntryJoiner {
   /// grader will ever report on them. This is done only once no other run awaits grading, since
   /// counting these failures without the rest would bias the score downward.
   void fail_runs_with_nothing_to_grade() {
-    std::vector<RunRow*> unscored;
+    std::vector<RunRow*> failed;
     bool has_graded = false;
+    bool awaits_grading = false;
     for (RunRow& row : entry_.rows) {
-      const RunDetail& detail = table_.detail(row);
       has_graded |= !std::isnan(row.score);
-      if (!std::isnan(row.score) || detail.fault == Fault::infrastructure) continue;
-      if (detail.fault == Fault::none || patched_tasks_.contains(row.task)) return;
-      unscored.push_back(&row);
+      if (!std::isnan(row.score) || table_.detail(row).fault == Fault::infrastructure) continue;
+      RunDetail& detail = table_.details[row.detail];
+      if (detail.fault == Fault::none || patched_tasks_.contains(row.task)) {
+        awaits_grading = true;
+      } else {
+        detail.grade = Grade::awaits_rerun;
+        failed.push_back(&row);
+      }
     }
-    if (!has_graded) return;
-    for (RunRow* row : unscored) row->score = 0;
-    entry_.changed |= !unscored.empty();
+    if (!has_graded || awaits_grading) return;
+    for (RunRow* row : failed) row->score = 0;
+    entry_.changed |= !failed.empty();
   }
 
  private:
@@ -86,7 +91,7 @@ class EntryJoiner {
       const std::optional<TraceId>& trace = table_.detail(row).trace;
       const bool same_label = !label.empty() && label == ungraded.run.trial;
       const bool same_trace = trace && trace == ungraded.trace;
-      if (!labels_fit(label, ungraded.run.trial)) continue;
+      if (!same_trace && !labels_fit(label, ungraded.run.trial)) continue;
       if (ungraded.trace && trace && !same_trace && !same_label) continue;
       const long nearness =
           ungraded.origin && cell.size() > 1
@@ -111,6 +116,7 @@ class EntryJoiner {
     const bool takes_score = !detail.graded && std::isnan(row.score) && ungraded.run.score;
     if (takes_score) row.score = *ungraded.run.score;
     if (takes_fault(row, detail, ungraded)) {
+      if (detail.graded && std::isnan(row.score)) row.score = 0;
       detail.fault = ungraded.run.fault;
       detail.fault_detail = ungraded.run.fault_detail;
     }
@@ -120,19 +126,24 @@ class EntryJoiner {
     table_.set_detail(row, std::move(detail));
   }
 
-  /// Whether the ungraded run's fault should replace the row's. For example, a grader sees only an
-  /// empty or partial patch where the agent's own log shows that the API was down. A graded failure
-  /// with no fault becomes an infrastructure error only on the evidence of its own trace, and a run
-  /// that scored above 0 is never changed.
+  /// Whether the ungraded run's fault should replace the row's. The agent's log knows better than
+  /// the grader, which sees only an empty or partial patch where the API was down, or breaks for
+  /// want of one where the agent hit a limit. A graded failure with no fault becomes an
+  /// infrastructure error only on the evidence of its own trace, and a run that scored above 0 is
+  /// never changed.
   static bool takes_fault(const RunRow& row, const RunDetail& detail, const UngradedRun& ungraded) {
     const Fault fault = ungraded.run.fault;
-    if (row.score > 0 || fault == detail.fault || detail.fault == Fault::infrastructure)
-      return false;
+    if (row.score > 0 || fault == detail.fault || fault == Fault::none) return false;
+    if (detail.fault == Fault::infrastructure) {
+      return detail.grade == Grade::awaits_regrading && std::isnan(row.score) &&
+             fault == Fault::agent && ungraded.trace && !ungraded.has_patch;
+    }
     if (fault == Fault::infrastructure) {
       return !detail.graded || detail.fault != Fault::none ||
              (ungraded.trace && ungraded.trace == detail.trace);
     }
-    return fault == Fault::agent || (!detail.graded && detail.fault == Fault::none);
+    return fault == Fault::agent ||
+           (detail.graded ? detail.grade == Grade::awaits_rerun : detail.fault == Fault::none);
   }
 
   RunTable& table_;

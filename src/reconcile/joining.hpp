@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "reconcile/copies.hpp"
+#include "reconcile/case_count.hpp"
 #include "reconcile/parsed_records.hpp"
 
 namespace fewrun {

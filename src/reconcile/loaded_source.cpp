@@ -13,10 +13,15 @@ SourceParts::SourceParts(const Source& source)
     : inputs{.systems_file = source.systems_file,
              .tasks_file = source.tasks_file,
              .progress = source.progress,
-             .task_ids = source.task_ids,
              .written_since = source.written_since,
              .in_memory = source.in_memory},
-      options{.naming = {.benchmark = source.benchmark, .system = source.system}} {
+      options{.naming = {.benchmark = source.benchmark,
+                         .system = source.system,
+                         .same_system = source.same_system},
+              .request = {.columns = {source.columns, source.metrics},
+                          .metrics = MetricChoice(source.metrics),
+                          .benchmark = source.benchmark,
+                          .task_ids = {source.task_ids.begin(), source.task_ids.end()}}} {
   if (source.paths.empty() && source.tasks_file.empty() && source.systems_file.empty()) {
     fail("no file was given to read");
   }
@@ -43,7 +48,8 @@ LoadedSource::LoadedSource(const Source& source, bool for_target)
       if (!streamed_features_.contains(id)) streamed_features_[id] = text::trace_features(trace);
     };
   }
-  IntakeReport report = read_into_table(table, parts.inputs, parts.options);
+  IntakeReport report = read_into_table(table, parts.inputs, parts.options, tally);
+  tally.banks = std::ssize(banks_);
   agent_broke = report.agent_broke;
   warnings = std::move(report.warnings);
   std::erase_if(table.entries, [](const auto& entry) { return entry.second.rows.empty(); });

@@ -23,6 +23,7 @@ struct SourceParts {
 class LoadedSource {
  public:
   RunTable table;
+  SourceTally tally;
   bool agent_broke = false;  ///< As in IntakeReport.
   std::vector<std::string> warnings;
 

@@ -18,6 +18,7 @@ struct Naming {
   /// Set when loading a target. Runs that state no system are then taken to be the target's, and
   /// the names above pick among stated names instead of replacing them.
   bool for_target = false;
+  bool same_system = false;  ///< As in `Source`.
 };
 
 /// Whether this is a name like "results", "trajs" or "output", which identifies no system or task.
@@ -32,6 +33,11 @@ std::string system_from_path(const Origin& origin, bool file_may_name);
 
 /// Gives every batch a system name. For a target the name may stay empty.
 void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& naming);
+
+/// Makes a system of each setting that a stated system ran a benchmark with, among the parsed runs
+/// and the table's alike. Each is named after its label, or else after the settings that differ.
+/// Every batch must have its benchmark.
+void separate_settings(ParsedRecords& parsed, RunTable& table, const Naming& naming);
 
 /// Assigns runs that state no benchmark to one, by comparing their tasks with each benchmark's.
 class BenchmarkChooser {

@@ -1,11 +1,12 @@
 #include "reconcile/parsed_records.hpp"
 
-#include <array>
 #include <bit>
 #include <utility>
 
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
+
+#include <fmt/format.h>
 
 namespace fewrun {
 namespace {
@@ -46,10 +47,6 @@ std::filesystem::path identifying_path(const Origin& origin) {
   return inside.empty() || *inside.begin() == ".." ? origin.path.relative_path() : inside;
 }
 
-double known_cost(std::optional<double> cost) {
-  return cost && std::isfinite(*cost) && *cost >= 0 ? *cost : not_stated;
-}
-
 }  // namespace
 
 ParsedBatch& ParsedRecords::batch_of(const Run& run) {
@@ -61,10 +58,9 @@ ParsedBatch& ParsedRecords::batch_of(const Run& run) {
       return latest;
     }
   }
-  // The key includes the Origin's address, so that a file given twice makes two batches. Each batch
-  // keeps its Origin alive, so an address is never reused.
-  const auto address = std::bit_cast<std::array<char, sizeof(void*)>>(origin().get());
-  key_.assign(address.begin(), address.end());
+  const std::optional<Settings>& settings = origin()->setup.settings;
+  key_ = fmt::format("{} {}", origin()->file, settings ? settings_text(*settings) : "");
+  key_.push_back('\0');
   for (const std::string* part : {&run.system, &run.benchmark, &run.benchmark_version}) {
     key_.append(*part).push_back('\0');
   }
@@ -82,14 +78,8 @@ void ParsedRecords::add_run(Run run) {
   }
   if (!run.score && run.fault == Fault::none) return add_ungraded_run(std::move(run), nullptr);
 
-  RunRow row{.task = table_.tasks.number(run.task),
-             .trial = table_.trials.number(run.trial),
-             .score = run.score.value_or(run.fault == Fault::infrastructure ? not_stated : 0),
-             .cost_usd = known_cost(run.cost_usd)};
-  if (run.fault != Fault::none) {
-    table_.set_detail(row, {.fault = run.fault, .fault_detail = std::move(run.fault_detail)});
-  }
-  batch_of(run).rows.push_back(row);
+  ++table_.runs_read;
+  batch_of(run).rows.push_back(table_.row_of(run));
 }
 
 void ParsedRecords::add_ungraded_run(Run run, const Trace* trace) {
@@ -100,11 +90,11 @@ void ParsedRecords::add_ungraded_run(Run run, const Trace* trace) {
     const std::string& task = ungraded.run.task;
     ungraded.trace = trace_id(*trace, task.empty() ? ungraded.path.filename().native() : task);
     ungraded.steps = trace->steps.size();
-    ungraded.has_patch = !trace->patch.empty();
+    ungraded.has_patch = !trace->patch.empty() && ungraded.run.grade != Grade::awaits_rerun;
     if (!cost) cost = trace->cost_usd;
     if (on_trace_) on_trace_(*ungraded.trace, *trace);
   }
-  if (std::isnan(known_cost(cost))) cost.reset();
+  if (cost && !(std::isfinite(*cost) && *cost >= 0)) cost.reset();
   if (!(ungraded.run.score >= 0 && ungraded.run.score <= 1)) ungraded.run.score.reset();
   ungraded_runs.push_back(std::move(ungraded));
 }
@@ -122,7 +112,10 @@ std::uint64_t fingerprint(const ParsedBatch& batch, const RunTable& table) {
     sum += digest.add(static_cast<std::uint64_t>(table.detail(row).fault)).value();
   }
   Digest digest;
-  digest.add(batch.key.benchmark).add(batch.key.system).add(batch.benchmark_version);
+  // The stated name, since the system is renamed when a second setting of it is read.
+  digest.add(batch.key.benchmark)
+      .add(batch.stated_system.value_or(batch.key.system))
+      .add(batch.benchmark_version);
   return digest.add(sum).value();
 }
 

@@ -18,6 +18,11 @@ struct ParsedBatch {
   EntryKey key;
   std::string benchmark_version;
   std::vector<RunRow> rows;
+  std::optional<std::string> stated_system;  ///< As in `Batch`.
+  /// For a file that states no system and is presumed to be the target's, the name that its path
+  /// would give it.
+  std::string presumed_from;
+  int number = 0;  ///< Its place in `RunTable::batches`, once it is there.
 };
 
 /// A run as described by a file that does not grade it, such as an agent's log or trace. It is
@@ -51,6 +56,8 @@ class ParsedRecords final : public Records {
   std::set<std::string> listed_systems;  ///< The systems that a table of systems describes.
   std::vector<ListedTask> tasks;
   std::vector<std::string> warnings;
+  /// The batches of other benchmarks than the one that the user picked.
+  std::vector<ParsedBatch> left_out;
 
   /// The rows hold indices into `table`, which stores task names, trial labels and run details.
   ParsedRecords(RunTable& table, TraceHandler on_trace)

@@ -7,43 +7,21 @@
 namespace fewrun {
 
 bool is_generic_name(std::string_view name) {
-  constexpr auto words = std::to_array<std::string_view>({"",
-                                                          "agent",
-                                                          "data",
-                                                          "eval",
-                                                          "evalresults",
-                                                          "evaluation",
-                                                          "history",
-                                                          "log",
-                                                          "logs",
-                                                          "messages",
-                                                          "out",
-                                                          "output",
-                                                          "outputs",
-                                                          "perinstancedetails",
-                                                          "report",
-                                                          "reports",
-                                                          "result",
-                                                          "reward",
-                                                          "results",
-                                                          "run",
-                                                          "runs",
-                                                          "scores",
-                                                          "sessions",
-                                                          "trace",
-                                                          "traces",
-                                                          "traj",
-                                                          "trajectories",
-                                                          "trajectory",
-                                                          "trajs",
-                                                          "verifier"});
+  constexpr auto words = std::to_array<std::string_view>(
+      {// Results.
+       "", "data", "eval", "evalresults", "evaluation", "out", "output", "outputs",
+       "perinstancedetails", "report", "reports", "result", "results", "resultsa", "resultsb",
+       "reward", "run", "runs", "scores", "verifier",
+       // Traces.
+       "agent", "history", "log", "logs", "messages", "sessions", "trace", "traces", "traj",
+       "trajectories", "trajectory", "trajs"});
   return std::ranges::contains(words, folded_name(name));
 }
 
 std::string bare_name(const std::filesystem::path& path) {
   constexpr auto suffixes = std::to_array<std::string_view>(
-      {"completion", "csv", "eval", "json", "jsonl", "jsonlines", "ndjson", "tar", "trace", "traj",
-       "trajectory", "tsv", "txt", "zip"});
+      {"completion", "csv", "eval", "json", "jsonl", "jsonlines", "md", "ndjson", "tar", "trace",
+       "traj", "trajectory", "tsv", "txt", "zip"});
   std::filesystem::path name = path.filename();
   while (std::ranges::contains(suffixes, folded_name(name.extension().native())))
     name = name.stem();

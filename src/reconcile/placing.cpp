@@ -21,7 +21,7 @@ class GradedIndex {
     int task = 0;
   };
 
-  GradedIndex(RunTable& table, std::span<const std::string> task_ids) : table_(table) {
+  GradedIndex(RunTable& table, const ReadRequest& request) : table_(table) {
     std::vector<bool> seen(table.tasks.size());
     for (const auto& [key, entry] : table.entries) {
       bool graded = false;
@@ -39,7 +39,7 @@ class GradedIndex {
     for (const auto& [benchmark, listed] : table.listed_tasks) {
       for (const auto& [id, task] : listed) tasks.add(id);
     }
-    for (const std::string& id : task_ids) tasks.add(id);
+    for (const std::string& id : request.task_ids) tasks.add(id);
   }
 
   [[nodiscard]] LabelUse label_use(const std::string& trial) const {
@@ -259,14 +259,14 @@ void name_ungraded_benchmarks(ParsedRecords& parsed, RunTable& table, GradedInde
 }  // namespace
 
 void place_ungraded_runs(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
-                         const Naming& naming, std::span<const std::string> task_ids) {
+                         const Naming& naming) {
   const bool has_new_runs =
       std::ranges::any_of(table.entries, [](const auto& entry) { return entry.second.changed; });
   const bool may_rematch =
       has_new_runs && std::ranges::any_of(table.details, std::logical_not(), &RunDetail::graded);
   if (parsed.ungraded_runs.empty() && !may_rematch) return;
 
-  GradedIndex index(table, task_ids);
+  GradedIndex index(table, parsed.request);
   std::set<std::string> parsed_systems;
   for (const ParsedBatch& batch : parsed.batches) parsed_systems.insert(batch.key.system);
   std::vector<Placement> placements;

@@ -21,6 +21,6 @@ namespace fewrun {
 ///      the traces of two different systems;
 ///   6. a new system, named after the folder or as the run's file states.
 void place_ungraded_runs(ParsedRecords& parsed, RunTable& table, BenchmarkChooser& benchmarks,
-                         const Naming& naming, std::span<const std::string> task_ids);
+                         const Naming& naming);
 
 }  // namespace fewrun

@@ -26,6 +26,8 @@ LoadedBenchmarks assemble_benchmarks(const Source& source, LoadedSource& loaded_
     if (names.contains(key.benchmark)) census.add(loaded_source.table, key, entry);
   }
   census.require_usable(source);
+  loaded_source.tally.add_to(source.account, loaded_source.table,
+                             [&](const EntryKey& key) { return names.contains(key.benchmark); });
   if (census.scored == 0 && census.ungraded > 0) {
     fail("{}: no usable outcomes: {}", source_name(source), census.ungraded_warning());
   }
@@ -54,33 +56,27 @@ std::string target_system(const Source& source, const RunTable& table,
     if (std::ranges::any_of(entry.rows, &RunRow::batch)) graded.insert(key.system);
   }
   if (systems.empty()) {
-    fail("{}: no usable outcomes: it lists tasks, but has no score for any", source_name(source));
+    fail("{}: no usable outcomes: it lists tasks, but has no score for any{}", source_name(source),
+         warnings.empty() ? "" : "\n" + warnings.front());
   }
   if (!source.system.empty()) return picked_name(source, systems, source.system, "system");
   if (systems.size() == 1) return *systems.begin();
   if (graded.size() != 1) {
     if (systems.erase("") > 0) systems.insert("runs that name none");
-    fail("{}: holds {} ({}). Pick one with {}", source_name(source),
-         counted(std::ssize(systems), "system"), abbreviated_list(systems), option_name("system"));
+    const bool differ_in_settings = std::ranges::any_of(table.batches, [&](const Batch& batch) {
+      return batch.stated_system && !graded.contains(*batch.stated_system);
+    });
+    fail("{}: holds {} ({}). Pick one with {}{}", source_name(source),
+         counted(std::ssize(systems), "system"), abbreviated_list(systems), option_name("system"),
+         differ_in_settings
+             ? fmt::format(", or give {} to pool those that differ only in their settings",
+                           option_name("same_system"))
+             : "");
   }
   systems.erase(*graded.begin());
   warnings.push_back(fmt::format("traces filed under {} belong to no graded run, and were left out",
                                  abbreviated_list(systems)));
   return *graded.begin();
-}
-
-Run run_of_row(const RunTable& table, const EntryKey& key, const RunRow& row) {
-  const RunDetail& detail = table.detail(row);
-  Run run{.system = key.system,
-          .task = table.tasks[row.task],
-          .trial = table.trials[row.trial],
-          .benchmark = key.benchmark == default_benchmark ? "" : key.benchmark,
-          .benchmark_version = table.batches[row.batch].benchmark_version,
-          .score = table.score(row),
-          .fault_detail = detail.fault_detail};
-  if (!std::isnan(row.cost_usd)) run.cost_usd = row.cost_usd;
-  if (table.is_broken(row) || (run.score && !detail.counted_as_failure)) run.fault = detail.fault;
-  return run;
 }
 
 }  // namespace
@@ -123,13 +119,18 @@ TargetRuns load_target(const Source& source) {
         traced.push_back(target.runs.size());
         traces.push_back(*trace);
       }
-      target.runs.push_back(run_of_row(table, key, row));
+      Run& run = target.runs.emplace_back(table.run_of(row));
+      run.system = system;
+      if (key.benchmark != default_benchmark) run.benchmark = key.benchmark;
     }
     for (const bank::Bank& bank : loaded_source.banks()) {
       if (!system.empty())
         target.summary_cost_usd += bank.summary_cost_usd({key.benchmark, system});
     }
   }
+  loaded_source.tally.add_to(source.account, table, [&](const EntryKey& key) {
+    return key.system == system && benchmarks.contains(key.benchmark);
+  });
   if (census.ungraded > 0) target.warnings.push_back(census.ungraded_warning());
   std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traces);
   for (std::size_t at = 0; at < traced.size(); ++at) {

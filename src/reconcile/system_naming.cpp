@@ -6,7 +6,6 @@
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
-#include "harnesses/harbor.hpp"
 #include "reconcile/naming.hpp"
 
 namespace fewrun {
@@ -86,38 +85,28 @@ void name_after_neighbours(ParsedRecords& parsed) {
   }
 }
 
-/// Keeps the system name under which a bank already stores a Harbor trial, which is recognised by
-/// its unique trial name. New trials that state the same system get that name too, unless the bank
-/// has stored that system's trials under several names.
-void keep_stored_names(ParsedRecords& parsed, const RunTable& table) {
-  std::map<int, const std::string*> system_of_trial;
-  for (const auto& [key, entry] : table.entries) {
-    for (const RunRow& row : entry.rows) {
-      if (harnesses::is_harbor_trial_name(table.trials[row.trial], table.tasks[row.task]))
-        system_of_trial[row.trial] = &key.system;
+/// Gives a grader's report the settings of the agent's logs nearest to it in the folder tree, if
+/// those are all alike.
+void take_settings_of_logs(ParsedRecords& parsed) {
+  std::map<std::filesystem::path, const Setup*> by_folder;
+  for (const UngradedRun& ungraded : parsed.ungraded_runs) {
+    const Setup& setup = ungraded.origin->setup;
+    for (auto folder = ungraded.origin->path; setup.settings && folder.has_relative_path();) {
+      folder = folder.parent_path();
+      const auto [known, is_new] = by_folder.try_emplace(folder, &setup);
+      if (!is_new && (known->second == nullptr || known->second->settings == setup.settings)) break;
+      if (!is_new) known->second = nullptr;
     }
   }
-  std::map<std::string, std::set<std::string>> stored_names;
-  for (const ParsedBatch& batch : parsed.batches) {
-    if (const auto stored = system_of_trial.find(batch.rows.front().trial);
-        stored != system_of_trial.end())
-      stored_names[batch.key.system].insert(*stored->second);
-  }
-  std::erase_if(stored_names,
-                [](const auto& names) { return names.second == std::set{names.first}; });
   for (ParsedBatch& batch : parsed.batches) {
-    const auto names = stored_names.find(batch.key.system);
-    if (names == stored_names.end()) continue;
-    const auto stored = system_of_trial.find(batch.rows.front().trial);
-    if (stored != system_of_trial.end()) {
-      batch.key.system = *stored->second;
-    } else if (names->second.size() == 1) {
-      batch.key.system = *names->second.begin();
-    }
-  }
-  for (const auto& [stated, names] : stored_names) {
-    parsed.warn(fmt::format("the bank already holds runs of {} as {}, and keeps that name", stated,
-                            abbreviated_list(names)));
+    if (batch.origin->setup.settings || by_folder.empty()) continue;
+    auto folder = batch.origin->path.parent_path();
+    while (folder.has_relative_path() && !by_folder.contains(folder)) folder = folder.parent_path();
+    const auto logs = by_folder.find(folder);
+    if (logs == by_folder.end() || logs->second == nullptr) continue;
+    auto origin = std::make_shared<Origin>(*batch.origin);
+    origin->setup.settings = logs->second->settings;
+    batch.origin = std::move(origin);
   }
 }
 
@@ -240,7 +229,7 @@ void name_after_files(ParsedRecords& parsed, const RunTable& table) {
 void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& naming) {
   merge_spellings(parsed);
   name_after_neighbours(parsed);
-  if (naming.system.empty()) keep_stored_names(parsed, table);
+  take_settings_of_logs(parsed);
   std::set<std::string> stated = stated_systems(parsed);
   std::string unnamed = naming.system;
   if (naming.for_target && pick_among_unnamed_files(parsed, table, naming.system)) return;
@@ -248,6 +237,10 @@ void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& na
     for (const auto& [key, entry] : table.entries) stated.insert(key.system);
     if (unnamed.empty() && stated.size() == 1) unnamed = *stated.begin();
     if (unnamed.empty() && stated.empty()) unnamed = hinted_system(parsed);
+    for (ParsedBatch& batch : parsed.batches) {
+      if (batch.key.system.empty() && naming.system.empty() && !naming.same_system)
+        batch.presumed_from = system_after_file(batch, table);
+    }
   } else if (naming.system.empty()) {
     name_after_files(parsed, table);
     return;

@@ -50,6 +50,11 @@ TextRows comparison_facts(const CompareResult& result) {
        fmt::format("{} of {} tasks: A won {}, lost {} and tied {}", judgement.tasks_paired,
                    result.a.calibration().tasks.size(), judgement.wins, judgement.losses,
                    judgement.tasks_paired - judgement.wins - judgement.losses)}};
+  if (result.a.with_unscored_failed() || result.b.with_unscored_failed()) {
+    rows[0][1] += fmt::format(", with {} unscored for A and {} for B",
+                              counted(std::ssize(result.a.unscored_tasks()), "task"),
+                              result.b.unscored_tasks().size());
+  }
   if (const auto& loop = result.loop) {
     if (loop->status.charged_usd > 0) rows.push_back({"Spent", dollars(loop->status.charged_usd)});
     rows.push_back({"Stopped", compare_stop_text(result)});

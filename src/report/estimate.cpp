@@ -81,6 +81,7 @@ Json estimate_json(const EstimateResult& result) {
             {"full_cost_usd", or_null(result.full_cost_usd)},
             {"outlook", Json::array()},
             {"rerun", result.rerun},
+            {"with_unscored_failed", nullptr},
             {"unclear_failures", result.unclear_failures},
             {"without_unclear_failures", nullptr},
             {"groups", Json::array()},
@@ -92,6 +93,8 @@ Json estimate_json(const EstimateResult& result) {
     json["nearest"].push_back({{"system", other.system.name}, {"score", other.score}});
   }
   for (const Outlook& outlook : result.outlook) json["outlook"].push_back(outlook_json(outlook));
+  if (const auto& failed = result.with_unscored_failed)
+    json["with_unscored_failed"] = interval_json(*failed);
   if (const auto& clear = result.without_unclear_failures) {
     json["without_unclear_failures"] = interval_json(*clear);
   }
@@ -111,6 +114,10 @@ Json estimate_json(const EstimateResult& result) {
 
 std::string estimate_text(const EstimateResult& result) {
   TextRows rows{{"Estimated score", score_with_interval(result.estimate)}};
+  if (result.with_unscored_failed) {
+    rows[0][1] += fmt::format(", with {} unscored", counted(std::ssize(result.rerun), "task"));
+    rows.push_back({"If those failed", score_with_interval(*result.with_unscored_failed)});
+  }
   if (result.unclear_failures > 0) {
     rows.push_back(
         {"Unclear errors", counted(result.unclear_failures, "run") + " counted as failed"});

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "core/names.hpp"
+#include "estimation/run_checks.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/terminal.hpp"
 
@@ -58,6 +59,9 @@ std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
     case live::StopReason::no_tasks_left:
       text = "no task is left";
       break;
+    case live::StopReason::unscored:
+      text = "too many tasks have no score for the interval to get narrow enough";
+      break;
     case live::StopReason::interrupted:
       text = "interrupted; the same command resumes";
       break;
@@ -67,11 +71,16 @@ std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
   return text;
 }
 
+std::string run_stop_text(const RunResult& result) {
+  return stop_text(result.reason, result.status,
+                   nothing_passed(result.session) ? "nothing passes, so the set-up may be broken"
+                                                  : "the interval is narrow enough");
+}
+
 std::string run_text(const RunResult& result) {
   // The first cell is as wide as the estimate's widest label, so that the rows line up.
   return estimate_text(result.estimate) +
-         columns({{"Stopped        ",
-                   stop_text(result.reason, result.status, "the interval is narrow enough")},
+         columns({{"Stopped        ", run_stop_text(result)},
                   {"Results", (result.folder / "results.csv").string()}});
 }
 

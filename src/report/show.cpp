@@ -89,6 +89,17 @@ std::string benchmarks_text(const std::vector<ShownBenchmark>& benchmarks) {
 
 }  // namespace
 
+Json inputs_json(const InputAccount& account) {
+  const auto counts_json = [](const InputCounts& counts) {
+    return Json{{"read", counts.read},
+                {"used", counts.used},
+                {"replaced", counts.replaced},
+                {"broken", counts.broken},
+                {"ignored", counts.ignored}};
+  };
+  return {{"files", counts_json(account.files)}, {"runs", counts_json(account.runs)}};
+}
+
 Json import_json(const ImportResult& result) {
   Json json = bank_counts_json(result.after);
   json.update({{"added", bank_counts_json(added_counts(result))},
@@ -103,7 +114,7 @@ Json import_json(const ImportResult& result) {
 std::string import_text(const ImportResult& result) {
   std::string read = counted(result.files_read, "file");
   if (result.files_ignored > 0) {
-    read += fmt::format(" ({} of no known format ignored)", result.files_ignored);
+    read += fmt::format(" ({} more ignored)", result.files_ignored);
   }
   TextRows rows;
   if (result.files_read > 0) rows.push_back({"Read", read});

@@ -92,6 +92,15 @@ double backoff_seconds(const HttpOptions& options, int attempt) {
   return full * std::uniform_real_distribution(0.75, 1.0)(source);
 }
 
+/// Gateways that have begun a reply report a later failure in its body.
+bool holds_only_an_error(const std::string& body) {
+  constexpr std::size_t longest_error = 16U << 10U;
+  if (body.size() > longest_error) return false;
+  const Json json = Json::parse(body, nullptr, false);
+  return json.is_object() && !json.value("error", Json()).empty() && !json.contains("choices") &&
+         !json.contains("data");
+}
+
 std::string failure_cause(const cpr::Response& response, const std::string& token) {
   if (response.error) return response.error.message;
   std::string detail = response.text;
@@ -155,6 +164,7 @@ HttpResponse HttpClient::send(const std::string& url, const std::string* body) {
     cpr::Response response = send_once(url, body, options_);
     result = {.status = response.error ? 0 : static_cast<int>(response.status_code),
               .unreachable = never_connected(response)};
+    result.refused = result.ok() && holds_only_an_error(response.text);
     if (!result.ok()) {
       result.problem = fmt::format("{}: {}{}", displayed_url(url),
                                    failure_cause(response, options_.bearer_token),

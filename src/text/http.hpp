@@ -22,10 +22,11 @@ struct HttpOptions {
 struct HttpResponse {
   int status = 0;            ///< 0 if no complete response was received.
   bool unreachable = false;  ///< No connection was made, as opposed to one that hung or broke.
+  bool refused = false;      ///< The status is that of a success, but the body is an error.
   std::string body;
   std::string problem;  ///< Empty on success; otherwise URL and cause, fit to show to a user.
 
-  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300 && !refused; }
   /// Throws `problem` unless the request succeeded.
   void require_ok() const;
 };

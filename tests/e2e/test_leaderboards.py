@@ -116,9 +116,8 @@ def test_openhands_index(fewrun):
         "acp-codex__GPT-5.5": (0.5, "GPT-5.5", "gpt", "Codex", "2026-04-28"),
     }
     assert [task["cost_usd"] for task in shown["benchmarks"][0]["task_list"]] == [1.5, None]
-    assert [warning for warning in shown["warnings"] if "published" in warning] == [
-        "acp-codex__GPT-5.5 on gaia: its tasks give 50.0%, but its published score is 75.0%"
-    ]
+    (warning,) = [warning for warning in shown["warnings"] if "states a score" in warning]
+    assert "acp-codex__GPT-5.5 on gaia: states a score of 75.0%, but its runs give 50.0%" in warning
 
 
 def test_the_real_files_of_one_openhands_entry(fewrun, shared):
@@ -131,4 +130,4 @@ def test_the_real_files_of_one_openhands_entry(fewrun, shared):
         shutil.copyfile(original / name, entry / name)
     shown = fewrun.json("show", "index")
     assert leaderboard(shown, "swe-bench")["openhands__GPT-5.5"][0] == pytest.approx(0.782)
-    assert not [warning for warning in shown["warnings"] if "published" in warning]
+    assert not [warning for warning in shown["warnings"] if "states a score" in warning]

@@ -159,7 +159,7 @@ TEST_F(HarnessFolders, ASweBenchSummarySaysWhoseFaultItWas) {
         R"({"total_instances": 500, "resolved_ids": ["a"], "unresolved_ids": ["b", "f", "g"],
     "empty_patch_ids": ["c"], "error_ids": ["d", "h"], "incomplete_ids": ["e"],
     "infra_failure_ids": ["f", "h"], "ambiguous_failure_ids": ["g"], "pending_ids": ["i"]})");
-  EXPECT_EQ(runs(), (Lines{"a 1", "b 0", "c 0 agent", "d 0 unknown", "f infrastructure",
+  EXPECT_EQ(runs(), (Lines{"a 1", "b 0", "c 0 agent", "d 0 unknown", "f 0 unknown",
                            "g 0 unknown", "h infrastructure"}));
 }
 
@@ -286,7 +286,7 @@ TEST_F(HarnessFolders, InspectScoresOfEveryKind) {
       {"id": 6, "epoch": 1, "error": {"message": "RuntimeError: gone"}}]})");
   EXPECT_EQ(runs(), (Lines{"1 0.5 $2", "1 1", "2 0 agent", "3 1", "4 infrastructure", "5 0.25",
                            "6 infrastructure"}));
-  EXPECT_THAT(target().warnings, Contains(HasSubstr("the first ('z') is read")));
+  EXPECT_THAT(target().warnings, Contains(HasSubstr("'z' is read")));
 }
 
 TEST_F(HarnessFolders, AnInspectRetryRepeatsNothingButAnotherEvaluationDoes) {
@@ -319,7 +319,7 @@ TEST_F(HarnessFolders, LmEvalGivesOneMetricAndFilter) {
   EXPECT_EQ(runs(), (Lines{"17 1", "3 0"}));
   EXPECT_EQ(target().system.name, "org/m");
   EXPECT_EQ(target().runs.at(0).benchmark, "gsm_8k");
-  EXPECT_THAT(target().warnings, Contains(HasSubstr("'acc' under the first filter strict")));
+  EXPECT_THAT(target().warnings, Contains(HasSubstr("'acc' under the filter strict")));
   EXPECT_THAT(target().warnings, Contains(HasSubstr("no metric is a score")));
 }
 

@@ -41,9 +41,9 @@ TEST(CommandTemplate, AShellScriptMayHoldTheTaskOnlyWhereAllIdsArePlain) {
   const TaskCommand passed{.run = split_command("sh -c 'run \"$1\"' sh {task}")};
   const std::vector<std::string> plain{"django-1"};
   const std::vector<std::string> awkward{"django-1", "$(x)"};
-  EXPECT_NO_THROW(check_command(pasted, plain));
-  EXPECT_NO_THROW(check_command(passed, awkward));
-  EXPECT_THAT([&] { check_command(pasted, awkward); }, fails_with("'$(x)'"));
+  EXPECT_NO_THROW(check_command(pasted, plain, "out"));
+  EXPECT_NO_THROW(check_command(passed, awkward, "out"));
+  EXPECT_THAT([&] { check_command(pasted, awkward, "out"); }, fails_with("'$(x)'"));
 }
 
 }  // namespace

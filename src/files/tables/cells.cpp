@@ -42,11 +42,15 @@ std::optional<ScoreCell> score_word(std::string_view cell) {
   static const auto words = [] {
     std::map<std::string, ScoreCell, std::less<>> table;
     for (const char* word : {"true", "yes", "y", "pass", "passed", "resolved", "solved", "success",
-                             "succeeded", "correct", "ok", "✓", "✔", "✅"}) {
+                             "succeeded", "correct", "ok", "✓", "✔", "✅",
+                             // PostgreSQL, Inspect, and spreadsheets in other languages.
+                             "t", "c", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}) {
       table[word] = {.value = 1};
     }
-    for (const char* word : {"false", "no", "n", "fail", "failed", "failure", "unresolved",
-                             "notresolved", "unsolved", "incorrect", "wrong", "✗", "✘", "❌"}) {
+    for (const char* word :
+         {"false",       "no",       "n",         "fail",   "failed", "failure", "unresolved",
+          "notresolved", "unsolved", "incorrect", "wrong",  "✗",      "✘",       "✖",
+          "❌",          "f",        "i",         "falsch", "faux",   "falso",   "onwaar"}) {
       table[word] = {.value = 0};
     }
     for (const char* word : {"timeout", "timedout", "emptypatch"}) {
@@ -55,7 +59,14 @@ std::optional<ScoreCell> score_word(std::string_view cell) {
     for (const char* word : {"error", "errored"}) table[word] = {.fault = Fault::unknown};
     return table;
   }();
-  const auto found = words.find(folded_name(cell));
+  constexpr std::string_view as_emoji = "\xEF\xB8\x8F";
+  const std::string word = boost::algorithm::erase_all_copy(folded_name(cell), as_emoji);
+  auto found = words.find(word);
+  // In "✅ passed" or "❌ timeout", the word decides.
+  constexpr std::size_t mark_bytes = 3;
+  if (found == words.end() && word.starts_with('\xE2') &&
+      words.contains(word.substr(0, mark_bytes)))
+    found = words.find(word.substr(mark_bytes));
   if (found == words.end() || cell.starts_with('#')) return std::nullopt;
   return found->second;
 }
@@ -122,9 +133,21 @@ std::string name_cell(std::string_view cell) {
   return name;
 }
 
+bool looks_like_formula(std::string_view text) {
+  const std::size_t start = text.find_first_not_of('\'');
+  return start != std::string_view::npos && std::string_view("=+-@").contains(text[start]);
+}
+
+std::string id_cell(std::string_view cell) {
+  return name_cell(cell.substr(cell.starts_with('\'') && looks_like_formula(cell) ? 1 : 0));
+}
+
 std::optional<ScoreCell> score_cell(std::string_view cell) {
   if (cell == "0" || cell == "1") return ScoreCell{.value = cell[0] - 48.0, .scaled = false};
   if (const auto number = plain_number(cell)) return ScoreCell{.value = *number, .scaled = false};
+  if (const std::size_t remark = cell.find('('); cell.ends_with(')') && remark > 0) {
+    cell = trimmed_cell(cell.substr(0, remark));  // As in "failed (timeout)".
+  }
   const bool percent = cell.ends_with('%');
   if (percent) cell = trimmed_cell(cell.substr(0, cell.size() - 1));
   if (const auto number = comma_number(std::string(cell))) {
@@ -139,7 +162,7 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
   if (!cost) {
     std::string digits(cell);
     for (const std::string_view symbol : std::to_array<std::string_view>(
-             {"US$", "USD", "usd", "$", " ", no_break_space, narrow_space})) {
+             {"US$", "USD", "usd", "$", "<", "~", " ", no_break_space, narrow_space})) {
       boost::algorithm::erase_all(digits, symbol);
     }
     const std::size_t last_separator = digits.find_last_of(".,");
@@ -158,17 +181,23 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
 std::expected<std::string, std::string> date_cell(std::string_view cell) {
   const std::string text = name_cell(cell);
   if (is_absent_cell(text) || folded_name(text) == "unknown") return "";
-  const auto day_first = date_in_format(text, "%d/%m/%Y");
-  const auto month_first = date_in_format(text, "%m/%d/%Y");
+  const auto first_of = [&](std::initializer_list<const char*> formats) {
+    std::optional<std::chrono::year_month_day> date;
+    for (const char* format : formats) date = date ? date : date_in_format(text, format);
+    return date;
+  };
+  const auto day_first = first_of({"%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"});
+  const auto month_first = first_of({"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"});
   if (day_first && month_first && day_first != month_first) {
     return std::unexpected(
         fmt::format("the date {} may have its day or its month first; write it as YYYY-MM-DD",
                     shown_cell(cell)));
   }
   auto date = day_first ? day_first : month_first;
-  for (const char* format : {"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d-%b-%Y",
-                             "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"}) {
-    if (!date) date = date_in_format(text, format);
+  if (!date) {
+    date =
+        first_of({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y",
+                  "%d-%b-%Y", "%d %b %y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"});
   }
   if (!date && text.size() >= 8) date = date_in_format(text, "%Y%m%d");
   if (!date) {

@@ -21,6 +21,12 @@ bool is_absent_cell(std::string_view cell);
 /// which look alike are equal.
 std::string name_cell(std::string_view cell);
 
+/// Whether a spreadsheet would take the text, without any apostrophes at its start, for a formula.
+/// Such text is written with one more apostrophe before it.
+bool looks_like_formula(std::string_view text);
+/// As `name_cell`, and without that apostrophe.
+std::string id_cell(std::string_view cell);
+
 struct ScoreCell {
   double value = 0;
   /// Whether `value` is known to be out of 1. It is false for a bare number, which may be out of

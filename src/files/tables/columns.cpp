@@ -3,114 +3,97 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <unordered_map>
-#include <vector>
 
 #include "core/names.hpp"
+#include "fewrun/error.hpp"
 #include "files/tables/cells.hpp"
 
 namespace fewrun {
 namespace {
 
-const std::unordered_map<std::string, ColumnName>& known_headings() {
-  static const auto headings = [] {
-    const std::vector<std::pair<Field, std::vector<std::string>>> spellings{
-        {Field::system,
-         {"system", "systemname", "systemid", "subjectid", "subject", "submission", "alias"}},
-        {Field::task,
-         {"task", "taskid", "taskname", "instanceid", "instance", "itemid", "item", "problemid",
-          "problem", "questionid", "sampleid", "exampleid", "docid", "id"}},
-        {Field::trial, {"trial", "trialid", "trialname", "epoch", "repeat", "attempt", "runid"}},
-        {Field::score,
-         {"score", "scorepercent", "scorepct", "reward", "resolved", "isresolved", "passed", "pass",
-          "success", "solved", "correct", "iscorrect", "accuracy", "outcome", "result", "status"}},
-        {Field::cost, {"costusd", "cost", "totalcostusd", "totalcost", "usd", "costcents"}},
-        {Field::benchmark, {"benchmark", "benchmarkname"}},
-        {Field::version, {"benchmarkversion"}},
-        {Field::fault, {"fault"}},
-        {Field::error, {"faultdetail", "error"}},
-        {Field::model, {"model", "modelname", "modelnameorpath", "modelid", "llm"}},
-        {Field::family, {"family", "modelfamily"}},
-        {Field::harness, {"harness", "scaffold", "agent", "agentname"}},
-        {Field::date, {"date", "releasedate", "submissiondate"}},
-        {Field::text,
-         {"text", "problemstatement", "instruction", "prompt", "question", "description"}},
-        {Field::category, {"category", "taskcategory"}},
-        {Field::position, {"position"}},
-    };
-    std::unordered_map<std::string, ColumnName> table;
-    for (const auto& [field, names] : spellings) {
-      for (int rank = 0; rank < std::ssize(names); ++rank) table[names[rank]] = {field, rank};
-    }
-    return table;
-  }();
-  return headings;
-}
-
-/// Returns a warning if column `read` may be the wrong one to take as the score, and otherwise "".
-/// A column such as "success" or "status" may only say that the run ended.
-std::string score_column_warning(std::span<const std::string> headings, std::size_t read) {
-  const std::string word = folded_name(headings[read]);
-  const std::string taken =
-      fmt::format("the column {} is read as the score", shown_cell(headings[read]));
-  if (word == "status") return taken + "; if it only says that a run ended, head the verdict score";
-  if (word.starts_with("score") || word == "reward") return "";
-  for (const std::string& heading : headings) {
-    const std::optional<ColumnName> name = column_name(heading);
-    if (&heading == &headings[read] || !name || name->field != Field::score) continue;
-    if (folded_name(heading) == "status") continue;
-    return fmt::format("{}, and not {}; head the right one score", taken, shown_cell(heading));
+/// Returns a warning if the wrong column may have been taken as the score, and otherwise "". A
+/// column such as "success" or "status" may only say that the run ended.
+std::string score_column_warning(const Columns& columns) {
+  const std::string word = folded_name(columns.heading(Field::score));
+  if (columns.is_chosen(Field::score) || word.starts_with("score") || word == "reward") return "";
+  std::string doubt = word == "status" ? ", but may only say that a run ended" : "";
+  for (std::size_t column = 0; column < columns.names.size(); ++column) {
+    const std::optional<ColumnName>& name = columns.names[column];
+    if (column != columns.index[Field::score] && name && name->field == Field::score &&
+        folded_name(columns.headings[column]) != "status")
+      doubt = ", and not " + shown_cell(columns.headings[column]);
   }
-  return "";
+  if (doubt.empty()) return "";
+  return fmt::format("the column {} is read as the score{}; --column score=HEADING picks another",
+                     shown_cell(columns.heading(Field::score)), doubt);
 }
 
 }  // namespace
 
-std::optional<ColumnName> column_name(std::string_view heading) {
-  constexpr int prefixed_rank = 100;
-  const std::size_t dot = heading.rfind('.');
-  heading = trimmed_cell(heading.substr(0, heading.find_first_of("([")));
-  const auto& known = known_headings();
-  if (const auto found = known.find(folded_name(heading)); found != known.end()) {
-    return found->second;
-  }
-  if (dot >= heading.size() || heading.contains('/')) return std::nullopt;
-  const auto found = known.find(folded_name(heading.substr(dot + 1)));
-  if (found == known.end()) return std::nullopt;
-  return ColumnName{found->second.field, found->second.rank + prefixed_rank};
+Columns::Columns(std::span<const std::string> all_headings, const ColumnChoices& choices)
+    : headings(std::from_range, all_headings) {
+  for (const std::string& heading : headings) names.push_back(choices.name_of(heading));
+  index_by_rank();
+  settle_rivals();
+  index_by_rank();
+  if (!has(Field::score)) return;
+  if (std::string doubt = score_column_warning(*this); !doubt.empty()) doubts.push_back(doubt);
 }
 
-bool names_percent(std::string_view heading) {
-  const std::string word = folded_name(heading);
-  return heading.contains('%') || word.ends_with("percent") || word.ends_with("pct") ||
-         word.ends_with("0100");
-}
-
-bool names_aggregate(std::string_view heading) {
-  constexpr auto words = std::to_array<std::string_view>(
-      {"total", "totals", "grandtotal", "mean", "average", "avg", "overall", "tasks", "meanscore",
-       "totalscore", "averagescore", "all", "accuracy", "passrate", "solverate", "resolverate",
-       "resolvedrate", "successrate"});
-  const std::string word = folded_name(heading);
-  return std::ranges::contains(words, word) || word.ends_with("pct");
-}
-
-Columns::Columns(std::span<const std::string> headings) {
-  ByField<int> rank;
+void Columns::index_by_rank() {
   ByField<bool> twice;
-  for (std::size_t column = 0; column < headings.size(); ++column) {
-    const std::optional<ColumnName> name = column_name(headings[column]);
-    if (!name || (has(name->field) && rank[name->field] < name->rank)) continue;
-    twice[name->field] = has(name->field) && rank[name->field] == name->rank;
-    index[name->field] = column;
-    rank[name->field] = name->rank;
+  index = {};
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    if (!names[column] || names[column]->field == Field::ignored) continue;
+    const auto [field, rank] = *names[column];
+    if (has(field) && names[*index[field]]->rank < rank) continue;
+    twice[field] = has(field) && names[*index[field]]->rank == rank;
+    index[field] = column;
   }
+  repeated.clear();
   for (const Field field : {Field::system, Field::task, Field::score, Field::cost}) {
-    if (twice[field]) repeated = headings[*index[field]];
+    if (twice[field]) repeated = heading(field);
   }
-  percent = has(Field::score) && names_percent(headings[*index[Field::score]]);
-  cents = has(Field::cost) && folded_name(headings[*index[Field::cost]]).ends_with("cents");
-  if (has(Field::score)) score_warning = score_column_warning(headings, *index[Field::score]);
+}
+
+/// Reinterprets the headings whose meaning depends on the others. The user's choices stand.
+void Columns::settle_rivals() {
+  const std::string task_word = folded_name(heading(Field::task));
+  // Harnesses such as lm-eval and Inspect call a whole suite a task, and its items something else.
+  const bool may_be_suite =
+      !is_chosen(Field::task) && (task_word == "task" || task_word == "taskname");
+  const bool has_model = has(Field::model) || has(Field::harness);
+  const bool has_subject_as_topic =
+      has_model && !is_chosen(Field::system) && folded_name(heading(Field::system)) == "subject";
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    std::optional<ColumnName>& name = names[column];
+    if (!name || name->rank == ColumnName::chosen_rank) continue;
+    const std::string word = folded_name(headings[column]);
+    if (name->field == Field::cost && names_other_unit(headings[column])) {
+      doubts.push_back(fmt::format(
+          "the column {} is not in dollars, and was left out; --column cost=HEADING reads it",
+          shown_cell(headings[column])));
+      name.reset();
+    } else if (word == "subject" && has_subject_as_topic) {
+      name->field = Field::category;
+    } else if (word == "docid" && may_be_suite) {
+      names[*index[Field::task]]->field = Field::suite;
+    } else if (name->field == Field::task && may_be_suite && word != task_word && word != "id") {
+      name->field = Field::other_task;
+    } else if (name->field == Field::setting &&
+               (!has_model || (has(Field::system) && !has_subject_as_topic))) {
+      name->field = Field::ignored;  // Only a model's name leaves its settings unsaid.
+    }
+  }
+}
+
+std::string_view Columns::heading(Field field) const {
+  return has(field) ? std::string_view(headings[*index[field]]) : "";
+}
+
+bool Columns::is_chosen(Field field) const {
+  return has(field) && names[*index[field]] &&
+         names[*index[field]]->rank == ColumnName::chosen_rank;
 }
 
 bool Columns::names_system() const {
@@ -126,24 +109,30 @@ TableKind Columns::kind() const {
   return names_system() && describes && !of_runs ? TableKind::systems : TableKind::unknown;
 }
 
-std::string missing_columns(std::span<const std::string> headings, TableKind wanted) {
-  const Columns columns(headings);
+std::string Columns::shortfall(TableKind wanted) const {
   std::string_view missing = "no task and no score";
-  if (columns.has(Field::task)) missing = "no score";
-  if (columns.has(Field::score) || wanted == TableKind::tasks) missing = "no task";
+  std::string_view field = "score";
+  if (has(Field::task)) missing = "no score";
+  if (has(Field::score) || wanted == TableKind::tasks) {
+    missing = "no task";
+    field = "task";
+  }
   std::string_view needed = "A table of runs has system, task and score";
   if (wanted == TableKind::tasks)
     needed = "A table of tasks has task, and perhaps text and category";
   if (wanted == TableKind::systems) {
-    missing = columns.names_system() ? "nothing about a system" : "no system";
+    missing = names_system() ? "nothing about a system" : "no system";
+    field = names_system() ? "model" : "system";
     needed = "A table of systems has system, and some of model, family, harness and date";
   }
   std::vector<std::string> shown;
-  for (const std::string& heading : headings.first(std::min(headings.size(), 8UZ))) {
-    shown.push_back(shown_cell(heading));
+  for (const std::string& one : std::span(headings).first(std::min(headings.size(), 8UZ))) {
+    shown.push_back(shown_cell(one));
   }
   if (shown.size() < headings.size()) shown.emplace_back("...");
-  return fmt::format("there is {} among {}. {}", missing, fmt::join(shown, ", "), needed);
+  return fmt::format("there is {} among {}. {}; {} names a column that is headed otherwise",
+                     missing, fmt::join(shown, ", "), needed,
+                     option_name("column", fmt::format("{}=HEADING", field)));
 }
 
 }  // namespace fewrun

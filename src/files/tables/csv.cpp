@@ -7,6 +7,7 @@
 
 #include "fewrun/error.hpp"
 #include "files/tables/cells.hpp"
+#include "files/tables/markdown.hpp"
 
 namespace fewrun {
 
@@ -41,6 +42,13 @@ CsvSplitter::Status CsvSplitter::split(std::string_view record) {
   const char* const end = next + record.size();
   x3::parse(next, end, (quoted | bare) % x3::lit(separator_));
   if (next != end) return Status::malformed;
+  if (separator_ == '|') {
+    if (is_markdown_rule(cells_)) cells_.assign(1, "");
+    for (std::string_view& cell : cells_) {
+      if (cell.find_first_of("*`[\\") == std::string_view::npos) continue;
+      cell = trimmed_cell(unescaped_.emplace_back(without_markdown(cell)));
+    }
+  }
   return closed ? Status::complete : Status::open;
 }
 

@@ -13,7 +13,7 @@
 namespace fewrun {
 
 /// Splits lines into the cells of RFC 4180 records. It also allows spaces around a quoted cell, and
-/// a quotation mark inside a bare one.
+/// a quotation mark inside a bare one. With `|` as the separator, Markdown's marks are removed.
 class CsvSplitter {
  public:
   enum class Status {

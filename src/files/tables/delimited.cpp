@@ -26,15 +26,13 @@ class DelimitedRows {
         records_(records),
         reader_(file, records,
                 {.kind = layout.kind,
-                 .names_system = layout.columns.names_system(),
-                 .percent = layout.columns.percent,
-                 .cents = layout.columns.cents,
-                 .score_warning = layout.columns.score_warning,
+                 .columns = layout.columns,
                  .decimal_comma = layout.separator == ';',
                  .sparse = layout.shape != Shape::one_per_row}) {}
 
   void set_header(Cells cells) {
     header_.assign(cells.begin(), cells.end());
+    records_.request.columns.note_found(header_);
     if (layout_.shape == Shape::one_per_row) return;
     // The layout comes from the file's head, so it lacks the last columns of a very wide header.
     score_columns_ = layout_.score_columns;
@@ -42,11 +40,6 @@ class DelimitedRows {
       if (!header_[column].empty() && !names_aggregate(header_[column])) {
         score_columns_.push_back(column);
       }
-    }
-    for (const std::size_t column : layout_.other_columns) {
-      records_.warn(
-          fmt::format("{}: the column {} is taken for a total or a remark, and was left out",
-                      file_.name(), shown_cell(header_[column])));
     }
   }
 
@@ -69,12 +62,31 @@ class DelimitedRows {
       const std::optional<std::size_t>& column = layout_.columns.index.values[field];
       if (column && *column < cells.size()) row.values[field] = cells[*column];
     }
+    if (layout_.columns.has(Field::setting)) row[Field::setting] = settings_in(cells);
     layout_.shape == Shape::one_per_row ? reader_.add(row, line) : add_matrix_row(row, cells, line);
   }
 
-  long finish() { return reader_.finish(); }
+  long finish() {
+    if (matrix_rows_ > 1 && empty_cells_ > 0 && has_only_passes_) {
+      fail(
+          "{}: every score is a pass, and {} may mean failed or not run. Write 0 for a failure, or "
+          "n/a for a task that was not run",
+          file_.name(), counted(empty_cells_, "empty cell"));
+    }
+    return reader_.finish();
+  }
 
  private:
+  std::string_view settings_in(Cells cells) {
+    settings_.clear();
+    for (std::size_t column = 0; column < layout_.columns.names.size(); ++column) {
+      const std::optional<ColumnName>& name = layout_.columns.names[column];
+      if (name && name->field == Field::setting)
+        append_setting(settings_, header_[column], column < cells.size() ? cells[column] : "");
+    }
+    return settings_;
+  }
+
   /// A short row is allowed, since people omit optional cells at the end. This throws only if the
   /// row is an unterminated last line that suggests a truncated file.
   void check_short_row(Cells cells, long line) {
@@ -91,14 +103,21 @@ class DelimitedRows {
   void add_matrix_row(Row& row, Cells cells, long line) {
     const bool wide = layout_.shape == Shape::wide;
     const std::string_view label = row[wide ? Field::system : Field::task];
-    if (names_aggregate(label)) {
+    if (starts_like_aggregate(label) && !records_.request.task_ids.contains(label)) {
       records_.warn(fmt::format("{}, line {}: the row {} is taken for a total, and was left out",
                                 file_.name(), line, shown_cell(label)));
       return;
     }
+    matrix_rows_ += label.empty() ? 0 : 1;
     for (const std::size_t column : score_columns_) {
-      if (column >= cells.size() || cells[column].empty()) continue;
-      if (label.empty() && !score_cell(cells[column])) continue;  // A row of units.
+      const bool is_empty = column >= cells.size() || cells[column].empty();
+      empty_cells_ += is_empty && !label.empty() ? 1 : 0;
+      if (is_empty || (label.empty() && !score_cell(cells[column])))
+        continue;  // Or a row of units.
+      if (has_only_passes_) {
+        const double score = score_cell(cells[column]).value_or(ScoreCell()).value;
+        has_only_passes_ = score == 1 || score == 100;
+      }
       row[wide ? Field::task : Field::system] = header_[column];
       row[Field::score] = cells[column];
       reader_.add(row, line);
@@ -112,7 +131,11 @@ class DelimitedRows {
   RowReader reader_;
   std::vector<std::string> header_;
   std::vector<std::size_t> score_columns_;
+  std::string settings_;
   bool short_rows_ = false;
+  long matrix_rows_ = 0;
+  long empty_cells_ = 0;
+  bool has_only_passes_ = true;
 };
 
 }  // namespace

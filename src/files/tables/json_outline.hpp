@@ -5,6 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include "files/json_value.hpp"
+#include "files/tables/column_choices.hpp"
+
 namespace fewrun {
 
 /// The shapes of JSON that hold a table.
@@ -16,6 +19,8 @@ enum class JsonShape {
   by_task,    ///< {task: score} or {task: {"resolved": true, "cost": 0.4}}
   by_system,  ///< {system: by_task}
   columns,    ///< {heading: {row: value}} as pandas writes it, or {heading: [values]}
+  indexed,    ///< {"0": row, "1": row}, pandas' orient="index".
+  split,      ///< {"columns": [headings], "data": [[cells]]}, pandas' orient="split".
   names,      ///< An array of strings, bare or under "tasks" as in a plan.
 };
 
@@ -32,11 +37,15 @@ struct JsonOutline {
   std::vector<std::string> keys;
 
   [[nodiscard]] bool has_headings() const {
-    return shape == JsonShape::rows || shape == JsonShape::wrapped || shape == JsonShape::columns;
+    return shape == JsonShape::rows || shape == JsonShape::wrapped || shape == JsonShape::columns ||
+           shape == JsonShape::indexed;
   }
 };
 
 /// Infers the outline from the start of a file, which may be cut off anywhere.
-JsonOutline outline_json(std::string_view head);
+JsonOutline outline_json(std::string_view head, const ColumnChoices& choices);
+
+/// The value under a key of a row. A key with dots, such as "result.passed", may reach into it.
+JsonValue row_value(JsonValue row, std::string_view key);
 
 }  // namespace fewrun

@@ -2,8 +2,11 @@
 
 #include <cmath>
 #include <map>
+#include <ranges>
 
+#include "core/names.hpp"
 #include "fewrun/error.hpp"
+#include "files/json_files.hpp"
 #include "files/json_text.hpp"
 #include "files/json_value.hpp"
 #include "files/tables/cells.hpp"
@@ -16,26 +19,36 @@ namespace {
 /// count could fill the memory.
 constexpr int max_counted_trials = 10'000;
 
-RowOptions json_row_options(const JsonOutline& outline, TableKind kind) {
-  const bool in_rows = outline.has_headings();
-  const Columns columns(outline.keys);
-  return {.kind = kind,
-          .names_system = in_rows ? columns.names_system() : outline.shape == JsonShape::responses,
-          .percent = in_rows && columns.percent,
-          .cents = in_rows && columns.cents,
-          .score_warning = in_rows ? columns.score_warning : "",
-          .sparse = outline.shape == JsonShape::responses,
-          .row_noun = outline.one_per_line && outline.shape != JsonShape::columns ? "line" : "row"};
+/// The heading by which --column means the outer keys of {key: {key: score}}.
+constexpr std::string_view outer_keys = "outer";
+
+Columns json_columns(const JsonOutline& outline, const ColumnChoices& choices) {
+  if (outline.has_headings()) return {outline.keys, choices};
+  if (outline.shape == JsonShape::responses)
+    return {std::array<std::string, 1>{"subject_id"}, choices};
+  return {};
 }
 
 /// Sends JSON values to a RowReader as text, so that they mean what they would in a CSV file.
 class JsonRows {
+  using Members = std::vector<std::pair<std::string_view, JsonValue>>;
+
  public:
   JsonRows(InputFile& file, const JsonOutline& outline, TableKind kind, Records& records)
       : file_(file),
         shape_(outline.shape),
-        options_(json_row_options(outline, kind)),
-        reader_(file, records, options_) {}
+        records_(records),
+        options_{.kind = kind,
+                 .columns = json_columns(outline, records.request.columns),
+                 .sparse = shape_ == JsonShape::responses || shape_ == JsonShape::by_system,
+                 .row_noun = outline.one_per_line && shape_ != JsonShape::columns ? "line" : "row"},
+        reader_(file, records, options_) {
+    const Columns& columns = options_.columns;
+    records.request.columns.note_found(columns.headings);
+    for (std::size_t at = 0; at < columns.names.size(); ++at) {
+      names_[columns.headings[at]] = columns.names[at];
+    }
+  }
 
   /// `line` is 0 for a whole file.
   void add_text(std::string_view text, long line) {
@@ -49,8 +62,11 @@ class JsonRows {
     }
     if (shape_ == JsonShape::names && value["tasks"].is_array()) value = value["tasks"];
     if (shape_ == JsonShape::columns) return add_columns(value);
-    if (!value.is_array()) return add_value(value, std::max(line, 1L));
-    for (long number = 0; const JsonValue item : value.items()) {
+    const bool is_indexed = shape_ == JsonShape::indexed;
+    if (!value.is_array() && !is_indexed) return add_value(value, std::max(line, 1L));
+    std::vector<JsonValue> items = value.items();
+    if (is_indexed) items.append_range(std::views::values(value.fields()));
+    for (long number = 0; const JsonValue item : items) {
       add_value(item, line > 0 ? line : ++number);
     }
   }
@@ -64,54 +80,74 @@ class JsonRows {
     if (shape_ == JsonShape::names) {
       set(row, Field::task, value);
     } else if (shape_ == JsonShape::by_task) {
-      return add_tasks(row, value);
+      return add_results(row, Field::task, value);
     } else if (shape_ == JsonShape::by_system) {
-      for (const auto& [system, tasks] : fields_of(value)) {
-        row[Field::system] = trimmed_cell(system);
-        add_tasks(row, tasks);
-      }
-      return;
+      return add_nested(value);
     } else {
-      set_fields(row, value, false);
+      set_fields(row, members_of(value), false);
     }
     if (shape_ != JsonShape::responses) return reader_.add(row, line_);
     if (!value["responses"].is_object()) refuse("there is no object of responses");
-    add_tasks(row, value["responses"]);
+    add_results(row, Field::task, value["responses"]);
+  }
+
+  /// Whether the outer keys of {key: {key: score}} are tasks, as pandas writes a frame with a row
+  /// for each system. Only the user, or a list of the tasks, can say.
+  bool has_tasks_outside(JsonValue nested) {
+    ReadRequest& request = records_.request;
+    request.columns.note_found(std::array{std::string(outer_keys)});
+    if (const auto chosen = request.columns.name_of(outer_keys))
+      return chosen->field == Field::task;
+    const auto outer = fields_of(nested);
+    const auto inner = outer.front().second.fields();
+    if (request.task_ids.contains(outer.front().first)) return true;
+    if (outer.size() > inner.size() && !inner.empty() &&
+        !request.task_ids.contains(inner.front().first)) {
+      records_.warn(
+          fmt::format("{0}: its {1} outer keys, such as {2}, are read as systems; give --column "
+                      "task={3} if they "
+                      "are tasks, or --column system={3}",
+                      file_.name(), outer.size(), shown_cell(outer.front().first), outer_keys));
+    }
+    return false;
+  }
+
+  void add_nested(JsonValue nested) {
+    if (fields_of(nested).empty()) return;
+    const bool transposed = has_tasks_outside(nested);
+    for (Row row; const auto& [key, results] : fields_of(nested)) {
+      row[transposed ? Field::task : Field::system] = trimmed_cell(key);
+      add_results(row, transposed ? Field::system : Field::task, results);
+    }
   }
 
   /// Reads a table stored by column. If it has no task column, the row labels are the task ids.
   void add_columns(JsonValue table) {
     const auto members = fields_of(table);
-    std::vector<std::string> headings;
-    headings.reserve(members.size());
-    for (const auto& [heading, cells] : members) headings.emplace_back(heading);
-    const Columns columns(headings);
-    const bool labels_tasks = members.front().second.is_object();
-    if (!columns.has(Field::score) || !(labels_tasks || columns.has(Field::task))) {
-      fail("{}: {}", file_.name(), missing_columns(headings, TableKind::runs));
+    const bool has_task = options_.columns.has(Field::task);
+    if (!options_.columns.has(Field::score) || !(has_task || members.front().second.is_object())) {
+      fail("{}: {}", file_.name(), options_.columns.shortfall(TableKind::runs));
     }
-    std::map<std::string, ByField<JsonValue>> rows;
-    for (std::size_t field = 0; field < columns.index.values.size(); ++field) {
-      if (!columns.index.values[field]) continue;
-      const JsonValue cells = members[*columns.index.values[field]].second;
+    std::map<std::string, Members> rows;
+    for (const auto& [heading, cells] : members) {
+      if (!field_of(heading)) continue;
       for (const auto& [label, cell] : cells.fields())
-        rows[std::string(label)].values[field] = cell;
+        rows[std::string(label)].emplace_back(heading, cell);
       for (long at = 0; const JsonValue cell : cells.items())
-        rows[fmt::format("{:012}", at++)].values[field] = cell;
+        rows[fmt::format("{:012}", at++)].emplace_back(heading, cell);
     }
     for (const auto& [label, cells] : rows) {
       Row row;
-      for (std::size_t field = 0; field < cells.values.size(); ++field) {
-        set(row, static_cast<Field>(field), cells.values[field]);
-      }
-      if (!columns.has(Field::task)) row[Field::task] = trimmed_cell(label);
+      set_fields(row, cells, false);
+      if (!has_task) row[Field::task] = trimmed_cell(label);
       reader_.add(row, ++line_);
     }
   }
 
-  void add_tasks(Row row, JsonValue tasks) {
-    for (const auto& [task, result] : fields_of(tasks)) {
-      row[Field::task] = trimmed_cell(task);
+  /// Reads {key: result}, where each key is the row's `keyed` field.
+  void add_results(Row row, Field keyed, JsonValue results) {
+    for (const auto& [key, result] : fields_of(results)) {
+      row[keyed] = trimmed_cell(key);
       if (!result.is_array()) add_result(row, result);
       for (const JsonValue trial : result.items()) add_result(row, trial);
     }
@@ -119,7 +155,7 @@ class JsonRows {
 
   void add_result(Row row, JsonValue result) {
     if (result.has("successes")) return add_counts(row, result);
-    result.is_object() ? set_fields(row, result, true) : set(row, Field::score, result);
+    result.is_object() ? set_fields(row, members_of(result), true) : set(row, Field::score, result);
     reader_.add(row, line_);
   }
 
@@ -138,18 +174,36 @@ class JsonRows {
     }
   }
 
-  /// Copies an object's recognised fields into `row`. With `outcome_only`, its task and system
-  /// fields are ignored, because the enclosing keys already give them.
-  void set_fields(Row& row, JsonValue object, bool outcome_only) {
+  /// A row's fields, with the nested ones that the user named.
+  Members members_of(JsonValue row) {
+    Members members = fields_of(row);
+    for (const std::string& key : chosen_keys_) {
+      if (const JsonValue value = row_value(row, key); value && !row.has(key))
+        members.emplace_back(key, value);
+    }
+    return members;
+  }
+
+  /// Copies the recognised members into `row`. With `outcome_only`, a task or a system among them
+  /// is ignored, because the enclosing keys already give those.
+  void set_fields(Row& row, const Members& members, bool outcome_only) {
     ByField<std::optional<int>> rank;
-    for (const auto& [key, value] : fields_of(object)) {
+    std::string& settings = cell_texts_[Field::setting];
+    settings.clear();
+    for (const auto& [key, value] : members) {
       const std::optional<ColumnName> name = field_of(key);
-      if (!name || (rank[name->field] && rank[name->field] <= name->rank)) continue;
-      if (outcome_only && (name->field == Field::task || name->field == Field::system)) continue;
+      if (!name || name->field == Field::ignored) continue;
       if (name->field != Field::score && value.is_container()) continue;
+      if (name->field == Field::setting) {
+        if (options_.columns.has(Field::setting)) append_setting(settings, key, value.text());
+        continue;
+      }
+      if (rank[name->field] && rank[name->field] <= name->rank) continue;
+      if (outcome_only && (name->field == Field::task || name->field == Field::system)) continue;
       rank[name->field] = name->rank;
       set(row, name->field, value);
     }
+    row[Field::setting] = settings;
   }
 
   void set(Row& row, Field field, JsonValue value) {
@@ -161,13 +215,14 @@ class JsonRows {
   }
 
   std::optional<ColumnName> field_of(std::string_view key) {
-    const auto known = column_name_cache_.find(key);
-    if (known != column_name_cache_.end()) return known->second;
-    return column_name_cache_.emplace(key, column_name(key)).first->second;
+    const auto known = names_.find(key);
+    if (known != names_.end()) return known->second;
+    ColumnChoices& choices = records_.request.columns;
+    choices.note_found(std::array{std::string(key)});
+    return names_.emplace(key, choices.name_of(key)).first->second;
   }
 
-  [[nodiscard]] std::vector<std::pair<std::string_view, JsonValue>> fields_of(
-      JsonValue value) const {
+  [[nodiscard]] Members fields_of(JsonValue value) const {
     if (!value.is_object()) refuse(shown_cell(value.text()) + " is not an object");
     return value.fields();
   }
@@ -178,15 +233,40 @@ class JsonRows {
 
   InputFile& file_;
   JsonShape shape_;
+  Records& records_;
+  std::vector<std::string> chosen_keys_ = records_.request.columns.headings();
   RowOptions options_;
   RowReader reader_;
   JsonDocument document_;
   ByField<std::string> cell_texts_;
-  std::map<std::string, std::optional<ColumnName>, std::less<>> column_name_cache_;
+  std::map<std::string, std::optional<ColumnName>, std::less<>> names_;
   long line_ = 0;
 };
 
 }  // namespace
+
+Table split_json_table(InputFile& file, const ColumnChoices& choices) {
+  JsonDocument document;
+  const JsonValue frame = document.parse(read_json_text(file), file.name());
+  Table table;
+  for (const JsonValue heading : frame["columns"].items()) table.headings.push_back(heading.text());
+  table.columns.resize(table.headings.size());
+  for (long number = 1; const JsonValue row : frame["data"].items()) {
+    const std::vector<JsonValue> cells = row.items();
+    if (cells.size() != table.columns.size()) {
+      fail("{}, row {}: has {} for {}", file.name(), number, counted(std::ssize(cells), "cell"),
+           counted(std::ssize(table.columns), "column"));
+    }
+    for (std::size_t at = 0; at < cells.size(); ++at) table.columns[at].push_back(cells[at].text());
+    ++number;
+  }
+  const Columns columns(table.headings, choices);
+  if (!frame["index"].front().is_string() || columns.has(Field::task)) return table;
+  table.headings.insert(table.headings.begin(), columns.has(Field::score) ? "task" : "");
+  std::vector<std::string>& labels = *table.columns.emplace(table.columns.begin());
+  for (const JsonValue label : frame["index"].items()) labels.push_back(label.text());
+  return table;
+}
 
 long read_json_table(InputFile& file, const JsonOutline& outline, TableKind kind,
                      Records& records) {

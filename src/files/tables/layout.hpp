@@ -24,14 +24,17 @@ struct Layout {
   Columns columns;
   TableKind kind = TableKind::unknown;
   Shape shape = Shape::one_per_row;
-  /// In a wide or tall table: the columns of scores, and the ignored ones of totals or free text.
+  /// Whether the score column was found by its cells, and not by its heading.
+  bool score_is_inferred = false;
+  /// Whether the column with a score's heading holds something else, as a "status" often does.
+  bool score_is_text = false;
+  /// In a wide or tall table, the columns of scores.
   std::vector<std::size_t> score_columns;
-  std::vector<std::size_t> other_columns;
 };
 
 /// Finds the separator and the header in the first lines of a file. `wanted` may be unknown. Where
 /// no table is found the kind is unknown, and the headings are those of the likeliest line.
-Layout find_layout(const InputFile& file, TableKind wanted);
+Layout find_layout(const InputFile& file, TableKind wanted, const ColumnChoices& choices);
 
 struct HeaderPlace {
   char separator = ',';

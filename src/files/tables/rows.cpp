@@ -1,11 +1,15 @@
 #include "files/tables/rows.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
+#include "core/faults.hpp"
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "files/tables/cells.hpp"
+
+#include <boost/algorithm/string/join.hpp>
 
 namespace fewrun {
 namespace {
@@ -32,8 +36,7 @@ std::string row_system(const Row& row) {
 std::string row_trial(std::string_view cell) {
   if (is_absent_cell(cell)) return "";
   // pandas writes 1 as "1.0" in a column that has gaps.
-  if (cell.ends_with(".0")) cell.remove_suffix(2);
-  return name_cell(cell);
+  return name_cell(without_zero_decimal(cell));
 }
 
 bool states_error(std::string_view cell) {
@@ -42,18 +45,20 @@ bool states_error(std::string_view cell) {
   return !flag || flag->value != 0 || flag->fault != Fault::none;
 }
 
-/// Sets the score and the fault. An error with no score beside it means that nothing was graded; a
-/// score beside an error counts.
+/// Sets the score and the fault. An error with no score beside it means that nothing was graded,
+/// unless it is the agent's own. A score beside an error counts, unless it is a 0 that the model's
+/// provider caused.
 void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score) {
   run.fault = fault_cell(row[Field::fault]);
   if (states_error(row[Field::error])) run.fault_detail = row[Field::error];
   if (score) run.score = score->value;
+  if (run.fault == Fault::none && !run.fault_detail.empty()) {
+    if (!score) run.fault = classify_fault(run.fault_detail, Fault::infrastructure);
+    if (is_provider_error(run.fault_detail)) run.fault = Fault::infrastructure;
+  }
   if (run.fault == Fault::none && score && score->fault != Fault::none) {
     run.fault = score->fault;
     if (run.fault_detail.empty()) run.fault_detail = row[Field::score];
-  }
-  if (run.fault == Fault::none && !score && !run.fault_detail.empty()) {
-    run.fault = Fault::infrastructure;
   }
   if (run.fault == Fault::infrastructure && run.score > 0) run.fault = Fault::none;
   if (run.fault == Fault::infrastructure) run.score.reset();
@@ -62,13 +67,24 @@ void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score) 
 
 }  // namespace
 
+void append_setting(std::string& settings, std::string_view heading, std::string_view cell) {
+  const std::string value = optional_name_cell(without_zero_decimal(cell));
+  settings += fmt::format("{}\n{}\n", boost::algorithm::join(name_words(heading), "_"), value);
+}
+
+RowReader::RowReader(const InputFile& file, Records& records, RowOptions options)
+    : file_(file), records_(records), options_(std::move(options)) {
+  if (options_.columns.is_chosen(Field::score))
+    records_.request.metrics.pick(std::array{std::string(options_.columns.heading(Field::score))});
+}
+
 void RowReader::add(const Row& row, long line) {
   try {
     if (options_.kind == TableKind::runs) read_run(row, line);
     if (options_.kind == TableKind::systems) read_system(row, line);
     if (options_.kind == TableKind::tasks) read_task(row);
   } catch (const Error& error) {
-    fail("{}, {} {}: {}", file_.name(), options_.row_noun, line, error.what());
+    fail("{}, {} {}: {}", file_.name(), options_.row_noun, line, cause_text(error));
   }
   if (buffered_.size() >= rows_for_scale) decide_scale();
   if (scale_ != Scale::undecided) emit_buffered();
@@ -77,20 +93,62 @@ void RowReader::add(const Row& row, long line) {
 /// Whether the row is one of units, comments or totals, as found in tables that people have edited.
 bool RowReader::is_non_run_row(const Row& row, long line) {
   const std::string_view task = row[Field::task];
-  const bool has_system = !row[Field::system].empty() || !row[Field::model].empty();
-  if (!task.empty() && has_system) return false;
-  std::string_view label = task.empty() ? row[Field::system] : task;
-  if (label.empty()) label = row[Field::model];
-  // A task may well be called "mean" or "to_pct".
-  const bool may_be_total = task.empty() || (task != "mean" && !task.ends_with("pct"));
-  if (may_be_total && names_aggregate(label)) {
+  const bool has_system =
+      !row[Field::system].empty() || !row[Field::model].empty() || !row[Field::harness].empty();
+  const std::string_view cell = row[Field::score];
+  const auto leave_out = [&](std::string_view label) {
     records_.warn(fmt::format("{}, {} {}: the row {} is not a run, and was left out", file_.name(),
                               options_.row_noun, line, shown_cell(label)));
     return true;
+  };
+  if (task.empty() || (!has_system && options_.columns.names_system())) {
+    for (const Field label : {Field::task, Field::system, Field::model, Field::benchmark}) {
+      if (starts_like_aggregate(row[label])) return leave_out(row[label]);
+    }
+    if (!score_cell(cell) && (task.empty() || !states_error(row[Field::error]))) return true;
+    fail("{}", task.empty() ? "there is a score but no task" : "the system is empty");
   }
-  if (!task.empty()) return false;
-  if (score_cell(row[Field::score])) fail("there is a score but no task");
-  return true;
+  // A task may well be called "mean". It takes more than that to make a total: a score that is no
+  // verdict, or a capital letter; and beside a system's name, both.
+  if (!row[Field::trial].empty() || (has_system && std::isupper(task.front() & 0xFF) == 0))
+    return false;
+  const std::optional<ScoreCell> score = score_cell(cell);
+  const bool is_verdict = score && (score->value == 0 || score->value == 1);
+  const bool is_total =
+      is_verdict ? !has_system && std::isupper(task.front() & 0xFF) != 0 && names_aggregate(task)
+                 : starts_like_aggregate(task);
+  return is_total && !records_.request.task_ids.contains(task) && leave_out(task);
+}
+
+/// Throws where the task column seems to name suites, and another column the tasks in them.
+void RowReader::require_one_task_column(const Run& run, std::string_view other_task) {
+  if (is_absent_cell(other_task)) return;
+  const std::string key = fmt::format("{}\n{}\n{}", run.system, run.trial, run.task);
+  if (other_task_by_task_.try_emplace(key, other_task).first->second == other_task) return;
+  const auto choice = [&](std::string_view field, Field column) {
+    return option_name("column", fmt::format("{}={}", field, options_.columns.heading(column)));
+  };
+  fail(
+      "the task {} has several values in the column {}. If those are the tasks, give {}, and {} "
+      "too "
+      "if they repeat; if they are trials, give {}",
+      shown_cell(run.task), shown_cell(options_.columns.heading(Field::other_task)),
+      choice("task", Field::other_task), choice("suite", Field::task),
+      choice("trial", Field::other_task));
+}
+
+std::shared_ptr<const Origin> RowReader::origin_with(std::string_view settings) {
+  if (settings.empty()) return nullptr;
+  const auto known = origin_by_settings_.find(settings);
+  if (known != origin_by_settings_.end()) return known->second;
+  auto stated = std::make_shared<Origin>(*origin_);
+  stated->setup.settings.emplace();
+  const auto lines =
+      std::views::split(settings, '\n') | std::ranges::to<std::vector<std::string>>();
+  for (std::size_t at = 0; at + 1 < lines.size(); at += 2) {
+    add_setting(*stated->setup.settings, lines[at], lines[at + 1]);
+  }
+  return origin_by_settings_[std::string(settings)] = std::move(stated);
 }
 
 void RowReader::read_run(const Row& row, long line) {
@@ -103,13 +161,17 @@ void RowReader::read_run(const Row& row, long line) {
         shown_cell(row[Field::score]));
   }
   Run run{.system = row_system(row),
-          .task = name_cell(row[Field::task]),
+          .task = id_cell(row[Field::task]),
           .trial = row_trial(row[Field::trial]),
           .benchmark = optional_name_cell(row[Field::benchmark]),
           .benchmark_version = optional_name_cell(row[Field::version]),
           .cost_usd = cost_cell(row[Field::cost], options_.decimal_comma)};
-  if (run.cost_usd && options_.cents) *run.cost_usd /= 100;
-  if (run.system.empty() && options_.names_system) fail("the system is empty");
+  if (run.cost_usd && in_cents_) *run.cost_usd /= 100;
+  if (run.system.empty() && options_.columns.names_system()) fail("the system is empty");
+  if (!row[Field::suite].empty()) {
+    run.task = fmt::format("{}/{}", name_cell(row[Field::suite]), without_zero_decimal(run.task));
+  }
+  require_one_task_column(run, row[Field::other_task]);
   grade_run(run, row, score);
   ++rows_;
   if (!run.score && run.fault == Fault::none) {
@@ -118,7 +180,8 @@ void RowReader::read_run(const Row& row, long line) {
   }
   update_system(run.system, row, line);
   note_category(run, row[Field::category], line);
-  buffered_.emplace_back(std::move(run), !score || score->scaled, line);
+  buffered_.emplace_back(std::move(run), !score || score->scaled, line,
+                         origin_with(row[Field::setting]));
 }
 
 /// A column that gives one task two categories describes something else, such as kinds of failure.
@@ -180,17 +243,17 @@ void RowReader::read_task(const Row& row) {
     return;
   }
   ++rows_;
-  TaskInfo task{.id = name_cell(row[Field::task]),
+  TaskInfo task{.id = id_cell(row[Field::task]),
                 .text = std::string(row[Field::text]),
                 .position = position_cell(row[Field::position]),
                 .category = optional_name_cell(row[Field::category])};
-  records_.pending<ListedTasks>().ids.push_back(task.id);
+  records_.request.task_ids.insert(task.id);
   records_.add_task(optional_name_cell(row[Field::benchmark]), std::move(task));
 }
 
-/// Bare numbers are out of 100 if some exceed 10 and at least three quarters of the positive ones
-/// exceed 1. Otherwise they are out of 1, and `emit` refuses those above 1, such as ratings out of
-/// 5 or one stray 50.
+/// Bare numbers are out of 100 if some exceed 1 and the heading says so, or if some exceed 10 and
+/// at least three quarters of the positive ones exceed 1. Otherwise they are out of 1, and `emit`
+/// refuses those above 1, such as ratings out of 5 or one stray 50.
 void RowReader::decide_scale() {
   if (scale_ != Scale::undecided) return;
   Magnitudes all;
@@ -201,7 +264,8 @@ void RowReader::decide_scale() {
     largest = std::max(largest, value);
   }
   if (largest > 0) {
-    const bool percent = largest > 10 && all.above_one >= 3 * all.up_to_one;
+    const bool percent =
+        headed_percent_ ? largest > 1 : largest > 10 && all.above_one >= 3 * all.up_to_one;
     scale_ = percent ? Scale::percent : Scale::fraction;
   }
   emit_buffered();
@@ -221,6 +285,7 @@ void RowReader::emit(BufferedRun&& buffered) {
     ++(score > 1 ? counts.above_one : counts.up_to_one);
   }
   if (score) score = std::min(out_of_100 ? *score / 100 : *score, 1.0);
+  if (buffered.origin) records_.set_origin(std::move(buffered.origin));
   records_.add_run(std::move(buffered.run));
 }
 
@@ -233,7 +298,13 @@ void RowReader::refuse_scale(const BufferedRun& buffered) const {
 
 long RowReader::finish() {
   decide_scale();
-  if (scale_ == Scale::percent && !options_.percent) {
+  if (scale_ == Scale::fraction && headed_percent_) {
+    records_.warn(fmt::format(
+        "{}: no score under {} exceeds 1, so all are read as out of 1; write % after each if they "
+        "are out of 100",
+        file_.name(), shown_cell(options_.columns.heading(Field::score))));
+  }
+  if (scale_ == Scale::percent && !headed_percent_) {
     for (const auto& [system, counts] : magnitudes_) {
       if (counts.above_one > 0) continue;
       fail("{}: the scores of {} go up to 1 and others up to 100. {}", file_.name(),
@@ -242,10 +313,11 @@ long RowReader::finish() {
     records_.warn(
         fmt::format("{}: scores above 1 were found, so all are read as out of 100", file_.name()));
   }
-  if (rows_ > 0 && options_.kind == TableKind::runs && !options_.score_warning.empty()) {
-    records_.warn(fmt::format("{}: {}", file_.name(), options_.score_warning));
+  for (const std::string& doubt : options_.columns.doubts) {
+    if (rows_ > 0) records_.warn(fmt::format("{}: {}", file_.name(), doubt));
   }
   if (unscored_ > 0 && !options_.sparse) {
+    records_.runs_without_outcome += unscored_;
     records_.warn(fmt::format("{}: {} with no score, the first at {} {}: not run, and not failed",
                               file_.name(), counted(unscored_, "row"), options_.row_noun,
                               first_unscored_line_));

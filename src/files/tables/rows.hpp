@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/names.hpp"
 #include "files/reader.hpp"
 #include "files/tables/columns.hpp"
 
@@ -13,12 +14,12 @@ namespace fewrun {
 /// The trimmed text of each field; empty where the table has none.
 using Row = ByField<std::string_view>;
 
+/// Adds one setting to the text of a row's `Field::setting`.
+void append_setting(std::string& settings, std::string_view heading, std::string_view cell);
+
 struct RowOptions {
   TableKind kind = TableKind::runs;
-  bool names_system = false;   ///< The table names systems, so every row must name one.
-  bool percent = false;        ///< The heading says that scores are out of 100.
-  bool cents = false;          ///< The heading says that costs are in cents.
-  std::string score_warning;   ///< `Columns::score_warning`, issued if the table has any runs.
+  Columns columns;
   bool decimal_comma = false;  ///< As in a file separated by semicolons.
   bool sparse = false;         ///< Empty cells are usual, and not worth a warning.
   /// What messages call a row's position: "line" or "row".
@@ -28,8 +29,7 @@ struct RowOptions {
 /// Turns the rows of any kind of table into records, and adds the file and line to error messages.
 class RowReader {
  public:
-  RowReader(const InputFile& file, Records& records, RowOptions options)
-      : file_(file), records_(records), options_(std::move(options)) {}
+  RowReader(const InputFile& file, Records& records, RowOptions options);
 
   void add(const Row& row, long line);
   /// Returns how many rows held anything.
@@ -41,6 +41,7 @@ class RowReader {
     Run run;
     bool scaled;
     long line;
+    std::shared_ptr<const Origin> origin;  ///< Null unless the row states settings.
   };
   /// Counts of the bare scores in (0, 1] and above 1.
   struct Magnitudes {
@@ -53,6 +54,8 @@ class RowReader {
   void read_system(const Row& row, long line);
   void read_task(const Row& row);
   bool is_non_run_row(const Row& row, long line);
+  void require_one_task_column(const Run& run, std::string_view other_task);
+  std::shared_ptr<const Origin> origin_with(std::string_view settings);
   void update_system(const std::string& name, const Row& row, long line);
   void note_category(const Run& run, std::string_view cell, long line);
   std::string read_date(std::string_view cell, long line);
@@ -68,20 +71,18 @@ class RowReader {
   long unscored_ = 0;
   long first_unscored_line_ = 0;
   bool warned_of_date_ = false;
-  Scale scale_ = options_.percent ? Scale::percent : Scale::undecided;
+  bool headed_percent_ = names_percent(options_.columns.heading(Field::score));
+  bool in_cents_ = folded_name(options_.columns.heading(Field::cost)).ends_with("cents");
+  Scale scale_ = Scale::undecided;
+  std::shared_ptr<const Origin> origin_ = records_.origin();
+  std::map<std::string, std::shared_ptr<const Origin>, std::less<>> origin_by_settings_;
+  std::map<std::string, std::string> other_task_by_task_;
   std::vector<BufferedRun> buffered_;
   std::map<std::string, Magnitudes> magnitudes_;
   std::map<std::string, SystemInfo> systems_;
   std::map<std::pair<std::string, std::string>, std::string>
       categories_;  ///< By benchmark and task.
   bool categories_are_of_tasks_ = true;
-};
-
-/// All the task ids that the caller gave, for readers whose files list only the solved tasks.
-struct ListedTasks final : Pending {
-  std::vector<std::string> ids;
-
-  void finish(Records& /*records*/) override {}
 };
 
 }  // namespace fewrun

@@ -5,6 +5,7 @@
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
+#include "files/file_in_memory.hpp"
 #include "files/json_text.hpp"
 #include "files/tables/cells.hpp"
 #include "files/tables/delimited.hpp"
@@ -13,55 +14,47 @@
 namespace fewrun {
 namespace {
 
+std::string stem_of(const InputFile& file) { return folded_name(file.path().stem().native()); }
+
 bool has_table_suffix(const InputFile& file, std::initializer_list<std::string_view> suffixes) {
   return std::ranges::contains(suffixes, folded_name(file.path().extension().native()));
 }
 
-/// Whether a file found among others is unmistakably a table. A table of systems or tasks must be
-/// named systems.* or tasks.*. A table of runs needs a system column, or else task and score
-/// headings more specific than "id", "item" and "status".
-bool is_surely_table(const InputFile& file, TableKind kind, std::span<const std::string> headings) {
-  const std::string stem = folded_name(file.path().stem().native());
+bool has_delimited_suffix(const InputFile& file) { return has_table_suffix(file, {"csv", "tsv"}); }
+
+bool has_json_suffix(const InputFile& file) {
+  return has_table_suffix(file, {"json", "jsonl", "jsonlines", "ndjson"});
+}
+
+/// A table of systems or tasks must be named systems.* or tasks.*. A table of runs needs a system
+/// column, or else task and score headings more specific than "id", "item" and "status".
+bool has_sure_headings(const InputFile& file, const Columns& columns) {
+  const std::string stem = stem_of(file);
+  const TableKind kind = columns.kind();
   if (kind == TableKind::systems) return stem == "systems";
-  const Columns columns(headings);
   if (kind == TableKind::tasks)
     return stem == "tasks" && (columns.has(Field::text) || columns.has(Field::category));
-  const auto heading = [&](Field field) { return folded_name(headings[*columns.index[field]]); };
-  if (kind != TableKind::runs) return false;
-  return columns.has(Field::system) ||
-         (heading(Field::task) != "id" && heading(Field::task) != "item" &&
-          heading(Field::score) != "status");
+  const auto is_vague = [&](Field field) {
+    const std::string word = folded_name(columns.heading(field));
+    return !columns.is_chosen(field) && (word == "id" || word == "item" || word == "status");
+  };
+  return kind == TableKind::runs &&
+         (columns.has(Field::system) || !(is_vague(Field::task) || is_vague(Field::score)));
 }
 
-bool recognises_delimited(const InputFile& file) {
-  if (!has_table_suffix(file, {"csv", "tsv"})) return false;
-  const Layout layout = find_layout(file, TableKind::unknown);
-  if (layout.shape == Shape::one_per_row)
-    return is_surely_table(file, layout.kind, layout.headings);
-  return layout.shape == Shape::wide && Columns(layout.headings).has(Field::system);
-}
-
-TableKind json_kind(const JsonOutline& outline) {
+TableKind json_kind(const JsonOutline& outline, const ColumnChoices& choices) {
   if (outline.shape == JsonShape::names) return TableKind::tasks;
-  const bool in_rows = outline.shape == JsonShape::rows || outline.shape == JsonShape::wrapped;
-  return in_rows ? Columns(outline.keys).kind() : TableKind::runs;
+  const bool in_rows = outline.has_headings() && outline.shape != JsonShape::columns;
+  return in_rows ? Columns(outline.keys, choices).kind() : TableKind::runs;
 }
 
-bool recognises_json_table(const InputFile& file) {
-  if (!has_table_suffix(file, {"json", "jsonl", "jsonlines", "ndjson"})) return false;
-  const JsonOutline outline = outline_json(file.head());
-  switch (outline.shape) {
-    case JsonShape::rows:
-    case JsonShape::wrapped:
-      return is_surely_table(file, json_kind(outline), outline.keys);
-    case JsonShape::responses:
-      return file.head().contains("\"subject_id\"");
-    case JsonShape::by_task:
-      return outline.keyed_scores ? file.head().contains("\"resolved\"")
-                                  : file.path().filename() == "eval_results.json";
-    default:
-      return false;
-  }
+bool is_surely_json_table(const InputFile& file, const ColumnChoices& choices) {
+  const JsonOutline outline = outline_json(file.head(), choices);
+  if (outline.has_headings()) return has_sure_headings(file, Columns(outline.keys, choices));
+  if (outline.shape == JsonShape::responses) return file.head().contains("\"subject_id\"");
+  if (outline.shape != JsonShape::by_task) return false;
+  return outline.keyed_scores ? file.head().contains("\"resolved\"")
+                              : file.path().filename() == "eval_results.json";
 }
 
 /// A bare list of task ids has no header, so it is recognised by the file's name and by the absence
@@ -71,14 +64,33 @@ bool looks_like_task_list(const InputFile& file) {
   return !has_table_suffix(file, {"csv", "tsv", "json", "jsonl"}) &&
          text.find_first_of("\r\n") != std::string_view::npos &&
          text.find_first_of(",;\t|\"<{") == std::string_view::npos &&
-         (!text.contains(' ') || folded_name(file.path().stem().native()).contains("task"));
+         (!text.contains(' ') || stem_of(file).contains("task"));
 }
 
+/// Warns if a table is read as a list of tasks while a column that may be its score goes unread.
+void warn_of_task_list(const InputFile& file, const Columns& columns, Records& records) {
+  if (stem_of(file) == "tasks" || columns.has(Field::text) ||
+      !std::ranges::contains(columns.names, false, &std::optional<ColumnName>::has_value))
+    return;
+  records.warn(fmt::format("{}: is read as a list of tasks, since {}", file.name(),
+                           Error(columns.shortfall(TableKind::runs)).what()));
+}
+
+long read_any_table(InputFile& file, TableKind wanted, Records& records);
+
 long read_any_json(InputFile& file, TableKind wanted, Records& records) {
-  const JsonOutline outline = outline_json(file.head());
-  TableKind kind = json_kind(outline);
-  if (wanted == TableKind::tasks && Columns(outline.keys).has(Field::task)) kind = wanted;
+  const ColumnChoices& choices = records.request.columns;
+  const JsonOutline outline = outline_json(file.head(), choices);
+  if (outline.shape == JsonShape::split) {
+    const InMemory table = split_json_table(file, choices);
+    FileInMemory converted(file.name(), table);
+    return read_any_table(converted, wanted, records);
+  }
+  const Columns columns(outline.keys, choices);
+  TableKind kind = json_kind(outline, choices);
+  if (wanted == TableKind::tasks && columns.has(Field::task)) kind = wanted;
   if (kind != TableKind::unknown && (wanted == TableKind::unknown || kind == wanted)) {
+    if (wanted != kind && kind == TableKind::tasks) warn_of_task_list(file, columns, records);
     return read_json_table(file, outline, kind, records);
   }
   // Keys may be missing because the file is cut off in its first row. Parsing it first reports that
@@ -86,12 +98,12 @@ long read_any_json(InputFile& file, TableKind wanted, Records& records) {
   read_json_table(file, {.shape = JsonShape::rows, .one_per_line = outline.one_per_line},
                   TableKind::unknown, records);
   if (outline.keys.empty()) fail("{}: is JSON of no known format, and holds no rows", file.name());
-  fail("{}: is JSON of no known format: {}", file.name(), missing_columns(outline.keys, wanted));
+  fail("{}: is JSON of no known format: {}", file.name(), columns.shortfall(wanted));
 }
 
 long read_any_table(InputFile& file, TableKind wanted, Records& records) {
   if (starts_like_json(file.head())) return read_any_json(file, wanted, records);
-  const Layout layout = find_layout(file, wanted);
+  const Layout layout = find_layout(file, wanted, records.request.columns);
   const bool is_list = wanted == TableKind::tasks
                            ? layout.headings.size() < 2 || layout.headings[0].starts_with('#')
                            : wanted == TableKind::unknown && looks_like_task_list(file);
@@ -101,33 +113,62 @@ long read_any_table(InputFile& file, TableKind wanted, Records& records) {
   if (!has_header && is_list) return read_task_list(file, records);
   if (!has_header) {
     fail("{}, line {}: is no known format, or lacks its header: {}", file.name(),
-         std::max(layout.header_line, 1L), missing_columns(layout.headings, wanted));
+         std::max(layout.header_line, 1L), layout.columns.shortfall(wanted));
   }
-  if (layout.shape == Shape::tall) {
-    records.warn(
-        fmt::format("{}: has no score column, so each column is read as a system", file.name()));
-  }
+  if (wanted != layout.kind && layout.kind == TableKind::tasks)
+    warn_of_task_list(file, layout.columns, records);
   return read_delimited(file, layout, records);
 }
 
-void read_found_table(InputFile& file, Records& records) {
-  const bool named = records.origin()->path == records.origin()->root;
-  if (named) return read_named_table(file, records);
-  read_any_table(file, TableKind::unknown, records);
+/// A file named tasks.* with categories, or systems.* with mostly descriptions, holds what its name
+/// says, even if another column looks like scores.
+TableKind kind_by_name(const InputFile& file, const ColumnChoices& choices) {
+  const TableKind kind = stem_of(file) == "tasks"     ? TableKind::tasks
+                         : stem_of(file) == "systems" ? TableKind::systems
+                                                      : TableKind::unknown;
+  if (kind == TableKind::unknown || starts_like_json(file.head())) return TableKind::unknown;
+  const Columns columns(find_layout(file, kind, choices).headings, choices);
+  const auto known = std::ranges::count(columns.names, true, &std::optional<ColumnName>::has_value);
+  const bool describes = kind == TableKind::tasks ? columns.has(Field::category)
+                                                  : 2 * known > std::ssize(columns.names);
+  return columns.kind() == kind && describes ? kind : TableKind::unknown;
 }
 
 }  // namespace
 
-std::span<const Reader> table_readers() {
-  static constexpr std::array readers{
-      Reader{recognises_delimited, read_found_table},
-      Reader{recognises_json_table, read_found_table},
-  };
-  return readers;
+bool is_surely_table(const InputFile& file, const ColumnChoices& choices) {
+  if (has_json_suffix(file)) return is_surely_json_table(file, choices);
+  if (!has_delimited_suffix(file)) return false;
+  const Layout layout = find_layout(file, kind_by_name(file, choices), choices);
+  if (layout.shape == Shape::one_per_row)
+    return !layout.score_is_inferred && has_sure_headings(file, layout.columns);
+  return layout.shape == Shape::wide && Columns(layout.headings, choices).has(Field::system);
 }
 
-void read_named_table(InputFile& file, Records& records) {
-  if (read_any_table(file, TableKind::unknown, records) == 0) {
+std::optional<std::string> why_table_is_unread(const InputFile& file,
+                                               const ColumnChoices& choices) {
+  constexpr std::string_view unclear = "it may hold results; name the file itself to use it";
+  if (has_json_suffix(file)) {
+    const JsonOutline outline = outline_json(file.head(), choices);
+    if (outline.shape == JsonShape::none || json_kind(outline, choices) != TableKind::runs)
+      return std::nullopt;
+    return std::string(unclear);
+  }
+  const bool is_delimited = has_delimited_suffix(file);
+  if (!is_delimited && !has_table_suffix(file, {"txt", "md"})) return std::nullopt;
+  const Layout layout = find_layout(file, TableKind::unknown, choices);
+  if (layout.score_is_text) return std::nullopt;
+  // Prose can pass for a matrix, but hardly for a table with a task column.
+  if (layout.kind == TableKind::runs && (is_delimited || layout.columns.has(Field::task)))
+    return std::string(unclear);
+  if (!is_delimited || !(layout.columns.has(Field::task) || layout.columns.has(Field::score)))
+    return std::nullopt;
+  return Error(layout.columns.shortfall(TableKind::runs)).what();
+}
+
+void read_table(InputFile& file, bool named, Records& records) {
+  const TableKind wanted = kind_by_name(file, records.request.columns);
+  if (read_any_table(file, wanted, records) == 0 && named) {
     fail("{}: has a header but no rows", file.name());
   }
 }

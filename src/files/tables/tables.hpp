@@ -1,6 +1,7 @@
 #pragma once
 
-#include <span>
+#include <optional>
+#include <string>
 
 #include "files/reader.hpp"
 
@@ -8,13 +9,16 @@
 
 namespace fewrun {
 
-/// These readers recognise only unmistakable tables, since a harness's folder holds all sorts of
-/// files.
-std::span<const Reader> table_readers();
+/// Whether a file that was found among others is unmistakably a table. A harness's folder holds all
+/// sorts of files.
+bool is_surely_table(const InputFile& file, const ColumnChoices& choices);
 
-/// Reads a file that the user named and no reader recognised. It accepts the ambiguous shapes too,
-/// or throws an Error that says what the file lacks.
-void read_named_table(InputFile& file, Records& records);
+/// For a file that is not: why it was not read, if it looks as though it held runs all the same.
+std::optional<std::string> why_table_is_unread(const InputFile& file, const ColumnChoices& choices);
+
+/// Reads a table of any shape, or throws an Error that says what the file lacks. One with no rows
+/// is an error only if the user `named` it.
+void read_table(InputFile& file, bool named, Records& records);
 
 void read_systems_file(InputFile& file, Records& records);
 void read_tasks_file(InputFile& file, Records& records);

@@ -27,6 +27,11 @@ std::string estimate_detail(const EstimateResult& result) {
   std::string detail =
       fmt::format("The {} is {}, from {} of {}.", interval_title(estimate.level),
                   percent_range(estimate), result.tasks_run, counted(result.tasks_total, "task"));
+  if (const auto& failed = result.with_unscored_failed) {
+    return fmt::format("{} It allows for {} with no score: if those failed, the estimate is {}.",
+                       detail, counted(std::ssize(result.rerun), "more task"),
+                       percent(failed->score));
+  }
   for (const Outlook& outlook : result.outlook) {
     if (outlook.half_width >= estimate.half_width()) continue;
     return fmt::format("{} Running {} would narrow it from ±{} to about ±{} points{}.", detail,
@@ -200,8 +205,7 @@ std::string estimate_page(const Session& session, const EstimateResult& result) 
 }
 
 std::string run_page(const RunResult& result) {
-  return session_page(result.session, result.estimate,
-                      stop_text(result.reason, result.status, "the interval is narrow enough"));
+  return session_page(result.session, result.estimate, run_stop_text(result));
 }
 
 }  // namespace fewrun::report

@@ -128,7 +128,7 @@ Answer CachedChat::give_up(const HttpResponse& response, const std::string& prob
       std::ranges::contains(std::array{401, 402, 403, 404, 405}, status);
   std::unique_lock lock(mutex_);
   ++failures_in_a_row_;
-  outages_in_a_row_ += status == 0 || status == 429 || status >= 500 ? 1 : 0;
+  outages_in_a_row_ += response.refused || status == 0 || status == 429 || status >= 500 ? 1 : 0;
   const int failures = failures_in_a_row_;
   const bool too_many_failures =
       outages_in_a_row_ >= most_outages_in_a_row || failures >= most_failures_in_a_row;

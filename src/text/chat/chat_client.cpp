@@ -60,6 +60,9 @@ Completion read_completion(HttpResponse response, const Prompt& prompt, int max_
   completion.tokens = {
       .input = count("/usage/prompt_tokens", expected_tokens(prompt).input),
       .output = count("/usage/completion_tokens", completion.cut_off ? max_tokens : written)};
+  // Some providers leave reasoning out of completion_tokens, and charge for it all the same.
+  completion.tokens.output =
+      std::max(completion.tokens.output, count("/usage/total_tokens", 0) - completion.tokens.input);
   return completion;
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "bank/bank.hpp"
+#include "bank/spending_lock.hpp"
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "text/chat/cached_chat.hpp"
@@ -272,6 +273,8 @@ class Summarizer {
 SummarizeResult summarize(const std::filesystem::path& bank_path, const SummarizeOptions& options) {
   check_summarize_options(options);
   bank::Bank bank(bank_path);
+  std::optional<bank::SpendingLock> lock;
+  if (!options.dry_run) lock.emplace(bank_path, options.progress);
   return Summarizer(bank, options).run();
 }
 

@@ -11,7 +11,7 @@
 
 #include "fewrun/error.hpp"
 
-namespace fewrun::live {
+namespace fewrun {
 
 /// Owns a file descriptor. It is opened close-on-exec, so commands do not inherit it by default.
 class Descriptor {
@@ -43,4 +43,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace fewrun::live
+}  // namespace fewrun

@@ -1,0 +1,64 @@
+// What a heading says by itself.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+namespace fewrun {
+
+/// What a column of a table, or a key of a JSON row, holds.
+enum class Field {
+  system,
+  task,
+  suite,  ///< The start of a task's id, where ids repeat between the parts of a benchmark.
+  trial,
+  score,
+  cost,
+  benchmark,
+  version,
+  fault,
+  error,
+  model,
+  family,
+  harness,
+  date,
+  text,
+  category,
+  position,
+  setting,     ///< The one field that may have several columns.
+  other_task,  ///< A column that could be the task's as well as the one that is read.
+  ignored,
+};
+
+template <typename Value>
+struct ByField {
+  std::array<Value, static_cast<std::size_t>(Field::ignored)> values{};
+
+  Value& operator[](Field field) { return values[static_cast<std::size_t>(field)]; }
+  const Value& operator[](Field field) const { return values[static_cast<std::size_t>(field)]; }
+};
+
+struct ColumnName {
+  static constexpr int chosen_rank = -1;  ///< The rank of a column that the user named.
+
+  Field field;
+  int rank;  ///< Of two columns for one field, the lower rank is read.
+};
+
+/// The field that a heading names, if any. Case, punctuation, a unit in brackets and a prefix such
+/// as "metadata." are ignored.
+std::optional<ColumnName> column_name(std::string_view heading);
+
+/// Whether a heading says that its numbers are out of 100.
+bool names_percent(std::string_view heading);
+/// Whether a cost's heading has a unit in brackets that is not dollars or cents.
+bool names_other_unit(std::string_view heading);
+/// Whether a heading or a row's label is a word for an aggregate, such as "Total" or "mean_pct".
+bool names_aggregate(std::string_view heading);
+/// The same, or a phrase that starts with one, such as "Mean of batch 2" or "Sum (4 tasks)".
+bool starts_like_aggregate(std::string_view heading);
+/// Whether a heading is a word for a property of a system, such as "rank" or "tokens".
+bool names_attribute(std::string_view heading);
+
+}  // namespace fewrun
