@@ -12,6 +12,16 @@
 namespace fewrun::commands {
 namespace {
 
+/// Accounts for the runs that a command gave as for the table that now holds them.
+void count_results_table(const Session& session, InputAccount& account) {
+  ++account.files.read;
+  ++account.files.used;
+  for (const Run& run : session.runs()) {
+    ++account.runs.read;
+    ++(run.score ? account.runs.used : account.runs.broken);
+  }
+}
+
 struct RunCommand final : Operation {
   Input calibration;
   std::optional<std::string> command;
@@ -73,6 +83,7 @@ struct RunCommand final : Operation {
       line.show(report::run_line(latest, status), latest != nullptr ? latest->tasks_run : 0);
     };
     const RunResult result = run_live(Session(opened, session), running);
+    count_results_table(result.session, context.inputs);
     const bool interrupted = result.reason == live::StopReason::interrupted;
     return page.beside({report::run_json(result), report::run_text(result),
                         interrupted ? ExitCode::interrupted : ExitCode::success},
@@ -174,6 +185,9 @@ struct CompareCommand final : Operation {
     };
     if (a.command || b.command) comparing.loop = loop.resolve(context, results, line);
     const CompareResult result = compare(opened, first, second, comparing);
+
+    if (a.command) count_results_table(result.a, context.inputs);
+    if (b.command) count_results_table(result.b, context.inputs);
 
     Output output{report::compare_json(result), report::compare_text(result),
                   gate_exit_code(result)};

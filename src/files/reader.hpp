@@ -77,6 +77,7 @@ class Records {
  public:
   ReadRequest request;
   long runs_without_outcome = 0;        ///< Rows that a reader skipped as not run or not graded.
+  long runs_replaced = 0;               ///< Verdicts that a reader dropped for another file's.
   std::set<std::size_t> damaged_files;  ///< By `Origin::file`.
 
   virtual ~Records() = default;

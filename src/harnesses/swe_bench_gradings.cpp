@@ -164,6 +164,7 @@ void Gradings::finish(Records& records) {
       if (grading.is_summary != take_summaries) continue;
       if (Grading* repeated = summaries.repeated_by(grading)) {
         absorb_grading(*repeated, grading);
+        if (take_summaries) records.runs_replaced += std::ssize(grading.verdicts);
       } else if (take_summaries) {
         summaries.add(std::move(grading));
       } else {

@@ -58,6 +58,7 @@ void drop_outdated_empty_patches(Grading& grading, const Predictions& prediction
            patch != predictions.has_patch.end() && patch->second;
   }));
   if (dropped == 0) return;
+  records.runs_replaced += dropped;
   records.warn(fmt::format(
       "{}: {} graded as empty have a patch now, so only the rerun counts; that flatters an agent "
       "whose own fault they were",
@@ -114,7 +115,9 @@ void merge_if_regraded(const GradedPatches& larger, const GradedPatches& smaller
       others.at(shared.front()).origin->name, counted(std::ssize(shared), "task"),
       regraded ? "each counts once, and a verdict goes before an error"
                : "they count as trials of one system, unless the agents' logs tell them apart"));
-  if (regraded) merge_gradings(*larger.grading, *smaller.grading);
+  if (!regraded) return;
+  records.runs_replaced += std::ssize(shared);
+  merge_gradings(*larger.grading, *smaller.grading);
 }
 
 /// The grader writes no report for an empty patch and lists it only in the summary. Where there is

@@ -16,9 +16,9 @@ void SourceTally::add_to(InputAccount* account, const RunTable& table,
                          const std::function<bool(const EntryKey&)>& is_wanted) const {
   if (account == nullptr) return;
   InputCounts& runs = account->runs;
-  runs.read += table.runs_read + runs_without_outcome;
+  runs.read += table.runs_read + runs_without_outcome + runs_replaced;
   runs.ignored += runs_without_outcome + runs_left_out;
-  runs.replaced += table.runs_in_known_batches;
+  runs.replaced += table.runs_in_known_batches + runs_replaced;
   for (const Batch& batch : std::span(table.batches).subspan(first_batch))
     runs.replaced += batch.copies;
   std::vector<std::optional<FileUse>> batch_uses(table.batches.size());

@@ -24,6 +24,7 @@ struct SourceTally {
   };
   std::vector<FileBatch> batches;
   long runs_without_outcome = 0;  ///< Those that a reader skipped.
+  long runs_replaced = 0;         ///< Those that a reader dropped for others.
   long runs_left_out = 0;         ///< Those of benchmarks that were not asked for.
 
   /// Starts the count: whatever the table holds now is not the source's.

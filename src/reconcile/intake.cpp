@@ -165,9 +165,14 @@ IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const Intake
   warn_of_unlisted(table, inputs, parsed);
 
   tally.runs_without_outcome = parsed.runs_without_outcome;
+  tally.runs_replaced = parsed.runs_replaced;
   for (const ParsedBatch& batch : parsed.left_out) {
     tally.runs_left_out += std::ssize(batch.rows);
     tally.batches.push_back({batch.origin->file, 0, FileUse::ignored});
+  }
+  if (tally.runs_left_out > 0) {
+    parsed.warn(fmt::format("{} on other benchmarks than {} left out",
+                            counted(tally.runs_left_out, "run"), options.naming.benchmark));
   }
   IntakeReport report{.warnings = std::move(parsed.warnings)};
   for (const ParsedBatch& batch : parsed.batches) report.entries.insert(batch.key);

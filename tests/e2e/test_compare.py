@@ -127,7 +127,7 @@ def test_two_commands_run_the_same_tasks_and_stop_early(fewrun, bench, jobs):
     assert again["reused_runs"] == 2 * len(calls(fewrun, "a"))
     stored = compare(fewrun, "worse", "out/results-a.csv", "out/results-b.csv")
     assert stored["difference"] == result["difference"]
-    assert "results-a.csv" in fewrun.error("estimate", "cal.json", "out")
+    assert "(out-a, out-b)" in fewrun.error("estimate", "cal.json", "out")
 
 
 def test_the_budget_covers_both_commands(fewrun, bench):

@@ -4,11 +4,7 @@ import json
 import shutil
 
 import pytest
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(content, indent=2))
+from harness_files import swe_bench_summary, write, write_harbor_trial
 
 
 @pytest.fixture
@@ -23,33 +19,6 @@ def tasks(fewrun):
     (fewrun.folder / "references.csv").write_text("\n".join(["system,task,score", *rows]))
     fewrun("fit", "references.csv", "-o", "cal", "--method", "sample")
     return ids
-
-
-def swe_bench_summary(tasks, resolved, unresolved, errors=()):
-    submitted = [*resolved, *unresolved, *errors]
-    return {
-        "total_instances": len(tasks),
-        "completed_ids": [*resolved, *unresolved],
-        "incomplete_ids": [task for task in tasks if task not in submitted],
-        "submitted_ids": submitted,
-        "resolved_ids": resolved,
-        "unresolved_ids": unresolved,
-        "error_ids": errors,
-    }
-
-
-def write_harbor_trial(folder, task, reward, exception=None, **more):
-    trial = f"{task}__{folder.name[:7]:x<7}"
-    write(
-        folder / trial / "result.json",
-        {
-            "task_name": task,
-            "trial_name": trial,
-            **more,
-            "verifier_result": None if reward is None else {"rewards": {"reward": reward}},
-            "exception_info": exception and {"exception_type": exception},
-        },
-    )
 
 
 def test_tasks_that_were_not_submitted_did_not_fail(fewrun, tasks):
@@ -179,8 +148,12 @@ def test_a_bank_keeps_its_names_and_descriptions_of_harbor_jobs(fewrun, tasks):
     harnesses = {row["system"]: row["harness"] for row in shown["benchmarks"][0]["leaderboard"]}
     assert (shown["runs"], harnesses) == (60, {"mine": "My Agent", "ours__high": "ours"})
 
+    fewrun("import", "apart", "jobs/low")
+    assert "ours__high, ours__low" in fewrun("import", "apart", "jobs/high").stderr
     fewrun("import", "pooled", "jobs/low")
-    assert "score too differently" in fewrun("import", "pooled", "jobs/high").stderr
+    assert (
+        "score too differently" in fewrun("import", "pooled", "jobs/high", "--same-system").stderr
+    )
 
 
 def test_regraded_errors_take_their_verdicts(fewrun, tasks):
@@ -243,12 +216,14 @@ def test_system_picks_among_files_that_state_none(fewrun, tasks):
 
 
 @pytest.mark.parametrize("passes, unlike", [(8, False), (19, True)])
-def test_pooled_files_that_score_far_apart_get_a_warning(fewrun, tasks, passes, unlike):
+def test_pooled_files_that_score_far_apart_are_no_reruns(fewrun, tasks, passes, unlike):
     for trial, count in enumerate([5, passes]):
         scores = {task: int(at < count) for at, task in enumerate(tasks[::25])}
         rows = [{"task": task, "score": score, "trial": trial} for task, score in scores.items()]
         write(fewrun.folder / f"out/{trial}.json", rows)
-    assert ("score too differently" in fewrun("estimate", "cal", "out").stderr) == unlike
+    for flags, code in ([], 2 if unlike else 0), (["--same-system"], 0):
+        said = fewrun("estimate", "cal", "out", *flags, expect=code).stderr
+        assert ("score too differently" in said) == unlike
 
 
 def test_harbor_jobs_with_other_settings_are_other_systems(fewrun, tasks):
@@ -258,7 +233,7 @@ def test_harbor_jobs_with_other_settings_are_other_systems(fewrun, tasks):
 
     job("low", tasks[0], 0)
     job("later", tasks[100], 1)
-    assert runs_and_score(fewrun, "jobs") == (2, 0.5)
+    assert runs_and_score(fewrun, "jobs", "--same-system") == (2, 0.5)
     job("high", tasks[0], 1)
     assert "ours__high, ours__low" in fewrun.error("estimate", "cal", "jobs")
     assert runs_and_score(fewrun, "jobs", "--system", "ours__high")[0] == 2

@@ -77,4 +77,6 @@ def test_the_reference_names_each_json_key(fewrun, tmp_path):
         command, *arguments = line.split()
         section = re.search(rf"### {command}\n(.*?)\n##", REFERENCE.read_text(), re.DOTALL)[1]
         printed = fewrun.json(command, *arguments, expect=None)
-        assert set(printed) - {"warnings"} <= set(re.findall(r"`(\w+)`", section)), command
+        assert set(printed) - {"warnings", "inputs"} <= set(re.findall(r"`(\w+)`", section)), (
+            command
+        )

@@ -161,3 +161,11 @@ def test_a_submission_whose_answer_is_lost_runs_once(fewrun, mock_ray):
     assert result["tasks_run"] == len(calls(fewrun)) == 1
     [request] = mock_ray.requests
     assert (request["entrypoint_num_gpus"], request["runtime_env"]) == (0.5, {"pip": ["agent"]})
+
+
+def test_a_job_that_waited_too_long_in_the_queue_spends_no_retry(fewrun, mock_ray):
+    bench = Benchmark(fewrun)
+    mock_ray.queue_timeouts = 8
+    command = bench.agent(bench.outcomes(0))
+    result = fewrun.json(*on_ray(mock_ray.address, command, "--max-tasks", 2, "--retries", 0))
+    assert (result["runs"], result["broken_runs"], len(mock_ray.requests)) == (2, 0, 10)

@@ -6,6 +6,7 @@ import threading
 import time
 
 import pytest
+from live_support import start
 from mock_models import (
     FIELDS,
     MockServer,
@@ -325,3 +326,25 @@ def test_a_sample_of_tasks(fewrun, command):
 def test_bad_usage_is_refused_before_anything_is_sent(fewrun, command, server, flags, cause):
     assert cause in fewrun.error(*command, *flags)
     assert not server.requests
+
+
+def test_two_processes_on_one_bank_pay_once(fewrun, command, server):
+    server.fault = lambda request: time.sleep(0.05)
+    both = [start(fewrun, *command) for _ in range(2)]
+    written = [json.loads(process.communicate()[0])["written"] for process in both]
+    assert (sum(written), len(server.requests)) == (SUMMARIES, SUMMARIES + RUBRICS)
+
+
+def test_reasoning_tokens_that_are_counted_apart_are_charged(fewrun, command, server):
+    def with_reasoning(request):
+        response = completion(good_content(request))
+        response.body["usage"] = response.body["usage"] | {"total_tokens": 650}
+        return response
+
+    server.fault = with_reasoning
+    assert fewrun.json(*command, *PRICES)["spent_usd"] == pytest.approx(8 * (REPLY_COST + 1))
+
+
+def test_an_error_sent_as_a_success_is_shown(fewrun, command, server):
+    server.fault = lambda request: Response({"error": {"message": "out of credits"}})
+    assert "out of credits" in fewrun.error(*command)

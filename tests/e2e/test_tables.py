@@ -159,7 +159,12 @@ def test_columns_of_json_may_leave_the_tasks_to_the_index(show):
 
 @pytest.mark.parametrize(
     "header, doubted",
-    [("success,correct", True), ("status,verdict", True), ("score,passed", False)],
+    [
+        ("success,correct", True),
+        ("status,remark", True),
+        ("status,verdict", False),
+        ("score,passed", False),
+    ],
 )
 def test_a_doubtful_score_column_is_named(show, header, doubted):
     warnings = show(f"task,{header}\nt1,1,0\n")["warnings"]

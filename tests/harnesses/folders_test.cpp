@@ -159,8 +159,8 @@ TEST_F(HarnessFolders, ASweBenchSummarySaysWhoseFaultItWas) {
         R"({"total_instances": 500, "resolved_ids": ["a"], "unresolved_ids": ["b", "f", "g"],
     "empty_patch_ids": ["c"], "error_ids": ["d", "h"], "incomplete_ids": ["e"],
     "infra_failure_ids": ["f", "h"], "ambiguous_failure_ids": ["g"], "pending_ids": ["i"]})");
-  EXPECT_EQ(runs(), (Lines{"a 1", "b 0", "c 0 agent", "d 0 unknown", "f 0 unknown",
-                           "g 0 unknown", "h infrastructure"}));
+  EXPECT_EQ(runs(), (Lines{"a 1", "b 0", "c 0 agent", "d 0 unknown", "f 0 unknown", "g 0 unknown",
+                           "h infrastructure"}));
 }
 
 TEST_F(HarnessFolders, SweBenchSummaryAndReportsAreOneGrading) {

@@ -16,7 +16,9 @@ std::string flag_line(std::string_view format, const std::vector<std::string>& i
 TEST(TaskFlags, EachHarnessGetsItsOwn) {
   const std::vector<std::string> ids{"a-1", "b.2", "a-1"};
   EXPECT_EQ(flag_line("ids", ids), "a-1\nb.2");
-  EXPECT_EQ(flag_line("harbor", ids), "--include-task-name a-1 --include-task-name '*/a-1' --include-task-name b.2 --include-task-name '*/b[.-]2'");
+  EXPECT_EQ(flag_line("harbor", ids),
+            "--include-task-name a-1 --include-task-name '*/a-1' --include-task-name b.2 "
+            "--include-task-name '*/b[.-]2'");
   EXPECT_EQ(flag_line("SWEbench", ids), "--instance_ids a-1 b.2");
   EXPECT_EQ(flag_line("swe-agent", ids), R"(--instances.filter '^(a-1|b\.2)$')");
   EXPECT_EQ(flag_line("mini_swe_agent", ids), R"(--filter '^(a-1|b\.2)$')");

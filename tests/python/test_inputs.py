@@ -189,9 +189,10 @@ def test_bad_options_and_calibrations_raise(calibration, tmp_path):
 
 
 def test_warnings_point_at_the_caller():
+    calibration = api.fit(LONG, method="irt")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        result = api.estimate(api.fit(LONG, method="irt"), RESULTS)
+        result = api.estimate(calibration, RESULTS)
     assert result.warnings and [str(warning.message) for warning in caught] == result.warnings
     assert (caught[0].category, caught[0].filename) == (api.DataWarning, __file__)
 

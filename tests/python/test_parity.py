@@ -29,6 +29,10 @@ def assert_same(result, printed):
     assert_typed(result)
 
 
+def without_inputs(printed):
+    return {key: value for key, value in printed.items() if key != "inputs"}
+
+
 def assert_typed(value):
     if isinstance(value, api.Result) and type(value) is not api.Result:
         assert set(value) <= set(get_type_hints(type(value))), "add the key to fewrun/results.py"
@@ -70,7 +74,7 @@ def test_a_session_agrees_with_plan_and_estimate(files, fewrun, calibration):
     session = api.Session(calibration)
     for task, score in A.items():
         session.tell(task, score)
-    assert_same(session.estimate(), fewrun.json("estimate", "cal.json", "a.csv"))
+    assert_same(session.estimate(), without_inputs(fewrun.json("estimate", "cal.json", "a.csv")))
     assert session.ask(5) == fewrun.json("plan", "cal.json", "-n", 5, "--given", "a.csv")["tasks"]
 
 
@@ -108,7 +112,7 @@ def test_proxy(fewrun, tmp_path):
         return fewrun.json("proxy", *line.split())
 
     proxy = api.proxy.fit(runs, "agent", budget=20)
-    assert proxy.summary() == printed("fit runs.csv --target agent -n 20 -o p.json")
+    assert proxy.summary() == without_inputs(printed("fit runs.csv --target agent -n 20 -o p.json"))
     proxy.save(tmp_path / "python.json")
     assert json.loads((tmp_path / "python.json").read_text()) == json.loads(
         (tmp_path / "p.json").read_text()

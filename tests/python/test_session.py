@@ -117,3 +117,16 @@ except fewrun.Error as error:
     assert "calibration" in subprocess.check_output(
         command, cwd=PACKAGE_FOLDER, text=True, timeout=60
     )
+
+
+@pytest.mark.parametrize("second_cost, runs", [(1, 6), (2, 12)])
+def test_a_session_tells_a_copy_from_a_rerun_as_estimate_does(
+    calibration, tmp_path, second_cost, runs
+):
+    session = api.Session(calibration)
+    for name, cost in ("first.csv", 1), ("second.csv", second_cost):
+        rows = "".join(f"{task},{TRUTH[task]},{cost}\n" for task in TASKS[:6])
+        (tmp_path / name).write_text("task,score,cost\n" + rows)
+        session.tell_results(tmp_path / name)
+    together = api.estimate(calibration, [tmp_path / "first.csv", tmp_path / "second.csv"])
+    assert session.estimate().runs == together.runs == runs

@@ -15,6 +15,8 @@ class MockRay(ThreadingHTTPServer):
         self.jobs, self.requests, self.stopped = {}, [], set()
         self.token = None
         self.answers_to_drop = 0  # Submissions that take effect, but are answered with an error.
+        self.queue_timeouts = 0  # Submissions that fail for having waited too long to start.
+        self.never_started = set()
         self.address = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
@@ -23,6 +25,9 @@ class MockRay(ThreadingHTTPServer):
         if name in self.jobs:
             return 400, {"error": f"Job with submission_id {name} already exists."}
         self.requests.append(request)
+        if len(self.never_started) < self.queue_timeouts:
+            self.never_started.add(name)
+            return 200, {"submission_id": name}
         with open(self.folder / f"{name}.log", "w") as log:
             self.jobs[name] = subprocess.Popen(
                 request["entrypoint"],
@@ -38,6 +43,8 @@ class MockRay(ThreadingHTTPServer):
         return 200, {"submission_id": name}
 
     def ask(self, name, action):
+        if name in self.never_started:
+            return 200, {"status": "FAILED", "error_type": "JOB_SUPERVISOR_ACTOR_START_TIMEOUT"}
         if name not in self.jobs:
             return 404, {}
         code = self.jobs[name].poll()
