@@ -10,7 +10,7 @@
 #include "fewrun/runs.hpp"
 
 // Reads runs from banks and result files: as the references that a calibration is fitted to, as the
-// runs of one target system, or into a bank. docs/bank.md gives the rules for names and copies.
+// runs of one target system, or into a bank. docs/counting.md gives the rules.
 
 namespace fewrun {
 

@@ -27,7 +27,8 @@ std::vector<std::string> lm_eval_score_metrics(JsonValue line) {
     for (const auto& [name, value] : line.fields()) metrics.emplace_back(name);
   }
   std::erase_if(metrics, [&](const std::string& name) {
-    const auto value = line[name].number();
+    // A listed metric may lack a value on this line alone.
+    const auto value = line["metrics"] && !line[name] ? 0 : line[name].number();
     return name == "doc_id" || name == "target" || name.ends_with("_max") ||
            name.ends_with("_diff") || !(value >= 0 && value <= 1);
   });

@@ -75,6 +75,11 @@ def test_metric_picks_lm_evals_metric_and_filter(fewrun, out):
     assert "acc_norm" in fewrun.error("show", "out", "--metric", "bleu")
 
 
+def test_a_metric_that_the_first_line_lacks_is_still_read(fewrun, out):
+    write_lm_eval(out / "m", {"x": lm_eval_lines(acc=[None, 1, 0])})
+    assert score(fewrun) == 0.5
+
+
 def test_an_lm_eval_group_is_the_mean_over_its_documents(fewrun, out):
     write_lm_eval(
         out / "m",

@@ -110,3 +110,16 @@ def test_markdown_marks_are_not_data(show):
     shown = show(table, name="r.md")
     assert [row["task"] for row in shown["benchmarks"][0]["task_list"]] == ["p", "q"]
     assert scores(shown) == {"r": 0.5} and "no score" not in warnings(shown)
+
+
+def test_a_setting_is_the_same_however_it_is_typed(show):
+    rows = "m;low;0.5;t1;1\nm;Low;0,5;t2;0\nm;high;1;t1;1\nm;HIGH;1,0;t2;1\n"
+    assert sorted(scores(show("model;effort;temperature;task;score\n" + rows)).values()) == [0.5, 1]
+
+
+def test_a_total_does_not_hide_the_only_column_of_scores(show):
+    assert scores(show("task,rate\nt1,1\nt2,0.5\nTotal,1.5\n")) == {"r": 0.75}
+
+
+def test_the_tasks_may_stand_after_a_column_for_each_system(show):
+    assert scores(show("a,b,task\n1,0,t1\n1,1,t2\n")) == {"a": 1, "b": 0.5}

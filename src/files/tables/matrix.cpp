@@ -11,7 +11,7 @@
 namespace fewrun {
 namespace {
 
-/// How many of a column's cells are of each kind. Absent cells are not counted.
+/// How many of a column's cells are of each kind. Absent cells and totals are not counted.
 struct CellKinds {
   long bits = 0;     ///< 0 or 1.
   long numbers = 0;  ///< Any other score.
@@ -21,6 +21,7 @@ struct CellKinds {
   CellKinds(std::size_t column, std::span<const HeadRecord> below, double max_score) {
     for (const HeadRecord& record : below) {
       if (column >= record.cells.size() || is_absent_cell(record.cells[column])) continue;
+      if (names_aggregate(record.cells.front())) continue;
       const std::string& cell = record.cells[column];
       const std::optional<ScoreCell> score = score_cell(cell);
       if (!score || score->value > max_score) {
@@ -41,7 +42,7 @@ struct CellKinds {
 
 /// Parts a matrix's columns by their headings, and returns the headings of the label columns, each
 /// at its column's index. Those are the recognised or unnamed columns before the first score
-/// column, and a "system" column anywhere.
+/// column, and a "system" column, or else one of tasks, anywhere.
 std::vector<std::string> split_matrix_columns(Layout& layout, std::vector<std::size_t>& others) {
   std::vector<std::string> labels;
   for (std::size_t column = 0; column < layout.headings.size(); ++column) {
@@ -56,7 +57,7 @@ std::vector<std::string> split_matrix_columns(Layout& layout, std::vector<std::s
     if (names_aggregate(heading) || word == "score" || is(Field::cost) ||
         (!leads && (is(Field::ignored) || is(Field::setting)))) {
       others.push_back(column);
-    } else if (leads || is_chosen || word == "system") {
+    } else if (leads || is_chosen || word == "system" || (labels.empty() && is(Field::task))) {
       labels.resize(column);
       labels.push_back(heading);
     } else if (!heading.empty()) {

@@ -68,7 +68,9 @@ void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score) 
 }  // namespace
 
 void append_setting(std::string& settings, std::string_view heading, std::string_view cell) {
-  const std::string value = optional_name_cell(without_zero_decimal(cell));
+  std::string value = optional_name_cell(cell);
+  std::ranges::replace(value, ',', '.');
+  value = normalized_name(without_zero_decimal(value));
   settings += fmt::format("{}\n{}\n", boost::algorithm::join(name_words(heading), "_"), value);
 }
 
