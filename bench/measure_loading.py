@@ -18,7 +18,8 @@ pandas.read_csv(sys.argv[1]).groupby(["system", "task"]).score.mean()
 """
 PANDAS_FILES = """
 import sys, pathlib, pandas
-pandas.concat(map(pandas.read_csv, pathlib.Path(sys.argv[1]).iterdir())).groupby("task").score.mean()
+tables = map(pandas.read_csv, pathlib.Path(sys.argv[1]).iterdir())
+pandas.concat(tables).groupby("task").score.mean()
 """
 
 

@@ -120,7 +120,7 @@ def test_fit_gives_the_warnings_of_show(fewrun):
 
 
 def write_simulated_outputs(folder, rng):
-    """Outputs of several harnesses, with shards, reruns and settings. Returns them, and their runs."""
+    """Returns the folders of several harnesses, with reruns and settings, and how many runs."""
     paths, runs = [], 0
     for at in range(rng.randint(3, 7)):
         path, effort = folder / f"out{at}", rng.choice(["low", "high"])

@@ -69,8 +69,8 @@ def test_a_mistyped_model_gives_no_score(fewrun):
 def test_an_agent_that_leaves_nothing_to_grade_fails_whatever_the_grader_does(fewrun):
     bench = Benchmark(fewrun, tasks=9)
     stuck = write_to_out("output_errors.jsonl", openhands_row("TASK", "MaxIterationsReached"))
-    body = f""": > "$2/output.jsonl"
-        case $1 in *[036]) {stuck};; *) {write_to_out("output.jsonl", openhands_row("TASK"))};; esac"""
+    solved = write_to_out("output.jsonl", openhands_row("TASK"))
+    body = f': > "$2/output.jsonl"; case $1 in *[036]) {stuck};; *) {solved};; esac'
     grader = """[ -s "$2/output.jsonl" ] && echo '{"score": 1}'"""
     flags = (
         "--cmd",

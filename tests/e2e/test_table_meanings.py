@@ -104,9 +104,11 @@ def test_dates(show, date):
 
 
 def test_markdown_marks_are_not_data(show):
-    matrix = "| Task | v1 | v2 |\n|---|:-:|--:|\n| `p` | failed (crash) | **solved** |\n| q | solved | solved |\n"
+    matrix = "| Task | v1 | v2 |\n|---|:-:|--:|\n| `p` | failed (crash) | **solved** |\n"
+    matrix += "| q | solved | solved |\n"
     assert scores(show(matrix, name="r.md")) == {"v1": 0.5, "v2": 1}
-    table = "| task | score |\n|---|---|\n| `p` | 1 |\n| [q](q.log) | 0 |\n| **Mean of all** | **0.5** (1/2) |\n"
+    table = "| task | score |\n|---|---|\n| `p` | 1 |\n| [q](q.log) | 0 |\n"
+    table += "| **Mean of all** | **0.5** (1/2) |\n"
     shown = show(table, name="r.md")
     assert [row["task"] for row in shown["benchmarks"][0]["task_list"]] == ["p", "q"]
     assert scores(shown) == {"r": 0.5} and "no score" not in warnings(shown)
