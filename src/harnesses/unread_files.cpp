@@ -14,7 +14,7 @@ namespace {
 bool has_data_suffix(const InputFile& file) {
   constexpr auto suffixes =
       std::to_array<std::string_view>({"csv", "tsv", "json", "jsonl", "jsonlines", "ndjson", "eval",
-                                       "traj", "xlsx", "xls", "ods", "parquet"});
+                                       "traj", "xlsx", "xls", "ods", "parquet", "feather", "xml"});
   return std::ranges::contains(suffixes, folded_name(file.path().extension().native()));
 }
 

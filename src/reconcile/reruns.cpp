@@ -122,7 +122,7 @@ std::vector<std::string> RerunChecks::warnings() const {
   if (unlabelled_repeats_.count > 0) {
     found.push_back(fmt::format(
         "{} with several runs that no trial label tells apart (such as {}): they count as separate "
-        "trials",
+        "trials. If a column tells different systems apart, name it with --column system=HEADING",
         counted(unlabelled_repeats_.count, "task"), unlabelled_repeats_.example));
   }
   if (inconsistent_.count > 0) {

@@ -63,6 +63,8 @@ UNREAD = {
     "b.xlsx": (b"PK\x03\x04", "b.xlsx"),
     "b.parquet": (b"PAR1\x00\x00", "Parquet"),
     "b.txt": ("task,score\nt001,0\n", "name the file itself"),
+    "b.csv.bak": ("task,score\nt001,0\n", "name the file itself"),
+    "results.xml": ("<testsuite/>", "no known format"),
     "b.json": ('{"t001": 0, "t002": 1}', "name the file itself"),
     "results.json": ("", "empty"),
     "wide.csv": ("task,score\nt001,0\n".encode("utf-16"), "UTF-16"),

@@ -71,6 +71,21 @@ answer = [task.get_name() for task in dataset._filter_task_ids(tasks)]
     assert run_script(fewrun, "harbor", script, planned(fewrun, "harbor", wanted)) == wanted
 
 
+def test_harbor_selects_the_tasks_of_a_packaged_data_set(fewrun):
+    script = """
+import typer
+from harbor.cli.main import app
+from harbor.models.job.config import DatasetConfig
+from harbor.models.task.id import PackageTaskId
+parsed = typer.main.get_command(app).commands["run"].make_context("run", sys.argv[1:]).params
+dataset = DatasetConfig(name="org/demo", task_names=parsed["dataset_task_names"])
+tasks = [PackageTaskId(org="org", name=name) for name in ["a-1", "a-11", "my-a-1", "v-3-1"]]
+answer = [task.get_name() for task in dataset._filter_task_ids(tasks)]
+"""
+    flags = planned(fewrun, "harbor", ["a-1", "v-3.1"])
+    assert run_script(fewrun, "harbor", script, flags) == ["org/a-1", "org/v-3-1"]
+
+
 def test_trials_written_by_harbors_own_models_are_read(fewrun):
     script = """
 from pathlib import Path

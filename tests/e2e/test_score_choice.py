@@ -139,6 +139,19 @@ def test_the_only_column_of_scores_is_the_score(fewrun, heading):
     assert scores(fewrun.json("show", "r.csv")) == {"r": 0.5}
 
 
+@pytest.mark.parametrize("heading", ["failed", "error_rate"])
+def test_a_column_of_failures_is_not_taken_for_the_score(fewrun, heading):
+    write(fewrun.folder / "r.csv", f"task,{heading}\nt1,1\nt2,0\n")
+    shown = fewrun.json("show", "r.csv")
+    assert shown["runs"] == 0 and "--column score=HEADING" in warnings(shown)
+
+
+def test_repeats_that_an_unknown_column_tells_apart_get_the_flag(fewrun):
+    write(fewrun.folder / "r.csv", "arm,task,score\nx,t1,1\ny,t1,0\n")
+    assert "--column system=HEADING" in warnings(fewrun.json("show", "r.csv"))
+    assert scores(fewrun.json("show", "r.csv", "--column", "system=arm")) == {"x": 1, "y": 0}
+
+
 def test_an_unclear_table_names_its_columns_and_the_flag(fewrun):
     write(fewrun.folder / "r.csv", "model,Aufgabe,Punkte,Stil\na,t1,1,0\na,t2,0.5,0\n")
     write(fewrun.folder / "s.csv", "model,task,Punkte,Stil\na,t1,1,0\na,t2,0.5,0\n")

@@ -99,6 +99,15 @@ bool starts_like_aggregate(std::string_view heading) {
          std::ranges::contains(words, folded_name(heading.substr(0, heading.find_first_of(" ("))));
 }
 
+bool names_failure(std::string_view heading) {
+  const std::string word = folded_name(heading);
+  constexpr auto parts =
+      std::to_array<std::string_view>({"fail", "err", "loss", "wrong", "incorrect", "unresolved",
+                                       "unsolved", "timeout", "timedout", "crash"});
+  return !word.contains("pass") &&
+         std::ranges::any_of(parts, [&](auto part) { return word.contains(part); });
+}
+
 bool names_attribute(std::string_view heading) {
   constexpr auto words =
       std::to_array<std::string_view>({"rank", "count", "n", "seed", "steps", "tokens", "time",

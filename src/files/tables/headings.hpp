@@ -61,4 +61,7 @@ bool starts_like_aggregate(std::string_view heading);
 /// Whether a heading is a word for a property of a system, such as "rank" or "tokens".
 bool names_attribute(std::string_view heading);
 
+/// Whether a high value in the column is bad, as under "failed" or "error_rate".
+bool names_failure(std::string_view heading);
+
 }  // namespace fewrun

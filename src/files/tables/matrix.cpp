@@ -142,8 +142,9 @@ void find_lone_score(Layout& layout, std::span<const HeadRecord> below) {
   if (!columns.has(Field::task) || columns.has(Field::text)) return;
   std::vector<std::size_t> candidates;
   for (std::size_t column = 0; column < layout.headings.size(); ++column) {
-    if (columns.names[column] || layout.headings[column].empty()) continue;
-    const CellKinds kinds(column, below, names_percent(layout.headings[column]) ? 100 : 1);
+    const std::string& heading = layout.headings[column];
+    if (columns.names[column] || heading.empty() || names_failure(heading)) continue;
+    const CellKinds kinds(column, below, names_percent(heading) ? 100 : 1);
     if (kinds.scores() > 0 && kinds.texts == 0) candidates.push_back(column);
   }
   if (candidates.size() != 1) return;

@@ -155,7 +155,12 @@ std::optional<std::string> why_table_is_unread(const InputFile& file,
     return std::string(unclear);
   }
   const bool is_delimited = has_delimited_suffix(file);
-  if (!is_delimited && !has_table_suffix(file, {"txt", "md"})) return std::nullopt;
+  // Logs are many and long, so under any other suffix only the first line may be a header.
+  const std::string first_line =
+      folded_name(file.head().substr(0, std::min(file.head().find('\n'), 1000UZ)));
+  const bool may_have_header = first_line.contains("task") || first_line.contains("instance");
+  if (!is_delimited && !may_have_header && !has_table_suffix(file, {"txt", "md"}))
+    return std::nullopt;
   const Layout layout = find_layout(file, TableKind::unknown, choices);
   if (layout.score_is_text) return std::nullopt;
   // Prose can pass for a matrix, but hardly for a table with a task column.
