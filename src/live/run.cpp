@@ -51,12 +51,13 @@ class EstimateExperiment final : public live::Experiment {
 
   [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
     if (!options_.until) return false;
+    if (waiting.empty() && session_.unscored_tasks().empty()) {
+      return !history_.empty() && history_.back().estimate.half_width() <= *options_.until;
+    }
     Session ahead = session_;
     for (const live::TaskRuns& runs : waiting) tell_task(ahead, runs);
     if (ahead.tasks_run() == 0) return false;
-    const Estimate estimate = waiting.empty() && ahead.unscored_tasks().empty()
-                                  ? history_.back().estimate
-                                  : ahead.estimate(options_.level);
+    const Estimate estimate = ahead.estimate(options_.level);
     return estimate.half_width() <= *options_.until || is_out_of_reach(ahead, estimate);
   }
 
