@@ -166,10 +166,8 @@ std::vector<std::string> check_duplicate_benchmarks(std::span<const ShownBenchma
     Random digest(0);
     for (const ShownTask& task : benchmark.tasks) digest = digest.fork(task.id);
     const auto [first, is_new] = by_tasks.try_emplace(digest.bits(), benchmark.name);
-    const auto is_row_number = [](const ShownTask& task) {
-      return task.id.find_first_not_of("0123456789") == std::string::npos;
-    };
-    if (is_new || std::ranges::all_of(benchmark.tasks, is_row_number)) continue;
+    // Row numbers are the same in any two benchmarks of one size.
+    if (is_new || std::ranges::all_of(benchmark.tasks, is_all_digits, &ShownTask::id)) continue;
     notes.push_back(
         fmt::format("{} and {} have the same task ids; if they are one benchmark, "
                     "import both under one --benchmark",

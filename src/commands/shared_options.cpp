@@ -43,16 +43,18 @@ std::string target_name_for(const Input& prior, const SourceArguments& results) 
   return load_target(results.source({}, false)).system.name;
 }
 
+InputCounts used_and_broken(std::span<const Run> runs) {
+  return {.used = std::ranges::count_if(runs, [](const Run& run) { return run.score.has_value(); }),
+          .broken = std::ranges::count(runs, Fault::infrastructure, &Run::fault)};
+}
+
 /// Corrects the account for the runs that were read and are not among those kept.
-void ignore_others(std::span<const Run> read, std::span<const Run> kept, InputCounts& counts) {
-  const auto move_to_ignored = [&](long& count, bool (*is_counted)(const Run&)) {
-    const long others =
-        std::ranges::count_if(read, is_counted) - std::ranges::count_if(kept, is_counted);
-    count -= others;
+void ignore_others(const InputCounts& read, const InputCounts& kept, InputCounts& counts) {
+  for (const auto use : {&InputCounts::used, &InputCounts::broken}) {
+    const long others = read.*use - kept.*use;
+    counts.*use -= others;
     counts.ignored += others;
-  };
-  move_to_ignored(counts.used, [](const Run& run) { return run.score.has_value(); });
-  move_to_ignored(counts.broken, [](const Run& run) { return run.fault == Fault::infrastructure; });
+  }
 }
 
 }  // namespace
@@ -128,10 +130,11 @@ TargetRuns SourceArguments::target_runs(const Calibration& calibration,
                                         const Context& context) const {
   Source results = source(context, !calibration.model->spaces().empty());
   results.task_ids = calibration.task_ids();
-  const TargetRuns target = load_target(results);
+  TargetRuns target = load_target(results);
+  const InputCounts read = used_and_broken(target.runs);
   try {
-    TargetRuns own = on_calibrated_benchmark(target, calibration);
-    ignore_others(target.runs, own.runs, context.inputs.runs);
+    TargetRuns own = on_calibrated_benchmark(std::move(target), calibration);
+    ignore_others(read, used_and_broken(own.runs), context.inputs.runs);
     return own;
   } catch (const Error& error) {
     fail("{}: {}", fmt::join(inputs | std::views::transform(&Input::name), ", "),

@@ -57,6 +57,11 @@ const std::ranges::range_value_t<Items>* find_named(const Items& items, std::str
 /// letter: "extra.apiKey" gives "extra", "api" and "key".
 std::vector<std::string> name_words(std::string_view name);
 
+/// True for an empty text too.
+inline bool is_all_digits(std::string_view text) {
+  return text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
 /// "3" for "3.0", as spreadsheets and pandas write a whole number. Any other id is unchanged.
 std::string_view without_zero_decimal(std::string_view id);
 

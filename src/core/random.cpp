@@ -1,5 +1,7 @@
 #include "core/random.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -10,6 +12,10 @@ std::uint64_t stable_hash(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, then mixed so that the low bits are usable.
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
   return Random(hash).bits();
+}
+
+std::string short_hash(std::string_view text) {
+  return fmt::format("{:08x}", stable_hash(text) >> 32U);
 }
 
 Random Random::fork(std::uint64_t key) const {

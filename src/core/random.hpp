@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -9,6 +10,8 @@ namespace fewrun {
 
 /// The same on every platform and in every release, unlike std::hash. Not cryptographic.
 std::uint64_t stable_hash(std::string_view text);
+/// Eight hexadecimal digits of it, to stand for the text in a name.
+std::string short_hash(std::string_view text);
 
 /// A seeded random stream (SplitMix64). Its draws are the same with any standard library, and
 /// parallel work takes one `fork` for each item, so that one seed gives one answer at any thread

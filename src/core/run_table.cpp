@@ -35,13 +35,16 @@ void RunTable::set_detail(RunRow& row, RunDetail detail) {
   }
 }
 
+double stated_cost(std::optional<double> cost_usd) {
+  return cost_usd && std::isfinite(*cost_usd) && *cost_usd >= 0 ? *cost_usd : not_stated;
+}
+
 RunRow RunTable::row_of(const Run& run) {
-  const bool has_cost = run.cost_usd && std::isfinite(*run.cost_usd) && *run.cost_usd >= 0;
   const bool has_failed = run.fault == Fault::agent || run.fault == Fault::unknown;
   RunRow row{.task = tasks.number(run.task),
              .trial = trials.number(run.trial),
              .score = run.score.value_or(has_failed ? 0 : not_stated),
-             .cost_usd = has_cost ? *run.cost_usd : not_stated};
+             .cost_usd = stated_cost(run.cost_usd)};
   if (run.fault != Fault::none || run.grade != Grade::settled) {
     set_detail(row, {.fault = run.fault, .fault_detail = run.fault_detail, .grade = run.grade});
   }

@@ -26,6 +26,9 @@ inline constexpr std::string_view default_benchmark = "default";
 /// A missing score or cost in a RunRow. It is NaN, so test for it with std::isnan.
 inline constexpr double not_stated = std::numeric_limits<double>::quiet_NaN();
 
+/// The cost as a RunRow holds it: `not_stated` unless it is finite and at least 0.
+double stated_cost(std::optional<double> cost_usd);
+
 /// Interns strings: each distinct name gets a number, and the empty name is 0.
 class NamePool {
  public:

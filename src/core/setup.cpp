@@ -38,7 +38,7 @@ void add_setting(Settings& settings, std::string_view name, std::string_view val
   constexpr std::size_t longest_shown = 24;
   if (value.empty() || is_plumbing(name)) return;
   settings[std::string(name)] = value.size() > longest_shown || value.contains('\n')
-                                    ? fmt::format("#{:08x}", stable_hash(value) >> 32U)
+                                    ? "#" + short_hash(value)
                                     : std::string(value);
 }
 

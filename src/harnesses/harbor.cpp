@@ -3,7 +3,6 @@
 #include "harnesses/harbor.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <ranges>
 
@@ -66,10 +65,13 @@ Run run_of_harbor_trial_name(const std::string& trial) {
   return {.task = trial.substr(0, trial.rfind("__")), .trial = trial};
 }
 
+std::vector<std::string> reward_names(JsonValue rewards) {
+  return std::views::keys(rewards.fields()) | std::ranges::to<std::vector<std::string>>();
+}
+
 /// The name of the reward to read; empty if there is none.
 std::string harbor_reward_name(JsonValue rewards, const std::string& place, Records& records) {
-  const auto names =
-      std::views::keys(rewards.fields()) | std::ranges::to<std::vector<std::string>>();
+  const std::vector<std::string> names = reward_names(rewards);
   if (auto chosen = records.request.metrics.pick(names)) return *chosen;
   if (rewards.has("reward")) return "reward";
   if (names.size() > 1) {
@@ -172,8 +174,7 @@ bool is_harbor_reward_file(const std::filesystem::path& file) {
 void read_harbor_reward_file(InputFile& file, Records& records) {
   JsonDocument document;
   const JsonValue rewards = document.try_parse(file.read_all());
-  const auto names =
-      std::views::keys(rewards.fields()) | std::ranges::to<std::vector<std::string>>();
+  const std::vector<std::string> names = reward_names(rewards);
   const auto reward =
       (rewards.is_object() ? rewards[records.request.metrics.pick(names).value_or("reward")]
                            : rewards)

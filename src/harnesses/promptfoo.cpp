@@ -47,10 +47,8 @@ PromptfooRow read_promptfoo_row(JsonValue row, const std::string& place, Records
     grade_with_fault(run, classify_fault(error, Fault::infrastructure), error);
   }
   const std::string content = (test["vars"] ? test : row)["vars"].text() + test["assert"].text();
-  return {
-      std::move(run),
-      content.empty() ? row["testIdx"].text() : fmt::format("{:08x}", stable_hash(content) >> 32U),
-      row["prompt"]["label"].text()};
+  return {std::move(run), content.empty() ? row["testIdx"].text() : short_hash(content),
+          row["prompt"]["label"].text()};
 }
 
 bool is_promptfoo_file(const InputFile& file) {

@@ -1,7 +1,6 @@
 #include "harnesses/run_fields.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "core/names.hpp"

@@ -85,8 +85,6 @@ struct Session::State {
   std::optional<GuaranteePlan> guarantee;
   std::shared_ptr<const Estimator> fresh_estimator;  ///< The guarantee replays the runs from it.
 
-  bool has_broken_run = false;
-
   [[nodiscard]] std::vector<int> fixed_order() const {
     const Random random = Random(options.seed).fork("selection");
     std::vector<int> tasks;
@@ -234,7 +232,6 @@ void Session::tell(Run run) {
   if (run.score) state_->task_scores.add(task, *run.score);
   release(task, informative && !(run.score && state_->may_repeat(task)));
   run.task = calibration().tasks[task].id;
-  state_->has_broken_run |= run.fault == Fault::infrastructure;
   state_->runs.push_back(std::move(run));
 }
 
@@ -254,7 +251,6 @@ void Session::revise(const std::map<std::size_t, Run>& revised) {
 }
 
 std::vector<int> Session::unscored_tasks() const {
-  if (!state_->has_broken_run) return {};
   std::set<int> tasks;
   for (const Run& run : runs()) {
     if (run.score || run.fault != Fault::infrastructure) continue;

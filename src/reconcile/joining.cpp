@@ -4,18 +4,16 @@
 #include <tuple>
 #include <unordered_set>
 
+#include "core/names.hpp"
+
 namespace fewrun {
 namespace {
-
-bool is_trial_number(std::string_view label) {
-  return label.find_first_not_of("0123456789") == std::string_view::npos;
-}
 
 /// Whether two trial labels could name the same trial. Labels of different kinds, such as "1" in a
 /// table and a session id in a trace, do not conflict.
 bool labels_fit(std::string_view graded_label, std::string_view ungraded_label) {
   return graded_label.empty() || ungraded_label.empty() || graded_label == ungraded_label ||
-         is_trial_number(graded_label) != is_trial_number(ungraded_label);
+         is_all_digits(graded_label) != is_all_digits(ungraded_label);
 }
 
 long shared_folders(const std::filesystem::path& first, const std::filesystem::path& second) {

@@ -94,7 +94,7 @@ void ParsedRecords::add_ungraded_run(Run run, const Trace* trace) {
     if (!cost) cost = trace->cost_usd;
     if (on_trace_) on_trace_(*ungraded.trace, *trace);
   }
-  if (cost && !(std::isfinite(*cost) && *cost >= 0)) cost.reset();
+  if (std::isnan(stated_cost(cost))) cost.reset();
   if (!(ungraded.run.score >= 0 && ungraded.run.score <= 1)) ungraded.run.score.reset();
   ungraded_runs.push_back(std::move(ungraded));
 }

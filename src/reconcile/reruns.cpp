@@ -24,7 +24,7 @@ bool scores_differ(const BatchRows& first, const BatchRows& second) {
   };
   double total_difference = 0;
   double variance = 0;
-  for (int task = dropped_task; const RunRow* row : first) {
+  for (int task = -1; const RunRow* row : first) {
     if (std::exchange(task, row->task) == row->task) continue;
     const double difference = mean_on(first, task) - mean_on(second, task);
     if (std::isnan(difference)) continue;

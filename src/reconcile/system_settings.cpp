@@ -64,7 +64,7 @@ void name_variants(const std::string& system, Variants& variants) {
     }
     const Settings distinctive = without(settings, common);
     std::string suffix = distinctive.empty() ? "" : settings_text(distinctive);
-    if (suffix.size() > longest_suffix) suffix = fmt::format("{:08x}", stable_hash(suffix) >> 32U);
+    if (suffix.size() > longest_suffix) suffix = short_hash(suffix);
     variant.name = agent_system_name(system, suffix);
   }
 }

@@ -12,6 +12,7 @@ import zipfile
 from contextlib import closing
 
 import pytest
+from harness_files import warnings
 
 HEADER = "system,task,score\n"
 
@@ -34,10 +35,6 @@ def query(tmp_path):
             return connection.execute(sql).fetchall()
 
     return rows
-
-
-def warnings(result):
-    return " ".join(result["warnings"])
 
 
 def counts(result):

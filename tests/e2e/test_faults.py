@@ -15,7 +15,7 @@ from harness_files import (
     write_lines,
     write_scores,
 )
-from live_support import Benchmark, calls, script, write_table
+from live_support import QUICK, Benchmark, calls, script, write_table
 
 PROVIDER_ERRORS = [
     "NotFoundError",
@@ -24,7 +24,6 @@ PROVIDER_ERRORS = [
     "Timeout",
     "BadGatewayError",
 ]
-QUICK = ("--out", "out", "--retry-delay", 0)
 
 
 def scored_and_broken(fewrun):

@@ -1,17 +1,16 @@
 """Clones of SWE-bench/experiments and OpenHands/openhands-index-results, in miniature."""
 
-import json
 import shutil
 
 import pytest
+from harness_files import write
 
 TASKS = [f"repo__repo-{number}" for number in range(500)]
 
 
 def write_files(folder, files):
     for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        write(folder / name, content)
 
 
 def leaderboard(shown, benchmark):

@@ -8,9 +8,10 @@ import sys
 
 import manual
 import pytest
+from harness_files import write_scores
 from harness_peers import harness_environment
 from manual import PAGES, ROOT, blocks
-from python_package import LONG, PACKAGE_FOLDER, scores, write_scores
+from python_package import LONG, PACKAGE_FOLDER, scores
 
 REFERENCE = ROOT / "docs/commands.md"
 

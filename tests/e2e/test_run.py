@@ -4,9 +4,7 @@ import pty
 import subprocess
 
 import pytest
-from live_support import AWKWARD_IDS, Benchmark, calls, is_alive, lines, script, write_table
-
-QUICK = ("--out", "out", "--retry-delay", 0)
+from live_support import AWKWARD_IDS, QUICK, Benchmark, calls, is_alive, lines, script, write_table
 
 
 @pytest.fixture

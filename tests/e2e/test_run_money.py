@@ -5,9 +5,7 @@ import os
 import subprocess
 
 import pytest
-from live_support import Benchmark, calls, lines, script
-
-QUICK = ("--out", "out", "--retry-delay", 0)
+from live_support import QUICK, Benchmark, calls, lines, script
 
 
 @pytest.fixture

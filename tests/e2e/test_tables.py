@@ -8,6 +8,7 @@ import unicodedata
 
 import pandas as pd
 import pytest
+from harness_files import scores
 
 RUNS = """\
 system,task,trial,score,cost_usd
@@ -46,10 +47,6 @@ def show(fewrun):
         return fewrun.json("show", name, *options)
 
     return shown
-
-
-def scores(shown):
-    return {row["system"]: row["score"] for row in shown["benchmarks"][0]["leaderboard"]}
 
 
 def task_values(shown, key):

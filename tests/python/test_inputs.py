@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from harness_files import write_scores
 from python_package import (
     LONG,
     MATRIX,
@@ -17,7 +18,6 @@ from python_package import (
     WIDE,
     api,
     scores,
-    write_scores,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

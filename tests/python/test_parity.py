@@ -8,8 +8,9 @@ from typing import get_type_hints
 
 import pandas as pd
 import pytest
+from harness_files import write_scores
 from mock_models import MockServer, write_simulated_runs
-from python_package import LONG, PACKAGE_FOLDER, ROOT, WIDE, api, scores, write_scores
+from python_package import LONG, PACKAGE_FOLDER, ROOT, WIDE, api, scores
 from simulated_skills import World, write_runs
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+QUICK = ("--out", "out", "--retry-delay", 0)
 AWKWARD_IDS = [
     "two words",
     "it's",

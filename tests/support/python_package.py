@@ -33,8 +33,3 @@ def scores(ability, seed, count=None):
 MATRIX = np.array([outcomes(-2 + index / 4, index + 1) for index in range(len(SYSTEMS))])
 WIDE = pd.DataFrame(MATRIX, index=SYSTEMS, columns=TASKS)
 LONG = WIDE.stack().rename_axis(["system", "task"]).reset_index(name="score")
-
-
-def write_scores(path, by_task):
-    path.write_text("task,score\n" + "".join(f"{task},{by_task[task]}\n" for task in by_task))
-    return path

@@ -4,6 +4,7 @@
 #include <functional>
 #include <ranges>
 
+#include "core/names.hpp"
 #include "files/json_head.hpp"
 #include "files/json_text.hpp"
 #include "files/tables/cells.hpp"
@@ -105,10 +106,7 @@ class Outliner {
   }
 
   [[nodiscard]] bool holds_numbered_rows(JsonValue object) const {
-    const auto is_number = [](std::string_view key) {
-      return key.find_first_not_of("0123456789") == std::string_view::npos;
-    };
-    return std::ranges::all_of(std::views::keys(object.fields()), is_number) &&
+    return std::ranges::all_of(std::views::keys(object.fields()), is_all_digits) &&
            nearly_all(object, [&](JsonValue row) { return columns_of(row).has(Field::task); });
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 
 #include "core/names.hpp"
 #include "files/tables/cells.hpp"
@@ -71,16 +72,19 @@ std::vector<std::string> split_matrix_columns(Layout& layout, std::vector<std::s
 /// returns the few that stay although they are unlike the rest.
 std::vector<std::size_t> sift_score_columns(Layout& layout, std::span<const HeadRecord> below,
                                             double max_score, std::vector<std::size_t>& others) {
-  const auto kinds_of = [&](std::size_t column) { return CellKinds(column, below, max_score); };
   std::vector<std::size_t>& columns = layout.score_columns;
-  const auto count = [&](const auto& holds) {
-    return std::ranges::count_if(columns, [&](auto column) { return holds(kinds_of(column)); });
-  };
-  const bool is_in_digits = count([](const CellKinds& kinds) {
-                              return kinds.words == 0 && kinds.scores() > 0;
-                            }) > count([](const CellKinds& kinds) { return kinds.is_in_words(); });
+  std::map<std::size_t, CellKinds> kinds_by_column;
+  long in_digits = 0;
+  long in_words = 0;
+  for (const std::size_t column : columns) {
+    const CellKinds& kinds =
+        kinds_by_column.try_emplace(column, column, below, max_score).first->second;
+    in_digits += kinds.words == 0 && kinds.scores() > 0 ? 1 : 0;
+    in_words += kinds.is_in_words() ? 1 : 0;
+  }
+  const bool is_in_digits = in_digits > in_words;
   std::erase_if(columns, [&](std::size_t column) {
-    const CellKinds kinds = kinds_of(column);
+    const CellKinds& kinds = kinds_by_column.at(column);
     const std::string& heading = layout.headings[column];
     const bool is_other = kinds.is_text() || (is_in_digits && kinds.is_in_words()) ||
                           (kinds.bits + kinds.words < kinds.scores() + kinds.texts &&
@@ -90,7 +94,7 @@ std::vector<std::size_t> sift_score_columns(Layout& layout, std::span<const Head
   });
   std::vector<std::size_t> odd;
   std::ranges::copy_if(columns, std::back_inserter(odd),
-                       [&](std::size_t column) { return kinds_of(column).numbers > 0; });
+                       [&](std::size_t column) { return kinds_by_column.at(column).numbers > 0; });
   const bool are_few = odd.size() <= 2 && columns.size() >= odd.size() + 3;
   return are_few ? odd : std::vector<std::size_t>();
 }

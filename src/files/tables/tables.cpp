@@ -1,7 +1,6 @@
 #include "files/tables/tables.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
