@@ -1,148 +1,157 @@
-"""A live `compare` of real pairs, beside paired tests on random tasks; and of a system with itself.
+"""`compare --cmd-a` of real pairs against B's full run, by default and with `--guarantee`.
 
-Systems are dealt into three groups by model. Both systems of a pair come from one group, and the
-calibration is fitted to the other two. A is replayed by a child process, against B's full run.
+Systems are dealt into three groups by model. Both systems of a pair come from one
+group, and the calibration is fitted to the other two. There is a look after every task.
 """
 
 import itertools
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from common import print_table
-from numpy.typing import NDArray
-from replays import held_out_groups, live, read_set, replay_command
-from scipy.special import logsumexp
-from scipy.stats import binom
+from model_cases import Constants
+from related_cases import RealSet, real_set, replay_systems, yardstick
 
-# The caps on tasks at which each set is compared; the tests on random tasks get twice as many.
-SETS = {
-    "swe-bench-verified": [25, 50, 100],
-    "openhands-swe-bench": [25, 50, 100],
-    "openhands-gaia": [20, 40, 80],
-    "terminal-bench-2": [10, 20, 40],
-}
-PAIRS_PER_GROUP = 30
-CLOSE_PAIRS_PER_GROUP = 8
-RANDOM_ORDERS = 20
-STAKES = np.tanh([0.1, 0.25, 0.45, 0.7, 1.0, 1.5, 5.0])  # As in paired_evidence.cpp.
-SIGNS = {"better": 1, "worse": -1}
+PAIR_SETS = {"openhands-swe-bench": 50, "swe-bench-verified": 50, "terminal-bench-2": 40}
+RERUN_SETS = ("terminal-bench-2-wolfbench", "mcpmark", "bc-bench")
+BROKEN_SETS = ("openhands-swe-bench", "swe-bench-verified")
+DEALS = {"openhands-swe-bench": 3, "bc-bench": 3}  # Those with few pairs are dealt again.
+MOST_PAIRS = 60
+SIGNS = {"better": 1, "worse": -1, "equivalent": 0, "undecided": 0}
+
+Cases = Iterator[dict[str, Any]]
+CaseMaker = Callable[[RealSet, list[str], np.random.Generator], Cases]
 
 
-def groups_by_model(name: str, random: np.random.Generator) -> list[list[str]]:
-    systems = read_set(name)[1]
-    models = random.permutation(sorted(set(systems.model.fillna("unknown"))))
-    return [
-        list(systems.system[systems.model.fillna("unknown").isin(models[at::3])]) for at in range(3)
+@cache
+def dealt(name: str) -> list[tuple[list[str], Path]]:
+    data = real_set(name)
+    groups = [
+        group
+        for seed in range(DEALS.get(name, 1))
+        for group in data.groups(np.random.default_rng(seed))
     ]
+    return [(group, data.calibration_without(group)) for group in groups]
 
 
-def trial_of(runs: pd.DataFrame, system: str, trial: int = 0) -> pd.DataFrame:
-    own = runs[runs.system == system]
-    return own[own.groupby("task").cumcount() == trial]
+def pairs_apart(least: float, most: float) -> CaseMaker:
+    def cases(data: RealSet, group: list[str], random: np.random.Generator) -> Cases:
+        pairs = [
+            (a, b)
+            for a, b in itertools.permutations(group, 2)
+            if least - 1e-9 <= abs(data.truths[a] - data.truths[b]) <= most + 1e-9
+        ]
+        for a, b in random.permutation(pairs)[:MOST_PAIRS]:
+            truth = data.truths[a] - data.truths[b]
+            yield {
+                "earlier": data.recorded(b),
+                "later": data.one_pass(a, 0, random),
+                "truth": truth,
+            }
+
+    return cases
 
 
-def compare(folder: Path, a: pd.DataFrame, b: pd.DataFrame, caps: list[int]) -> Iterator[Any]:
-    """The result at each cap. A resumed comparison ends where a fresh one would."""
-    b[["task", "score"]].to_csv(folder / "b.csv", index=False)
-    command = replay_command(a, folder / "a.jsonl")
-    arguments = [folder / "cal.json", folder / "b.csv", "--cmd-a", command, "--out", folder / "out"]
-    for cap in caps:
-        yield live("compare", *arguments, "--max-tasks", cap)
-    shutil.rmtree(folder / "out")
+def reruns(data: RealSet, group: list[str], random: np.random.Generator) -> Cases:
+    for system, (first, second) in itertools.product(group, ((0, 1), (2, 3))):
+        if len(data.recorded(system, second)) > 0.9 * data.scores.shape[1]:
+            later = data.one_pass(system, second, random)
+            yield {"earlier": data.recorded(system, first), "later": later, "truth": 0}
 
 
-def random_task_tests(
-    differences: NDArray[np.float64], caps: list[int], random: np.random.Generator
-) -> Iterator[dict[str, float]]:
-    """Right verdicts of the same betting test, and of one exact McNemar test, on random tasks."""
-    orders = random.permuted(np.tile(differences, (RANDOM_ORDERS, 1)), axis=1)
-    gains = np.log1p(np.r_[STAKES, -STAKES][:, None, None] * orders).cumsum(axis=2)
-    evident = logsumexp(gains, axis=0) - np.log(len(gains)) >= np.log(20)
-    wins, losses = (orders > 0).cumsum(axis=1), (orders < 0).cumsum(axis=1)
-    for cap in caps:
-        last = min(2 * cap, len(differences)) - 1
-        won, lost = wins[:, last], losses[:, last]
-        stops = [np.argmax(row) if row.any() else last for row in evident[:, : last + 1]]
-        yield {
-            "sequential": (evident & (wins > losses))[:, : last + 1].any(axis=1).mean(),
-            "mcnemar": (2 * binom.cdf(lost, won + lost, 0.5) <= 0.05).mean(),
-            "random_tasks": np.asarray(stops).mean().item() + 1,
-        }
+def both_rerun(data: RealSet, group: list[str], random: np.random.Generator) -> Cases:
+    for case in reruns(data, group, random):
+        other = case["later"].copy()
+        for place, score in case["earlier"]:
+            other[place] = score
+        yield case | {"earlier": [], "other": other}
 
 
-def measure_pairs(name: str, caps: list[int], folder: Path) -> pd.DataFrame:
-    random = np.random.default_rng(0)
-    runs = read_set(name)[0]
-    scores = runs.groupby(["system", "task"]).score.mean().groupby("system").mean()
-    rows = []
-    for group in held_out_groups(name, groups_by_model(name, random), folder):
-        pairs = list(itertools.permutations(group, 2))
-        random.shuffle(pairs)
-        apart = [(a, b) for a, b in pairs if abs(scores[a] - scores[b]) >= 0.05 - 1e-9]
-        close = [(a, b) for a, b in pairs if abs(scores[a] - scores[b]) < 0.05 - 1e-9]
-        for a, b in apart[:PAIRS_PER_GROUP] + close[:CLOSE_PAIRS_PER_GROUP]:
-            first, second, truth = trial_of(runs, a), trial_of(runs, b), scores[a] - scores[b]
-            differences = first.set_index("task").score - second.set_index("task").score
-            baselines = random_task_tests(np.sign(truth) * differences.to_numpy(), caps, random)
-            results = list(compare(folder, first, second, caps))
-            for cap, result, baseline in zip(caps, results, baselines, strict=True):
-                verdict = result["verdict"]
-                right = (
-                    abs(truth) <= 0.02 + 1e-9
-                    if verdict == "equivalent"
-                    else SIGNS.get(verdict, 0) * truth > 0
-                )
-                measured = {
-                    "apart": (a, b) in apart,
-                    "cap": cap,
-                    "right": right,
-                    "wrong": verdict != "undecided" and not right,
-                    "tasks": result["tasks_run"],
-                    "covered": result["low"] - 1e-9 <= truth <= result["high"] + 1e-9,
-                }
-                rows.append(measured | baseline)
-    return pd.DataFrame(rows)
+def simulated_reruns(data: RealSet, _: list[str], random: np.random.Generator) -> Cases:
+    """Two passes whose outcomes are independent given the task curves: the noisiest of reruns."""
+    abilities, difficulty, slope = yardstick("baselines").fit_2pl(data.scores.to_numpy(), 1, 2)
+    for ability in random.choice(abilities, 80):
+        passes = 1.0 * (random.logistic(size=(2, len(slope))) < slope * (ability - difficulty))
+        yield {"earlier": list(enumerate(passes[0].tolist())), "later": passes[1], "truth": 0}
 
 
-def measure_reruns(name: str, caps: list[int], folder: Path) -> list[list[object]]:
-    runs = read_set(name)[0]
-    claims: dict[int, list[bool]] = {cap: [] for cap in caps}
-    for group in held_out_groups(name, groups_by_model(name, np.random.default_rng(0)), folder):
-        for system, trial in itertools.product(group, (0, 2)):
-            first, second = trial_of(runs, system, trial), trial_of(runs, system, trial + 1)
-            second = second[second.task.isin(first.task)]
-            if len(second) < 0.9 * runs.task.nunique():
-                continue
-            for cap, result in zip(caps, list(compare(folder, first, second, caps)), strict=True):
-                claims[cap].append(result["verdict"] in SIGNS)
+def broken_repository(data: RealSet, group: list[str], _: np.random.Generator) -> Cases:
+    """Simulated: A is B, but fails every task of one of the three largest groups."""
+    names, sizes = np.unique(data.categories, return_counts=True)
+    for system, name in itertools.product(group[:15], names[np.argsort(-sizes)[:3]]):
+        later = data.scores.loc[system].to_numpy() * (data.categories != name)
+        truth = later.mean() - data.truths[system]
+        yield {"earlier": data.recorded(system), "later": later, "truth": truth}
+
+
+def outcomes(
+    name: str, maker: CaseMaker, cap: int, versions: Constants | None = None, **options: object
+) -> pd.DataFrame:
+    random, rows = np.random.default_rng(0), []
+    for group, calibration in dealt(name):
+        cases = [case | options for case in maker(real_set(name), group, random)]
+        answers = replay_systems("gate", calibration, cases, [cap], versions)
+        rows += [a[0] | {"truth": c["truth"]} for a, c in zip(answers, cases, strict=True)]
+    table = pd.DataFrame(rows)
+    sign, equivalent = table.verdict.map(SIGNS), table.verdict == "equivalent"
+    table["called"] = sign != 0
+    table["right"] = (sign * table.truth > 0) | (equivalent & (table.truth.abs() <= 0.02 + 1e-9))
+    table["wrong"] = (table.verdict != "undecided") & ~table.right
+    table["held"] = table.truth.between(table.low - 1e-6, table.high + 1e-6)
+    return table
+
+
+def row_of(name: str, maker: CaseMaker, cap: int, shares: list[str]) -> list[object]:
+    default, guaranteed = (outcomes(name, maker, cap, guarantee=on) for on in (False, True))
+    cells = [f"{default[share].mean():.1%} ({guaranteed[share].mean():.1%})" for share in shares]
+    tasks = f"{default.tasks.mean():.0f} ({guaranteed.tasks.mean():.0f})"
+    return [name, cap, len(default), *cells, tasks]
+
+
+def reach_row(name: str, cap: int) -> list[object]:
+    """How often a verdict came, for the pairs about as far apart as the gap that was promised."""
+    table = outcomes(name, pairs_apart(0.03, 0.25), cap, with_reach=True)
+    near = table[(table.truth.abs() / table.promised).between(0.8, 1.25)]
     return [
-        [name, cap, len(made), f"{sum(made)} ({np.mean(made):.1%})"] for cap, made in claims.items()
+        name,
+        cap,
+        f"{100 * table.promised.median():.1f}",
+        len(near),
+        f"{near.right.mean():.0%}",
     ]
 
 
 def main() -> None:
-    apart: list[list[object]] = []
-    close: list[list[object]] = []
-    with tempfile.TemporaryDirectory() as folder:
-        for name, caps in SETS.items():
-            table = measure_pairs(name, caps, Path(folder))
-            for cap, rows in table[table.apart].groupby("cap"):
-                shares = rows[["right", "sequential", "mcnemar", "wrong", "covered"]].mean()
-                tasks = f"{rows.tasks.mean():.0f} / {rows.random_tasks.mean():.0f}"
-                apart.append([name, len(rows), cap, *(f"{share:.2f}" for share in shares), tasks])
-            rows = table[~table.apart & (table.cap == caps[-1])]
-            shares = rows[["right", "wrong", "covered"]].mean()
-            close.append([name, len(rows), caps[-1], *(f"{share:.2f}" for share in shares)])
-        reruns = measure_reruns("terminal-bench-2", [20, 40, 89], Path(folder))
-    header = ["set", "pairs", "N", "right", "random, 2N", "McNemar, 2N", "wrong", "coverage"]
-    print_table([*header, "mean tasks / random"], apart)
-    print_table(["set", "pairs under 5 points apart", "N", "right", "wrong", "coverage"], close)
-    print_table(["set", "N", "pairs of trials", "called better or worse"], reruns)
+    print("In brackets: with --guarantee.\n")
+    shares = ["right", "wrong", "held"]
+    for least, most in ((0, 4), (4, 8), (8, 100)):
+        maker = pairs_apart(least / 100, most / 100)
+        rows = [row_of(name, maker, cap, shares) for name, cap in PAIR_SETS.items()]
+        print_table([f"{least} to {most} points apart", "cap", "pairs", *shares, "tasks"], rows)
+    rows = [row_of(name, broken_repository, 50, shares) for name in BROKEN_SETS]
+    print_table(["a broken repository", "cap", "pairs", *shares, "tasks"], rows)
+    rows = []
+    for name in RERUN_SETS:
+        ways = ((reruns, 50), (reruns, 200), (both_rerun, 50))
+        tables = [outcomes(name, maker, cap) for maker, cap in ways]
+        rows.append([name, len(tables[0]), *(f"{table.called.mean():.1%}" for table in tables)])
+    print_table(["a rerun is called", "pairs", "50 tasks", "all tasks", "50, both live"], rows)
+    rows = [row_of(name, simulated_reruns, 50, ["called"]) for name in BROKEN_SETS]
+    print_table(["a simulated rerun", "cap", "pairs", "called", "tasks"], rows)
+    rows = [reach_row(name, cap) for name, cap in PAIR_SETS.items()]
+    print_table(["the detectable gap", "cap", "median", "pairs near it", "right"], rows)
+    rows = []
+    for name, cap in PAIR_SETS.items():
+        table = outcomes(name, pairs_apart(0, 0.1), cap, no_worse_than=0.05)
+        passed = table.gate == "passed"
+        bands = (table.truth < -0.05 - 1e-9, table.truth.abs() <= 0.02, table.truth > 0.02)
+        rows.append([name, cap, *(f"{passed[band].mean():.1%}" for band in bands)])
+    bands_titles = ["over 5 behind", "within 2", "over 2 ahead"]
+    print_table(["--no-worse-than 5 passes", "cap", *bands_titles], rows)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ jobs:
           fewrun compare swe-bench-verified eval/baseline.csv --cmd-a 'eval/one-task.sh {task}' \
             --max-tasks 100 --budget 150 -j 4 --timeout 3600 --errors-as-failures \
             --out gate --markdown summary.md || status=$?
-          # 3 is "undecided". To block on that too, drop the next line.
+          # 3 is "undecided". To pass only on evidence, add --no-worse-than 5 and drop the next line.
           if [ "$status" = 3 ]; then status=0; fi
           exit "$status"
 

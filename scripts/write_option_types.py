@@ -27,6 +27,8 @@ TYPES = {
     Kind.NUMBER: "float",
     Kind.LEVEL: "float",
     Kind.POINTS: "float",
+    Kind.SCORE: "float",
+    Kind.NAME_OR_DATA: "Data",
     Kind.TEXT: "str",
     Kind.PATH: "FilePath",
     Kind.WORDS: "str | Sequence[object]",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -11,8 +12,8 @@
 
 #include "fewrun/live.hpp"
 
-// Deciding whether system A is better than system B, from the tasks that both have run.
-// docs/compare.md describes the test and its limits.
+// Deciding whether system A is better than system B, from whichever tasks each has run.
+// docs/compare.md describes the verdicts and their limits.
 
 namespace fewrun {
 
@@ -28,12 +29,18 @@ struct ComparisonOptions {
   bool per_dollar = false;            ///< Ignored where the calibration knows no costs.
   std::vector<std::string> excluded;  ///< Tasks never to choose.
   std::uint64_t seed = 0;
+  /// Take `better` and `worse` from a test on the shared tasks alone, which holds even when the
+  /// model is wrong.
+  bool guarantee = false;
+  /// Also say whether A is behind by no more than this. A live comparison then runs until that is
+  /// decided.
+  std::optional<double> no_worse_than;
 };
 
 /// The verdict and the estimated difference, given the tasks so far.
 struct Judgement {
   Verdict verdict = Verdict::undecided;
-  double difference = 0;  ///< A's score minus B's, on the whole benchmark.
+  double difference = 0;  ///< `a.score` minus `b.score`.
   /// The interval of `difference`. It is extended to 0 until the test has found a difference.
   double low = -1;
   double high = 1;
@@ -41,6 +48,42 @@ struct Judgement {
   int tasks_paired = 0;             ///< Tasks on which both have a score.
   int wins = 0;                     ///< Tasks on which A scored more than B.
   int losses = 0;
+  Estimate a;  ///< Each system's score, in the light of the other's runs too.
+  Estimate b;
+  GateResult no_worse = GateResult::undecided;  ///< The answer to `no_worse_than`, if that is set.
+};
+
+/// What a live comparison can find within its limits.
+struct Reach {
+  int tasks = 0;
+  std::optional<double> cost_usd;
+  /// The gap that gets a verdict about four times in five; unset if no gap does.
+  std::optional<double> gap;
+};
+
+/// What a decision would take, if the difference is as estimated.
+struct DecisionCost {
+  bool is_reachable =
+      false;  ///< If not, even these tasks, which are all that are left, fall short.
+  int more_tasks = 0;
+  std::optional<double> cost_usd;
+};
+
+/// A task on which the two systems' scores differ.
+struct Flip {
+  std::string task;
+  std::array<double, 2> scores{};  ///< A's and B's.
+  /// The share of pairs of references that differ on it, from their mean score there.
+  std::optional<double> flip_rate;
+  /// Each system's attempt folder, or else the file that holds its result. May be empty.
+  std::array<std::string, 2> logs;
+};
+
+struct CostComparison {
+  /// Each system's likely mean cost of a task, over the whole benchmark. Unset if it reported none.
+  std::array<std::optional<double>, 2> per_task_usd;
+  /// A's cost over B's, on the tasks where both have one. Unset with fewer than two such tasks.
+  std::optional<Estimate> ratio;
 };
 
 /// A system to compare: its results, or a command that makes them.
@@ -58,6 +101,10 @@ struct CompareOptions {
   live::LoopOptions loop;
   /// Called on every change in a live comparison. May be empty.
   std::function<void(const Judgement& latest, const live::LoopStatus& status)> on_progress;
+  /// Called before a live comparison spends anything, if its reach can be told. May be empty.
+  std::function<void(const Reach& reach)> on_start;
+  /// For A and B. If empty, a system is named by its results, or a command after `loop.folder`.
+  std::array<std::string, 2> names;
 };
 
 /// The judgement just after one task of a live comparison was counted.
@@ -78,15 +125,30 @@ struct CompareResult {
   std::vector<CompareStep> history;
   std::optional<live::LoopResult> loop;  ///< Unset if no command was run.
   std::vector<std::string> warnings;
+  std::array<std::string, 2> names;
+  bool guarantee = false;
+  std::optional<double> no_worse_than;
+  std::vector<Flip> flips;  ///< The losses and then the wins, each with the steadiest task first.
+  CostComparison costs;
+  std::optional<Reach> reach;                 ///< As it was before the commands ran.
+  std::optional<DecisionCost> decision_cost;  ///< Set if the question is still open.
 };
 
-/// Compares A with B on the tasks that both have run. Commands are run, task by task, until there
+/// Compares A with B. Commands are run, task by task, until there
 /// is a verdict or a limit is reached. If one system is given as results, the other's command runs
 /// only tasks that those results cover.
 CompareResult compare(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
                       const Contender& b, const CompareOptions& options = {});
 
+/// What `compare` could find within the limits of `options.loop`. Nothing is run. Throws if a
+/// budget is the only limit, and no cost is known.
+Reach compare_reach(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
+                    const Contender& b, const CompareOptions& options = {});
+
 namespace report {
+
+Json reach_json(const Reach& reach);
+std::string reach_text(const Reach& reach);
 
 Json compare_json(const CompareResult& result);
 std::string compare_text(const CompareResult& result);

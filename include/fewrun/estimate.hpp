@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "fewrun/plan.hpp"
@@ -29,6 +30,19 @@ struct Breakdown {
   /// are left out where the references have no repeated trials.
   std::optional<int> pass_k;
 };
+
+/// The answer of a gate, which passes or fails only on evidence.
+enum class GateResult { undecided, passed, failed };
+
+std::string_view gate_result_name(GateResult result);
+
+/// Whether a score is at least `floor`. It is undecided while the interval lies on both sides.
+struct FloorGate {
+  double floor = 0;
+  GateResult result = GateResult::undecided;
+};
+
+FloorGate check_floor(const Estimate& estimate, double floor);
 
 struct TaskPrediction {
   std::string task;
@@ -66,6 +80,7 @@ struct EstimateResult {
   /// With the tasks in `rerun` as failures, if they are more than a few. `estimate`'s interval then
   /// covers this one.
   std::optional<Estimate> with_unscored_failed;
+  std::optional<FloorGate> at_least;  ///< Set by the caller, or by `run_live`, if there is a floor.
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.

@@ -15,6 +15,7 @@
 #include "fewrun/plan.hpp"
 #include "fewrun/proxy.hpp"
 #include "fewrun/proxy_calibration.hpp"
+#include "fewrun/rank.hpp"
 #include "fewrun/runs.hpp"
 #include "fewrun/session.hpp"
 #include "fewrun/show.hpp"
@@ -22,3 +23,4 @@
 #include "fewrun/summaries.hpp"
 #include "fewrun/task_flags.hpp"
 #include "fewrun/terminal.hpp"
+#include "fewrun/trend.hpp"

@@ -32,6 +32,7 @@ Words split_command(std::string_view line);
 ///   {out}     an empty folder for this attempt's files
 ///   {name}    a name unique to this attempt, of lower-case letters, digits and dashes
 ///   {grading} 1, and one more each time the grader runs again, for graders that cache by name
+///   {candidate} in a race, the candidate's name
 ///   {select}  as a word of its own: the flags with which `harness` picks the task
 struct TaskCommand {
   Words run;
@@ -94,6 +95,7 @@ enum class StopReason {
   no_tasks_left,
   interrupted,
   unscored,  ///< The tasks without a score keep the goal out of reach.
+  max_runs,  ///< A race's `LoopOptions::max_tasks`, which counts all candidates' runs.
 };
 
 /// The reason's own name, such as "max_tasks".
@@ -155,6 +157,8 @@ struct RunOptions {
   double level = 0.9;  ///< The interval's nominal coverage.
   /// Called after every change; `latest` is null before the first result. Optional.
   std::function<void(const RunStep* latest, const live::LoopStatus& status)> on_progress;
+  /// Stop once the score is safely above or below this, allowing for a look after every task.
+  std::optional<double> at_least;
 };
 
 struct RunResult {

@@ -73,6 +73,7 @@ struct Run {
   std::string settings;
   /// Equal for the runs of one file, since copies are told from reruns a file at a time.
   std::uint64_t batch = 0;
+  std::string file;  ///< The file that it was read from.
 };
 
 /// A model in a harness. An empty string means "not known".

@@ -37,6 +37,9 @@ struct TargetInfo {
   std::string date;
   std::string like;  ///< A reference of which the target is a later version.
   std::optional<ScorePrior> prior;
+  /// The runs of an earlier version of the target, on any of the tasks. They need the default
+  /// method.
+  std::vector<Run> like_runs;
 };
 
 struct Estimate {
@@ -116,6 +119,9 @@ class Session {
 
   /// Where `with_unscored_failed` is set, the interval covers that reading too.
   [[nodiscard]] Estimate estimate(double level = 0.9) const;
+
+  /// Moves an estimate of the score into the range that the runs so far leave possible.
+  [[nodiscard]] Estimate within_bounds(Estimate estimate) const;
 
   /// The tasks whose only runs the infrastructure broke, in ascending order.
   [[nodiscard]] std::vector<int> unscored_tasks() const;

@@ -34,10 +34,12 @@ struct ShownBenchmark {
   std::string name;
   std::string version;
   BankCounts counts;
-  /// The systems with a score, best first. In a bank, a score is the mean over the tasks run.
+  /// The systems with a score: the first `ranked` best first, and the rest by name. In a bank, a
+  /// score is the mean over the tasks run, so only systems that ran nearly all are ranked.
   std::vector<ReferenceSummary> systems;
   std::vector<ShownTask> tasks;  ///< By id.
   SystemMap map;
+  int ranked = 0;
 };
 
 struct ShowResult {

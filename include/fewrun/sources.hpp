@@ -91,6 +91,11 @@ struct TargetRuns {
 /// kept unless `source.benchmark` picks one.
 TargetRuns load_target(const Source& source);
 
+/// Loads every system that has a graded run, in the order first read. Within a folder, numbers in
+/// names go by value, so "step-9" comes before "step-10". A file that states no system is a system
+/// of its own. The warnings about the files come with the first.
+std::vector<TargetRuns> load_targets(const Source& source);
+
 struct BankCounts {
   long systems = 0;
   long tasks = 0;

@@ -9,7 +9,19 @@ from ._calls import DataWarning
 from ._native import Error
 from .calibration import Calibration
 from .operations import *  # noqa: F403
-from .results import Audit, Backtest, Comparison, Estimate, Interval, Plan, Result, Run
+from .results import (
+    Audit,
+    Backtest,
+    Comparison,
+    Estimate,
+    Interval,
+    Plan,
+    Race,
+    Ranking,
+    Result,
+    Run,
+    Trend,
+)
 from .session import Session
 
 __version__ = _native.version()
@@ -24,9 +36,12 @@ __all__ = [
     "Estimate",
     "Interval",
     "Plan",
+    "Race",
+    "Ranking",
     "Result",
     "Run",
     "Session",
+    "Trend",
     "options",
     "proxy",
 ]

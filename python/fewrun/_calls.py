@@ -83,6 +83,10 @@ def result(kind: type[Reply], reply: str) -> Reply:
     return typed
 
 
+def command_line(command: Any) -> str:
+    return shlex.join(map(str, command)) if _tables.is_collection(command) else os.fspath(command)
+
+
 def _values(option: _native.Option, value: Any) -> list[Value]:
     match option.kind:
         case Kind.FLAG:
@@ -90,15 +94,17 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
         case Kind.POINTS:
             return [float(checked_width(option.keyword, value))]
         case Kind.WORDS:
-            return [
-                shlex.join(map(str, value)) if _tables.is_collection(value) else os.fspath(value)
-            ]
+            return [command_line(value)]
         case Kind.JSON:
             return [value if isinstance(value, str) else json.dumps(value)]
         case Kind.CALIBRATION:
             return [value._opened if isinstance(value, Stored) else locate(value)]
         case Kind.DATA:
             return [*_tables.inputs(value, option.keyword.lower())]
+        case Kind.NAME_OR_DATA if _tables.is_path(value):
+            return [os.path.expanduser(value)]
+        case Kind.NAME_OR_DATA if option.is_single or isinstance(value, Input):
+            return [*_tables.inputs(value, option.keyword)]
         case Kind.PRIOR:
             return [_prior(value)]
     items = value if _tables.is_collection(value) else [value]

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from . import _tables
-from ._calls import call, call_interruptibly, call_to_fit
+from ._calls import call, call_interruptibly, call_to_fit, command_line
 from ._native import Error, Input
 from ._onnx import use_installed_onnx_runtime
 from ._tables import Data, FilePath
 from .calibration import Calibration, Stored, adopted, locate, opened
-from .results import Audit, Backtest, Comparison, Estimate, Plan, Result, Run
+from .results import Audit, Backtest, Comparison, Estimate, Plan, Race, Ranking, Result, Run, Trend
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,9 +28,12 @@ __all__ = [
     "fit",
     "import_runs",
     "plan",
+    "race",
+    "rank",
     "run",
     "show",
     "summarize",
+    "trend",
 ]
 
 
@@ -102,6 +105,41 @@ def compare(
             sides += parts
     way = call if len(sides) == 2 else call_interruptibly
     return way(Comparison, "compare", CAL=calibration, RESULTS=sides or None, **options)
+
+
+def rank(
+    calibration: Calibration | FilePath, results: Data, **options: Unpack[keywords.RankOptions]
+) -> Ranking:
+    """Estimates every system in the results, whichever tasks each ran, and says which is best."""
+    return call(Ranking, "rank", CAL=calibration, RESULTS=results, **options)
+
+
+def race(
+    calibration: Calibration | FilePath,
+    cmd: str | Sequence[object] | None = None,
+    *,
+    candidates: FilePath | Iterable[object] | Mapping[str, str | Sequence[object]],
+    out: FilePath,
+    **options: Unpack[keywords.RaceOptions],
+) -> Race:
+    """Runs the candidates on one budget, to find the best. The same call resumes from `out`.
+
+    `candidates` are names for `{candidate}` in `cmd`, a dict of each one's command, or a file.
+    """
+    listed: object = candidates
+    if isinstance(candidates, Mapping):
+        columns = [list(map(str, candidates)), list(map(command_line, candidates.values()))]
+        listed = Input.table("<candidates>", ["candidate", "command"], columns)
+    return call_interruptibly(
+        Race, "race", CAL=calibration, cmd=cmd, candidates=listed, out=out, **options
+    )
+
+
+def trend(
+    calibration: Calibration | FilePath, results: Data, **options: Unpack[keywords.TrendOptions]
+) -> Trend:
+    """Estimates versions in order, each with its neighbours' help, and finds the real changes."""
+    return call(Trend, "trend", CAL=calibration, RESULTS=results, **options)
 
 
 def backtest(source: Data, **options: Unpack[keywords.BacktestOptions]) -> Backtest:

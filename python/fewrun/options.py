@@ -56,6 +56,9 @@ class BacktestOptions(TypedDict, total=False):
 
 class CompareOptions(TypedDict, total=False):
     margin: float
+    no_worse_than: float
+    guarantee: bool
+    dry_run: bool
     level: float
     report: FilePath
     markdown: FilePath
@@ -117,6 +120,7 @@ class EmbedOptions(TypedDict, total=False):
 
 class EstimateOptions(TypedDict, total=False):
     level: float
+    at_least: float
     by: Literal["category"]
     predictions: bool
     pass_k: int
@@ -130,7 +134,8 @@ class EstimateOptions(TypedDict, total=False):
     model: str
     harness: str
     date: str
-    like: str
+    like: Data
+    like_system: str
     guarantee: bool
     prior: Prior
     prior_benchmark: str
@@ -186,7 +191,8 @@ class PlanOptions(TypedDict, total=False):
     model: str
     harness: str
     date: str
-    like: str
+    like: Data
+    like_system: str
     guarantee: bool
     prior: Prior
     prior_benchmark: str
@@ -195,8 +201,52 @@ class PlanOptions(TypedDict, total=False):
     threads: int
 
 
+class RaceOptions(TypedDict, total=False):
+    margin: float
+    level: float
+    report: FilePath
+    harness: str
+    budget: float
+    max_runs: int
+    jobs: int
+    cost_per_task: float
+    grade_cmd: str | Sequence[object]
+    regrade: bool
+    exit_code: bool
+    timeout: float
+    on_timeout: Literal["fail", "error"]
+    retries: int
+    retry_delay: float
+    max_errors: int
+    same_system: bool
+    executor: Literal["local", "ray"]
+    ray_address: str
+    ray_cpus: float
+    ray_gpus: float
+    ray_runtime_env: str | Mapping[str, Any]
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    per_dollar: bool
+    exclude: FilePath | Iterable[FilePath]
+    seed: int
+    threads: int
+
+
+class RankOptions(TypedDict, total=False):
+    level: float
+    report: FilePath
+    benchmark: str
+    errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
+    seed: int
+    threads: int
+
+
 class RunOptions(TypedDict, total=False):
     until: float
+    at_least: float
     harness_args: str | Sequence[object]
     level: float
     report: FilePath
@@ -228,7 +278,8 @@ class RunOptions(TypedDict, total=False):
     model: str
     harness: str
     date: str
-    like: str
+    like: Data
+    like_system: str
     guarantee: bool
     prior: Prior
     prior_benchmark: str
@@ -274,6 +325,23 @@ class SummarizeOptions(TypedDict, total=False):
     jobs: int
     max_chars: int
     max_tokens: int
+    seed: int
+    threads: int
+
+
+class TrendOptions(TypedDict, total=False):
+    margin: float
+    next: int
+    level: float
+    report: FilePath
+    systems: Data
+    benchmark: str
+    errors_as_failures: bool
+    column: str | Iterable[str]
+    metric: str | Iterable[str]
+    same_system: bool
+    per_dollar: bool
+    exclude: FilePath | Iterable[FilePath]
     seed: int
     threads: int
 
@@ -350,7 +418,8 @@ class SessionOptions(TypedDict, total=False):
     model: str
     harness: str
     date: str
-    like: str
+    like: Data
+    like_system: str
     guarantee: bool
     prior: Prior
     prior_benchmark: str
@@ -395,7 +464,7 @@ class TargetOptions(TypedDict, total=False):
     model: str
     harness: str
     date: str
-    like: str
+    like: Data
     guarantee: bool
     prior: Prior
     prior_benchmark: str

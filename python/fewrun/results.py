@@ -104,6 +104,11 @@ class PassRate(Score):
     k: int
 
 
+class FloorGate(Result):
+    score: float
+    result: str
+
+
 class Estimate(Score):
     benchmark: str
     method: str
@@ -128,6 +133,7 @@ class Estimate(Score):
     predictions: list[TaskChance]
     pass_at_k: PassRate | None
     pass_hat_k: PassRate | None
+    at_least: FloorGate | None
     inputs: Inputs | None
     warnings: list[str]
 
@@ -166,7 +172,41 @@ class Plan(Result):
 
 
 class Contender(Score):
+    system: str
     tasks_run: int
+    cost_per_task_usd: float | None
+
+
+class Flip(Result):
+    task: str
+    a: float
+    b: float
+    flip_rate: float | None
+    log_a: str
+    log_b: str
+
+
+class MarginGate(Result):
+    margin: float
+    result: str
+
+
+class CostRatio(Result):
+    ratio: float
+    low: float
+    high: float
+
+
+class DecisionCost(Result):
+    reachable: bool
+    more_tasks: int
+    cost_usd: float | None
+
+
+class Reach(Result):
+    tasks: int
+    cost_usd: float | None
+    gap: float | None
 
 
 class Comparison(Result):
@@ -185,12 +225,84 @@ class Comparison(Result):
     won: list[str]
     lost: list[str]
     next_tasks: list[str]
+    guarantee: bool
+    flips: list[Flip]
+    no_worse_than: MarginGate | None
+    cost_ratio: CostRatio | None
+    to_decide: DecisionCost | None
     # These are None unless a command was run.
+    reach: Reach | None
     stopped: str | None
     charged_usd: float | None
     broken_runs: int | None
     reused_runs: int | None
     history: list[Result] | None
+    inputs: Inputs | None
+    warnings: list[str]
+
+
+class RankedSystem(Score):
+    system: str
+    chance_best: float
+    tasks_run: int
+    runs: int
+    cost_per_task_usd: float | None
+    spent_usd: float | None
+    on_frontier: bool
+    warnings: list[str]
+
+
+class Ranking(Result):
+    benchmark: str
+    level: float
+    tasks_total: int
+    systems: list[RankedSystem]
+    inputs: Inputs | None
+    warnings: list[str]
+
+
+class Race(Ranking):
+    winner: str
+    chance_within_margin: float
+    margin: float
+    runs: int
+    stopped: str
+    charged_usd: float
+    broken_runs: int
+    reused_runs: int
+    out: str
+
+
+class Version(Score):
+    system: str
+    date: str
+    tasks_run: int
+    alone: Score
+    warnings: list[str]
+
+
+class Step(Result):
+    size: float
+    low: float
+    high: float
+
+
+class Change(Step):
+    system: str
+    earliest: str
+    latest: str
+    chance: float
+
+
+class Trend(Result):
+    benchmark: str
+    level: float
+    margin: float
+    order: str
+    versions: list[Version]
+    changes: list[Change]
+    overall: Step
+    next_tasks: list[str]
     inputs: Inputs | None
     warnings: list[str]
 

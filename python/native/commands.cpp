@@ -61,6 +61,8 @@ void bind_commands(nb::module_& module) {
       .value("NUMBER", Kind::number)
       .value("LEVEL", Kind::level)
       .value("POINTS", Kind::points)
+      .value("SCORE", Kind::score)
+      .value("NAME_OR_DATA", Kind::name_or_data)
       .value("TEXT", Kind::text)
       .value("PATH", Kind::path)
       .value("WORDS", Kind::words)

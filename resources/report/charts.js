@@ -82,7 +82,7 @@ function drawAxes(svg, chart, x, y) {
   add(svg, "text", { x: (x.start + x.end) / 2, y: y.start + 40, "text-anchor": "middle" }, chart.x.label);
 }
 
-// Above their marks, or below where the chart's edge or another label is in the way.
+// Above their marks, or else in the nearest place that the chart's edge and other labels leave.
 function drawLabels(svg, layers, x, y) {
   const height = 22;
   const placed = [];
@@ -96,8 +96,14 @@ function drawLabels(svg, layers, x, y) {
     const ends = shape === "target" ? [mark.high ?? mark.y, mark.low ?? mark.y] : [mark.y, mark.y];
     const above = Math.min(y.at(ends[0]) - 5, y.at(mark.y) - 10) - height;
     const below = Math.max(y.at(ends[1]) + 5, y.at(mark.y) + 10);
-    const blocked = placed.some((at) => Math.abs(at.x - left) < width && Math.abs(at.y - above) < height);
-    const place = { x: left, y: blocked || above < 0 ? below : above, width };
+    const beside = [x.at(mark.x) + 10, x.at(mark.x) - 10 - width].map((at) => [at, y.at(mark.y) - height / 2]);
+    const places = [[left, above], [left, below], ...beside, [left, above - height], [left, below + height]]
+      .map(([across, down]) => ({ x: across, y: down, width }));
+    const overlap = (one, other) =>
+      one.x < other.x + other.width && other.x < one.x + one.width && Math.abs(one.y - other.y) < height;
+    const isFree = (at) =>
+      at.y >= 0 && at.x >= x.start && at.x + width <= x.end + 1 && !placed.some((other) => overlap(at, other));
+    const place = places.find(isFree) ?? places[1];
     for (const [name, value] of Object.entries(place)) label.setAttribute(name, value);
     placed.push(place);
   }
@@ -123,7 +129,8 @@ function followPointer(svg, tip, layers, x, y) {
 }
 
 function drawChart(svg, tip, chart, width) {
-  const height = Math.min(chart.height, Math.max(width * 0.85, 200));
+  const hasRows = chart.layers.some((layer) => layer.shape === "span"); // They cannot be squeezed.
+  const height = hasRows ? chart.height : Math.min(chart.height, Math.max(width * 0.85, 200));
   svg.replaceChildren();
   svg.setAttribute("viewBox", `0 0 ${width} ${height}`);
   const [bareX, bareY] = [chart.x.unit === "none", chart.y.unit === "none"];

@@ -12,7 +12,7 @@
 namespace fewrun {
 namespace {
 
-void sort_best_first(std::vector<ReferenceSummary>& systems) {
+void sort_best_first(std::span<ReferenceSummary> systems) {
   std::ranges::stable_sort(systems, std::greater(), &ReferenceSummary::score);
 }
 
@@ -25,7 +25,16 @@ ShownBenchmark describe_references(const References& references) {
     shown.systems.emplace_back(references.systems[system], *outcomes.mean_score(system),
                                outcomes.tasks_run(system));
   }
-  sort_best_first(shown.systems);
+  // Means over different tasks cannot be compared: an adaptive run scores about half, whatever the
+  // system.
+  constexpr double nearly_all = 0.9;
+  const auto tasks = std::ranges::count_if(
+      shown.tasks, [](const ShownTask& task) { return task.pass_rate.has_value(); });
+  const auto partial = std::ranges::stable_partition(
+      shown.systems,
+      [&](const ReferenceSummary& one) { return one.tasks_run >= nearly_all * tasks; });
+  shown.ranked = static_cast<int>(shown.systems.size() - partial.size());
+  sort_best_first(std::span(shown.systems).first(shown.ranked));
   return shown;
 }
 
@@ -61,7 +70,7 @@ std::vector<std::string> check_references(const References& references) {
 ShowResult show_source(const Source& source, const ShowOptions& options) {
   Source outcomes_only = source;
   outcomes_only.with_traces = false;
-  LoadedSource contents(outcomes_only, false);
+  LoadedSource contents(outcomes_only, LoadedAs::references);
   std::set<std::string> names = contents.table.benchmarks();
   if (!source.benchmark.empty())
     names = {picked_name(source, names, source.benchmark, "benchmark")};
@@ -87,7 +96,8 @@ ShowResult show_calibration(const Calibration& calibration) {
                        .version = calibration.benchmark_version,
                        .counts = {.systems = std::ssize(calibration.references),
                                   .tasks = std::ssize(calibration.tasks)},
-                       .map = system_map(calibration)};
+                       .map = system_map(calibration),
+                       .ranked = static_cast<int>(calibration.references.size())};
   for (const ReferenceSummary& reference : calibration.references) {
     shown.systems.push_back(reference);
     shown.counts.runs += reference.tasks_run;

@@ -17,6 +17,7 @@ struct EstimateCommand final : Operation {
   SourceArguments results;
   SessionArguments target;
   double level = 0.9;
+  std::optional<double> at_least;
   BreakdownArguments breakdown;
   ReportFile page;
 
@@ -25,6 +26,8 @@ struct EstimateCommand final : Operation {
     options.add("RESULTS", results.inputs, "The target's result files, folders or archives")
         .required();
     declare_level(options, level);
+    declare_floor(options, at_least,
+                  "Exit with 0 if the interval lies above this score, 1 if below, and else 3");
     breakdown.declare(options);
     page.declare(options);
     results.declare_for_target(options);
@@ -35,8 +38,10 @@ struct EstimateCommand final : Operation {
   Output run(const Context& context) override {
     page.check();
     const auto opened = calibration_of(calibration);
-    Session session(opened, target.resolve(*opened, context.seed, results));
+    std::vector<std::string> warnings;
+    Session session(opened, target.resolve(*opened, context.seed, results, &warnings));
     TargetRuns runs = results.target_runs(*opened, context);
+    prepend_warnings(runs.warnings, warnings);
     const auto is_run_folder = [](const Input& input) {
       return exists(std::filesystem::path(input.name) / run_journal_name);
     };
@@ -45,8 +50,10 @@ struct EstimateCommand final : Operation {
       runs.warnings.emplace_back(
           "if --until stopped this run, the guarantee holds only with --stopped-early");
     }
-    const EstimateResult result = estimate_runs(session, runs, level, breakdown.resolve());
-    return page.beside({report::estimate_json(result), report::estimate_text(result)},
+    EstimateResult result = estimate_runs(session, runs, level, breakdown.resolve());
+    if (at_least) result.at_least = check_floor(result.estimate, *at_least);
+    return page.beside({report::estimate_json(result), report::estimate_text(result),
+                        at_least ? gate_exit_code(result.at_least->result) : ExitCode::success},
                        [&] { return report::estimate_page(session, result); });
   }
 };
@@ -81,10 +88,11 @@ struct PlanCommand final : Operation {
 
   Output run(const Context& context) override {
     const auto opened = calibration_of(calibration);
-    Session session(opened, target.resolve(*opened, context.seed, given));
-    const std::vector<std::string> warnings =
-        given.inputs.empty() ? unmatched_hints(session)
-                             : tell_runs(session, given.target_runs(*opened, context));
+    std::vector<std::string> warnings;
+    Session session(opened, target.resolve(*opened, context.seed, given, &warnings));
+    warnings.append_range(given.inputs.empty()
+                              ? unmatched_hints(session)
+                              : tell_runs(session, given.target_runs(*opened, context)));
     Plan plan = plan_tasks(session, planning);
     prepend_warnings(plan.warnings, warnings);
     return describe(plan);

@@ -1,5 +1,7 @@
 #include "commands/loop_options.hpp"
 
+#include <algorithm>
+
 #include "fewrun/error.hpp"
 
 namespace fewrun::commands {
@@ -22,12 +24,14 @@ std::shared_ptr<live::Executor> executor_of(const LoopArguments& arguments) {
 
 }  // namespace
 
-void LoopArguments::declare(Options& options) {
+void LoopArguments::declare(Options& options, bool counts_runs) {
   options.add("--budget", loop.budget_usd, "Start no task that would take spending past this",
               "DOLLARS");
   options
-      .add("--max-tasks", loop.max_tasks,
-           "Stop after this many scored tasks, counting second trials", "N")
+      .add(counts_runs ? "--max-runs" : "--max-tasks", loop.max_tasks,
+           counts_runs ? "Stop after this many scored runs, of all candidates together"
+                       : "Stop after this many scored tasks, counting second trials",
+           "N")
       .at_least(1);
   options.add("-j,--jobs", loop.jobs, "Commands to keep running", "N").at_least(1);
   options.add("--cost-per-task", loop.cost_per_task,
@@ -74,6 +78,20 @@ live::LoopOptions LoopArguments::resolve(const Context& context, const SourceArg
 
 live::TaskCommand LoopArguments::task_command(std::string_view run, std::string harness) const {
   return {live::split_command(run), live::split_command(grade_command), std::move(harness)};
+}
+
+void count_results_table(long scored, long broken, InputAccount& account) {
+  ++account.files.read;
+  ++account.files.used;
+  account.runs.read += scored + broken;
+  account.runs.used += scored;
+  account.runs.broken += broken;
+}
+
+void count_results_table(const Session& session, InputAccount& account) {
+  const long broken =
+      std::ranges::count_if(session.runs(), [](const Run& run) { return !run.score; });
+  count_results_table(std::ssize(session.runs()) - broken, broken, account);
 }
 
 }  // namespace fewrun::commands

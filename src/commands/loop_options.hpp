@@ -10,7 +10,7 @@
 
 namespace fewrun::commands {
 
-/// What `run` and a live `compare` share: limits, scoring, retries and the executor.
+/// What `run`, `race` and a live `compare` share: limits, scoring, retries and the executor.
 struct LoopArguments {
   live::LoopOptions loop;
   std::string grade_command;
@@ -21,8 +21,8 @@ struct LoopArguments {
   double ray_gpus = live::RayOptions().gpus;
   std::optional<std::string> ray_runtime_env;
 
-  /// All but --out, which each command describes in its own words.
-  void declare(Options& options);
+  /// All but --out, which each command describes in its own words. A race counts `runs`.
+  void declare(Options& options, bool counts_runs = false);
 
   /// From then on the front end watches for an interruption, and errors are noted on `line`.
   [[nodiscard]] live::LoopOptions resolve(const Context& context, const SourceArguments& reading,
@@ -31,5 +31,9 @@ struct LoopArguments {
   /// The template `run`, followed by the grader.
   [[nodiscard]] live::TaskCommand task_command(std::string_view run, std::string harness) const;
 };
+
+/// Accounts for the runs that a command gave as for the table that now holds them.
+void count_results_table(long scored, long broken, InputAccount& account);
+void count_results_table(const Session& session, InputAccount& account);
 
 }  // namespace fewrun::commands

@@ -8,6 +8,8 @@
 #include <concepts>
 
 #include "fewrun/error.hpp"
+#include "files/walker.hpp"
+#include "reconcile/naming.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -37,7 +39,18 @@ Number read_number(const Option& option, const Value& value) {
   return number;
 }
 
+double read_score(const Option& option, std::string text) {
+  const bool has_sign = text.ends_with('%');
+  if (has_sign) text.pop_back();
+  const auto number = read_number<double>(option, text);
+  if (number > 100)
+    fail("{} is {}, but must be a score, such as 0.6 or 60%", option_name(option.keyword()),
+         number);
+  return has_sign || number > 1 ? number / 100 : number;
+}
+
 double read_real(const Option& option, const Value& value) {
+  if (option.kind == Kind::score) return read_score(option, value_text(value));
   const auto number = read_number<double>(option, value);
   if (option.kind == Kind::points && std::holds_alternative<std::string>(value))
     return number / 100;
@@ -56,6 +69,14 @@ std::filesystem::path Input::add_to(InMemoryInputs& in_memory) const {
   if (data) in_memory[name] = data;
   return name;
 }
+
+std::string Input::label() const {
+  if (data || is_pipe()) return "";
+  const std::filesystem::path path = logical_path(name);
+  return system_from_path({.path = path, .root = path}, true);
+}
+
+bool Input::is_pipe() const { return name == "-" || std::filesystem::is_other(name); }
 
 std::string Option::keyword() const {
   std::string word = long_name();

@@ -33,6 +33,10 @@ struct Input {
 
   /// Lists `data`, if there is any, and returns the path under which to read this.
   std::filesystem::path add_to(InMemoryInputs& in_memory) const;
+  /// What to call a system that is known only by this path. Empty for a pipe or data in memory.
+  [[nodiscard]] std::string label() const;
+  /// Whether it can be read only once.
+  [[nodiscard]] bool is_pipe() const;
 };
 
 /// What a front end gives an option. Numbers come as text, as typed on a command line; only
@@ -45,11 +49,13 @@ enum class Kind {
   number,
   level,   ///< A fraction between 0 and 1, or a percentage of 50 or more.
   points,  ///< A fraction, whose text is in points: "3" is 0.03.
+  score,   ///< A fraction, or a percentage: "0.6", "60" and "60%" are the same.
   text,
   path,
   words,  ///< A command line.
   json,
   data,  ///< Files, or a table in memory.
+  name_or_data,
   calibration,
   prior,
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/proxy_calibration.hpp"
@@ -37,8 +38,7 @@ std::string target_name_for(const Input& prior, const SourceArguments& results) 
   const bool is_source = prior.data || prior.calibration || std::filesystem::exists(prior.name) ||
                          names_calibration(prior.name);
   // This reads the results a second time, which a pipe would not survive.
-  const auto is_pipe = [](const Input& input) { return std::filesystem::is_other(input.name); };
-  if (!is_source || results.inputs.empty() || std::ranges::any_of(results.inputs, is_pipe))
+  if (!is_source || results.inputs.empty() || std::ranges::any_of(results.inputs, &Input::is_pipe))
     return "";
   return load_target(results.source({}, false)).system.name;
 }
@@ -55,6 +55,44 @@ void ignore_others(const InputCounts& read, const InputCounts& kept, InputCounts
     counts.*use -= others;
     counts.ignored += others;
   }
+}
+
+Source target_source(const SourceArguments& results, const Calibration& calibration,
+                     const Context& context) {
+  Source source = results.source(context, !calibration.model->spaces().empty());
+  source.task_ids = calibration.task_ids();
+  return source;
+}
+
+TargetRuns keep_to_benchmark(const SourceArguments& results, TargetRuns target,
+                             const Calibration& calibration, const Context& context) {
+  const InputCounts read = used_and_broken(target.runs);
+  try {
+    TargetRuns own = on_calibrated_benchmark(std::move(target), calibration);
+    ignore_others(read, used_and_broken(own.runs), context.inputs.runs);
+    return own;
+  } catch (const Error& error) {
+    fail("{}: {}", fmt::join(results.inputs | std::views::transform(&Input::name), ", "),
+         cause_text(error));
+  }
+}
+
+/// A reference's name prevails over a file's.
+bool names_results(const Input& like, const Calibration& calibration) {
+  const auto is_named = [&](const ReferenceSummary& one) { return one.system.name == like.name; };
+  return like.data || (std::ranges::none_of(calibration.references, is_named) &&
+                       std::filesystem::exists(like.name));
+}
+
+TargetRuns earlier_version(const SessionArguments& arguments, SourceArguments reading,
+                           const Calibration& calibration) {
+  reading.inputs = {arguments.like};
+  reading.system = arguments.like_system;
+  TargetRuns earlier =
+      with_system_option("like_system", [&] { return reading.target_runs(calibration, {}); });
+  std::erase_if(earlier.runs, [](const Run& run) { return !run.score; });
+  if (earlier.runs.empty()) fail("{}: no usable outcomes: no run has a score", arguments.like.name);
+  return earlier;
 }
 
 }  // namespace
@@ -128,18 +166,31 @@ Source SourceArguments::source(const Context& context, bool with_traces) const {
 
 TargetRuns SourceArguments::target_runs(const Calibration& calibration,
                                         const Context& context) const {
-  Source results = source(context, !calibration.model->spaces().empty());
-  results.task_ids = calibration.task_ids();
-  TargetRuns target = load_target(results);
-  const InputCounts read = used_and_broken(target.runs);
-  try {
-    TargetRuns own = on_calibrated_benchmark(std::move(target), calibration);
-    ignore_others(read, used_and_broken(own.runs), context.inputs.runs);
-    return own;
-  } catch (const Error& error) {
-    fail("{}: {}", fmt::join(inputs | std::views::transform(&Input::name), ", "),
-         cause_text(error));
+  return keep_to_benchmark(*this, load_target(target_source(*this, calibration, context)),
+                           calibration, context);
+}
+
+std::vector<TargetRuns> SourceArguments::targets(const Calibration& calibration,
+                                                 const Context& context) const {
+  std::vector<TargetRuns> all = load_targets(target_source(*this, calibration, context));
+  // A system that ran only other benchmarks is no target here.
+  const auto is_on_it = [&](const Run& run) {
+    return match_benchmark_name(run, calibration) == BenchmarkMatch::same;
+  };
+  const auto names_it = [&](const TargetRuns& target) {
+    return std::ranges::any_of(target.runs, is_on_it);
+  };
+  const bool is_named = std::ranges::any_of(all, names_it);
+  for (TargetRuns& target : all) {
+    const bool is_elsewhere =
+        is_named && !names_it(target) && std::ranges::none_of(target.runs, [&](const Run& run) {
+          return run.benchmark.empty() || calibration.match_task(run.task);
+        });
+    if (is_elsewhere)
+      ignore_others(used_and_broken(std::exchange(target.runs, {})), {}, context.inputs.runs);
+    target = keep_to_benchmark(*this, std::move(target), calibration, context);
   }
+  return all;
 }
 
 void PriorArguments::declare(Options& options, std::string help) {
@@ -165,8 +216,12 @@ void SessionArguments::declare_target(Options& options, std::string harness_help
               "NAME");
   options.add("--harness", target.harness, std::move(harness_help), "NAME");
   options.add("--date", target.date, "When the target was made, as a hint", "YYYY-MM-DD");
-  options.add("--like", target.like, "A reference of which the target is a later version",
-              "SYSTEM");
+  options
+      .add("--like", like, "An earlier version of the target: its results, or a reference's name",
+           "RESULTS")
+      .of_kind(Kind::name_or_data);
+  options.add("--like-system", like_system,
+              "The earlier version, where --like holds several systems", "NAME");
   options.add("--guarantee", session.guarantee,
               "Randomised tasks, and an interval that holds even if the model is wrong");
   prior.declare(
@@ -195,8 +250,18 @@ void SessionArguments::declare_stopped_early(Options& options) {
 }
 
 SessionOptions SessionArguments::resolve(const Calibration& calibration, std::uint64_t seed,
-                                         const SourceArguments& results) const {
+                                         const SourceArguments& results,
+                                         std::vector<std::string>* warnings) const {
   SessionOptions resolved = session;
+  if (names_results(like, calibration)) {
+    TargetRuns earlier = earlier_version(*this, results, calibration);
+    resolved.target.like_runs = std::move(earlier.runs);
+    if (warnings != nullptr) warnings->append_range(earlier.warnings);
+  } else if (!like_system.empty()) {
+    fail("{} needs results as {}", option_name("like_system"), option_name("like"));
+  } else {
+    resolved.target.like = like.name;
+  }
   if (std::optional<PriorOptions> options = prior.prior_options()) {
     options->system = prior_system.empty() ? target_name_for(*prior.source, results) : prior_system;
     resolved.target.prior = resolve_prior(prior.source->name, calibration, *options);
@@ -248,6 +313,25 @@ std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input)
 
 void declare_level(Options& options, double& level) {
   options.add("--level", level, "The interval's level", "FRACTION").of_kind(Kind::level);
+}
+
+void declare_floor(Options& options, std::optional<double>& floor, std::string help) {
+  options.add("--at-least", floor, std::move(help), "SCORE").of_kind(Kind::score);
+}
+
+ExitCode gate_exit_code(GateResult result) {
+  if (result == GateResult::undecided) return ExitCode::gate_undecided;
+  return result == GateResult::passed ? ExitCode::success : ExitCode::gate_failed;
+}
+
+TargetRuns with_system_option(std::string_view option, const std::function<TargetRuns()>& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Error(error.message([&](std::string_view name, std::string_view value) {
+      return option_name(name == "system" ? option : name, value);
+    }));
+  }
 }
 
 void declare_rotation(Options& options, int& sets) {

@@ -42,6 +42,9 @@ struct SourceArguments {
   /// One system's runs on the calibration's benchmark, with traces only if it can use them.
   [[nodiscard]] TargetRuns target_runs(const Calibration& calibration,
                                        const Context& context) const;
+  /// The same for every system.
+  [[nodiscard]] std::vector<TargetRuns> targets(const Calibration& calibration,
+                                                const Context& context) const;
 };
 
 /// --prior and --prior-benchmark.
@@ -59,6 +62,8 @@ struct SessionArguments {
   SessionOptions session;
   PriorArguments prior;
   std::string prior_system;
+  Input like;
+  std::string like_system;
 
   /// --model, --harness, --date, --like, --guarantee and the prior.
   void declare_target(Options& options,
@@ -69,10 +74,12 @@ struct SessionArguments {
   void declare_task_limits(Options& options);
   void declare_stopped_early(Options& options);
 
-  /// Reads the prior and the files of excluded tasks. Without --prior-system, the target's name in
-  /// the prior's source is taken from its `results`.
+  /// Reads the prior, the results of --like and the files of excluded tasks. Without
+  /// --prior-system, the target's name in the prior's source is taken from its `results`, whose
+  /// reading options apply to --like too.
   [[nodiscard]] SessionOptions resolve(const Calibration& calibration, std::uint64_t seed,
-                                       const SourceArguments& results = {}) const;
+                                       const SourceArguments& results = {},
+                                       std::vector<std::string>* warnings = nullptr) const;
 };
 
 /// What to estimate besides the total.
@@ -91,6 +98,10 @@ bool is_proxy_calibration(const Input& input);
 std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input);
 
 void declare_level(Options& options, double& level);
+void declare_floor(Options& options, std::optional<double>& floor, std::string help);
+ExitCode gate_exit_code(GateResult result);
+/// Calls `read`, with the option "system" in any error renamed to `option`.
+TargetRuns with_system_option(std::string_view option, const std::function<TargetRuns()>& read);
 void declare_rotation(Options& options, int& sets);
 void declare_holdout(Options& options, std::optional<Holdout>& holdout, std::string help);
 

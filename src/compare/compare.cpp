@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <ranges>
 
-#include "compare/comparison.hpp"
+#include "compare/compare_experiment.hpp"
+#include "compare/differences.hpp"
+#include "compare/named_sessions.hpp"
+#include "compare/power.hpp"
 #include "core/names.hpp"
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
-#include "live/loop.hpp"
 
 namespace fewrun {
 namespace {
@@ -18,242 +21,274 @@ constexpr std::array<std::string_view, 2> side_names{"A", "B"};
 /// Results that share this fraction of the tasks are taken as complete, and so get a last look.
 constexpr double share_of_a_full_run = 0.95;
 
-Session& session_of(CompareResult& result, int side) { return side == 0 ? result.a : result.b; }
-
-class CompareExperiment final : public live::Experiment {
- public:
-  /// `sides` lists the sides that are run by a command, in the order of the loop's systems.
-  CompareExperiment(Comparison& comparison, std::vector<int> sides, CompareResult& result,
-                    const CompareOptions& options)
-      : comparison_(comparison),
-        with_crashes_(comparison),
-        sides_(std::move(sides)),
-        result_(result),
-        options_(options) {}
-
-  std::optional<int> ask() override { return comparison_.ask(); }
-  bool reserve(int task) override { return comparison_.reserve(task); }
-
-  void tell(const live::TaskRuns& runs) override {
-    tell_scores(comparison_, runs, options_.errors_as_failures);
-    tell_scores(with_crashes_, runs, true);
-    for (std::size_t system = 0; system < sides_.size(); ++system) {
-      for (const Run& run : runs.by_system[system]) session_of(result_, sides_[system]).tell(run);
-    }
-    if (!comparison_.has_score(0, runs.task) || !comparison_.has_score(1, runs.task)) {
-      ++given_up_;
-      return;
-    }
-    latest_ = comparison_.judge();
-    result_.history.push_back({result_.a.calibration().tasks[runs.task].id, latest_});
-  }
-
-  [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
-    const auto decides = [&](Comparison updated, bool errors_as_failures) {
-      for (const live::TaskRuns& runs : waiting) tell_scores(updated, runs, errors_as_failures);
-      return updated.judge().verdict != Verdict::undecided;
-    };
-    const bool decided = waiting.empty() ? latest_.verdict != Verdict::undecided
-                                         : decides(comparison_, options_.errors_as_failures);
-    return decided && decides(with_crashes_, true);
-  }
-
-  void show(const live::LoopStatus& status) const override {
-    if (options_.on_progress) options_.on_progress(latest_, status);
-  }
-
-  [[nodiscard]] int given_up() const { return given_up_; }
-  /// The same comparison, with a score of 0 wherever a command broke on every attempt.
-  [[nodiscard]] const Comparison& with_crashes() const { return with_crashes_; }
-
- private:
-  void tell_scores(Comparison& comparison, const live::TaskRuns& runs,
-                   bool errors_as_failures) const {
-    for (std::size_t system = 0; system < sides_.size(); ++system) {
-      for (const Run& run : runs.by_system[system]) {
-        if (run.score) comparison.tell(sides_[system], runs.task, *run.score);
-      }
-      if (errors_as_failures && runs.retries_exhausted[system])
-        comparison.tell(sides_[system], runs.task, 0);
-    }
-  }
-
-  Comparison& comparison_;
-  Comparison with_crashes_;
-  std::vector<int> sides_;
-  CompareResult& result_;
-  const CompareOptions& options_;
-  Judgement latest_;
-  int given_up_ = 0;
-};
-
-std::string picked_by_outcome(int side) {
+std::string picked_by_outcome(const std::string& name) {
   return fmt::format(
       "seem to have been picked by how {0} did on them; even a rerun of {0} would look different "
       "there",
-      side_names[side]);
+      name);
 }
 
 void withhold_verdict(Judgement& judgement) {
   judgement.verdict = Verdict::undecided;
+  judgement.no_worse = GateResult::undecided;
   judgement.low = std::min(judgement.low, 0.0);
   judgement.high = std::max(judgement.high, 0.0);
 }
 
-/// A missing score may be the system's own crash, so the verdict is withheld unless it also holds
-/// with those tasks scored 0. If they are more than a few, the interval covers that reading too.
-void require_verdict_with_crashes(const Comparison& with_crashes, bool last_look,
-                                  CompareResult& result) {
-  Judgement& judgement = result.judgement;
-  const bool are_many = result.a.with_unscored_failed() || result.b.with_unscored_failed();
-  if (judgement.verdict == Verdict::undecided && !are_many) return;
-  const Judgement harsher = with_crashes.judge(last_look);
-  const bool overturns =
-      judgement.verdict != Verdict::undecided && harsher.verdict != judgement.verdict;
-  if (!overturns && !are_many) return;
-  judgement.low = std::min(judgement.low, harsher.low);
-  judgement.high = std::max(judgement.high, harsher.high);
-  if (!overturns) return;
-  withhold_verdict(judgement);
-  result.warnings.push_back(
-      fmt::format("there is no verdict, since with the unscored tasks as failures it would be '{}'",
-                  verdict_name(harsher.verdict)));
+std::array<std::string, 2> names_of(const std::array<const Contender*, 2>& contenders,
+                                    const CompareOptions& options) {
+  std::array<std::string, 2> names = options.names;
+  for (const int side : {0, 1}) {
+    if (!names[side].empty()) continue;
+    if (const auto* results = std::get_if<TargetRuns>(contenders[side])) {
+      names[side] = results->system.name;
+    } else if (!options.loop.folder.empty()) {
+      names[side] =
+          fmt::format("{}-{}", (options.loop.folder / "").parent_path().filename().string(),
+                      folded_name(side_names[side]));
+    }
+    if (names[side].empty()) names[side] = side_names[side];
+  }
+  if (names[0] == names[1]) names = {names[0] + " (A)", names[1] + " (B)"};
+  return names;
 }
 
-Comparison with_broken_tasks_failed(Comparison comparison, CompareResult& result) {
-  for (const int side : {0, 1}) {
-    const Session& session = session_of(result, side);
+/// One call of `compare`. The constructor takes in the results that were given.
+class Contest {
+ public:
+  Contest(const std::shared_ptr<const Calibration>& calibration,
+          const std::array<const Contender*, 2>& contenders, const CompareOptions& options)
+      : calibration_(*calibration),
+        options_(options),
+        comparison_(*calibration, options.comparison),
+        result_{.level = options.comparison.level,
+                .margin = options.comparison.margin,
+                .a = Session(calibration),
+                .b = Session(calibration),
+                .names = names_of(contenders, options),
+                .guarantee = options.comparison.guarantee,
+                .no_worse_than = options.comparison.no_worse_than} {
+    for (const int side : {0, 1}) {
+      if (const auto* command = std::get_if<live::TaskCommand>(contenders[side])) {
+        live_sides_.push_back(side);
+        commands_.push_back({folded_name(side_names[side]), *command});
+      } else {
+        take_results(side, std::get<TargetRuns>(*contenders[side]));
+      }
+    }
+    if (live_sides_.size() == 1) keep_to_tasks_of(1 - live_sides_.front());
+  }
+
+  /// Unset if a budget is the only limit, and no cost is known.
+  [[nodiscard]] std::optional<Reach> reach() const {
+    const live::LoopOptions& limits = options_.loop;
+    const std::vector<double> costs = costs_to_pair();
+    if (limits.budget_usd && !limits.max_tasks && costs.empty()) return std::nullopt;
+    std::vector<int> tasks = likely_order(comparison_);
+    tasks.resize(std::min<std::size_t>(tasks.size(), limits.max_tasks.value_or(tasks.size())));
+    if (limits.budget_usd && !costs.empty()) {
+      double left = *limits.budget_usd + 1e-9;
+      tasks.erase(std::ranges::find_if(tasks, [&](int task) { return (left -= costs[task]) < 0; }),
+                  tasks.end());
+    }
+    const int count = static_cast<int>(tasks.size());
+    return Reach{count, total_of(costs, tasks),
+                 count == 0 ? std::nullopt : detectable_gap(comparison_, count)};
+  }
+
+  CompareResult decide() && {
+    live_sides_.empty() ? judge_results() : run_commands();
+    if (!comparison_.is_decided(result_.judgement) && !is_withheld_) price_decision();
+    while (live_sides_.empty() && std::ssize(result_.next_tasks) < options_.next_tasks) {
+      const std::optional<int> task = comparison_.ask();
+      if (!task) break;
+      result_.next_tasks.push_back(calibration_.tasks[*task].id);
+    }
+    for (const int side : {0, 1}) {
+      if (const auto warning = nothing_passed(session_of(result_, side))) warn_of(side, *warning);
+    }
+    list_flips(comparison_, options_.loop.folder, result_);
+    result_.costs = compare_costs(result_.a, result_.b, result_.level);
+    return std::move(result_);
+  }
+
+ private:
+  void warn_of(int side, std::string_view warning) {
+    result_.warnings.push_back(fmt::format("{}: {}", result_.names[side], warning));
+  }
+
+  void take_results(int side, const TargetRuns& results) {
+    Session& session = session_of(result_, side);
+    for (const std::string& warning : tell_runs(session, results)) warn_of(side, warning);
+    if (session.tasks_run() == 0)
+      fail("no usable outcomes in the results of {}", result_.names[side]);
+    int broken = 0;
     for (const Run& run : session.runs()) {
-      const int task = session.calibration().task_index(run.task);
-      if (run.fault == Fault::infrastructure && !comparison.has_score(side, task))
-        comparison.tell(side, task, 0);
+      if (run.score) comparison_.tell(side, calibration_.task_index(run.task), *run.score);
+      broken += run.score ? 0 : 1;
+    }
+    if (broken > 0) warn_of(side, counted(broken, "run") + " without a score left out");
+  }
+
+  void keep_to_tasks_of(int side) {
+    for (int task = 0; task < std::ssize(calibration_.tasks); ++task) {
+      if (!comparison_.has_score(side, task)) comparison_.exclude(task);
+    }
+    if (comparison_.looks_picked_by_outcome(side, comparison_.open_tasks()))
+      fail("the tasks that {} leaves {}", option_name("exclude"),
+           picked_by_outcome(result_.names[side]));
+  }
+
+  void run_commands() {
+    result_.reach = reach();
+    if (result_.reach && options_.on_start) options_.on_start(*result_.reach);
+    std::string design = "compare";
+    for (const live::SystemCommand& command : commands_) design += " --cmd-" + command.system;
+    CompareExperiment experiment(comparison_, live_sides_, result_, options_);
+    result_.loop = live::run_loop(experiment, calibration_, commands_, design, options_.loop);
+    result_.warnings.append_range(result_.loop->warnings);
+    if (experiment.given_up() > 0) {
+      result_.warnings.push_back(
+          fmt::format("{} left out for want of a score from both; if one system's own crashes are "
+                      "the cause, give --errors-as-failures",
+                      counted(experiment.given_up(), "task")));
+    }
+    using enum live::StopReason;
+    const live::StopReason reason = result_.loop->reason;
+    if (result_.history.empty() && reason != interrupted)
+      fail("no task was run: {}", live::why_nothing_ran(reason));
+    // Costs go with outcomes, so a budget fixes the number of tasks only roughly.
+    judge(experiment.with_crashes(), reason == max_tasks || reason == no_tasks_left ||
+                                         (reason == budget && !result_.guarantee));
+  }
+
+  void judge_results() {
+    const auto shared = comparison_.pairs() | std::views::transform(&PairedScore::task) |
+                        std::ranges::to<std::vector>();
+    const auto& [first, second] = result_.names;
+    if (result_.guarantee && shared.empty())
+      fail("{} and {} have no task in common, and {} uses only shared tasks", first, second,
+           option_name("guarantee"));
+    if (result_.guarantee &&
+        std::min(result_.a.tasks_run(), result_.b.tasks_run()) > std::ssize(shared)) {
+      result_.warnings.push_back(fmt::format("{} ran {} and {} {}, but they share only {}", first,
+                                             counted(result_.a.tasks_run(), "task"), second,
+                                             result_.b.tasks_run(), shared.size()));
+    }
+    judge(with_broken_tasks_failed(),
+          options_.last_look ||
+              std::ssize(shared) >= share_of_a_full_run * std::ssize(calibration_.tasks));
+    for (const int side : {0, 1}) {
+      if (comparison_.looks_picked_by_outcome(side, shared))
+        withhold(fmt::format("the shared tasks {}, so there is no verdict",
+                             picked_by_outcome(result_.names[side])));
+    }
+    const auto excluded =
+        std::ranges::count_if(options_.comparison.excluded, [&](const std::string& id) {
+          return std::ranges::binary_search(shared, calibration_.task_index(id));
+        });
+    if (excluded > 0) {
+      result_.warnings.push_back(fmt::format("{} in --exclude already ran, and so still count",
+                                             counted(excluded, "task")));
     }
   }
-  return comparison;
-}
 
-void take_results(int side, const TargetRuns& results, Comparison& comparison,
-                  CompareResult& result) {
-  Session& session = session_of(result, side);
-  for (const std::string& warning : tell_runs(session, results)) {
-    result.warnings.push_back(fmt::format("{}: {}", side_names[side], warning));
-  }
-  if (session.tasks_run() == 0) fail("no usable outcomes in the results of {}", side_names[side]);
-  int broken = 0;
-  for (const Run& run : session.runs()) {
-    if (run.score) comparison.tell(side, session.calibration().task_index(run.task), *run.score);
-    broken += run.score ? 0 : 1;
-  }
-  if (broken > 0) {
-    result.warnings.push_back(
-        fmt::format("{}: {} without a score left out", side_names[side], counted(broken, "run")));
-  }
-}
-
-void compare_live(const std::array<const Contender*, 2>& contenders, const CompareOptions& options,
-                  Comparison& comparison, CompareResult& result) {
-  const Calibration& calibration = result.a.calibration();
-  std::vector<int> sides;
-  std::vector<live::SystemCommand> systems;
-  std::string design = "compare";
-  for (const int side : {0, 1}) {
-    if (const auto* command = std::get_if<live::TaskCommand>(contenders[side])) {
-      sides.push_back(side);
-      systems.push_back({folded_name(side_names[side]), *command});
-      design += " --cmd-" + systems.back().system;
-      continue;
+  [[nodiscard]] Comparison with_broken_tasks_failed() {
+    Comparison harsher = comparison_;
+    for (const int side : {0, 1}) {
+      for (const int task : session_of(result_, side).unscored_tasks()) harsher.tell(side, task, 0);
     }
-    for (int task = 0; task < std::ssize(calibration.tasks); ++task) {
-      if (!comparison.has_score(side, task)) comparison.exclude(task);
-    }
-    if (comparison.looks_picked_by_outcome(side, comparison.open_tasks())) {
-      fail("the tasks that {} leaves {}", option_name("exclude"), picked_by_outcome(side));
-    }
+    return harsher;
   }
-  CompareExperiment experiment(comparison, sides, result, options);
-  result.loop = live::run_loop(experiment, calibration, systems, design, options.loop);
-  result.warnings.append_range(result.loop->warnings);
-  if (experiment.given_up() > 0) {
-    result.warnings.push_back(
-        fmt::format("{} left out for want of a score from both; if one system's own crashes are "
-                    "the cause, give --errors-as-failures",
-                    counted(experiment.given_up(), "task")));
-  }
-  const live::StopReason reason = result.loop->reason;
-  if (result.history.empty() && reason != live::StopReason::interrupted) {
-    fail("no task was run: {}", live::why_nothing_ran(reason));
-  }
-  const bool last_look =
-      reason == live::StopReason::max_tasks || reason == live::StopReason::no_tasks_left;
-  result.judgement = comparison.judge(last_look);
-  require_verdict_with_crashes(experiment.with_crashes(), last_look, result);
-}
 
-void compare_results(const CompareOptions& options, Comparison& comparison, CompareResult& result) {
-  const Calibration& calibration = result.a.calibration();
-  const std::vector<PairedScore> pairs = comparison.pairs();
-  if (pairs.empty()) fail("A and B have no task in common, and are compared only on shared tasks");
-  const bool full = std::ssize(pairs) >= share_of_a_full_run * std::ssize(calibration.tasks);
-  result.judgement = comparison.judge(options.last_look || full);
-  require_verdict_with_crashes(with_broken_tasks_failed(comparison, result),
-                               options.last_look || full, result);
+  /// A missing score may be the system's own crash, so the verdict is withheld unless it also holds
+  /// with those tasks scored 0. If they are more than a few, the intervals cover that reading too.
+  void judge(const Comparison& with_crashes, bool last_look) {
+    Judgement& judgement = result_.judgement = comparison_.judge(last_look);
+    if (result_.a.unscored_tasks().empty() && result_.b.unscored_tasks().empty()) return;
+    const Judgement harsher = with_crashes.judge(last_look);
+    const bool turns_verdict =
+        judgement.verdict != Verdict::undecided && harsher.verdict != judgement.verdict;
+    const bool turns_gate =
+        judgement.no_worse != GateResult::undecided && harsher.no_worse != judgement.no_worse;
+    if (turns_verdict || turns_gate || result_.a.with_unscored_failed() ||
+        result_.b.with_unscored_failed()) {
+      const auto cover = [](auto& interval, const auto& other) {
+        interval.low = std::min(interval.low, other.low);
+        interval.high = std::max(interval.high, other.high);
+      };
+      cover(judgement, harsher);
+      cover(judgement.a, harsher.a);
+      cover(judgement.b, harsher.b);
+    }
+    if (!turns_verdict && !turns_gate) return;
+    const GateResult gate = turns_gate ? GateResult::undecided : judgement.no_worse;
+    withhold(fmt::format(
+        "there is no verdict, since with the unscored tasks as failures it would be '{}'",
+        turns_verdict ? verdict_name(harsher.verdict) : gate_result_name(harsher.no_worse)));
+    judgement.no_worse = gate;
+  }
 
-  if (std::min(result.a.tasks_run(), result.b.tasks_run()) > std::ssize(pairs)) {
-    result.warnings.push_back(fmt::format("A ran {} and B {}, but they share only {}",
-                                          counted(result.a.tasks_run(), "task"),
-                                          result.b.tasks_run(), pairs.size()));
+  void withhold(std::string reason) {
+    withhold_verdict(result_.judgement);
+    result_.warnings.push_back(std::move(reason));
+    is_withheld_ = true;
   }
-  std::vector<int> shared;
-  std::ranges::transform(pairs, std::back_inserter(shared), &PairedScore::task);
-  for (const int side : {0, 1}) {
-    if (!comparison.looks_picked_by_outcome(side, shared)) continue;
-    withhold_verdict(result.judgement);
-    result.warnings.push_back(
-        fmt::format("the shared tasks {}, so there is no verdict", picked_by_outcome(side)));
+
+  /// By task: what the runs that it lacks would cost. Empty if that is not known.
+  [[nodiscard]] std::vector<double> costs_to_pair() const {
+    std::vector<double> costs(calibration_.tasks.size());
+    for (const int side : {0, 1}) {
+      const Session& own = side == 0 ? result_.a : result_.b;
+      const Session& other = side == 0 ? result_.b : result_.a;
+      std::vector<double> expected = expected_costs(cost_per_task(own) ? own : other);
+      if (!cost_per_task(own) && options_.loop.cost_per_task)
+        expected.assign(costs.size(), *options_.loop.cost_per_task);
+      if (expected.empty()) return {};
+      for (int task = 0; task < std::ssize(costs); ++task)
+        costs[task] += comparison_.has_score(side, task) ? 0 : expected[task];
+    }
+    return costs;
   }
-  long excluded = 0;
-  for (const int task : shared) excluded += comparison.reserve(task) ? 0 : 1;
-  if (excluded > 0) {
-    result.warnings.push_back(
-        fmt::format("{} in --exclude already ran, and so still count", counted(excluded, "task")));
+
+  static std::optional<double> total_of(std::span<const double> costs, std::span<const int> tasks) {
+    if (costs.empty()) return std::nullopt;
+    double total = 0;
+    for (const int task : tasks) total += costs[task];
+    return total;
   }
-  while (std::ssize(result.next_tasks) < options.next_tasks) {
-    const std::optional<int> task = comparison.ask();
-    if (!task) break;
-    result.next_tasks.push_back(calibration.tasks[*task].id);
+
+  void price_decision() {
+    std::vector<int> tasks = likely_order(comparison_);
+    const std::optional<int> needed = tasks_to_decide(comparison_, tasks);
+    tasks.resize(needed.value_or(tasks.size()));
+    result_.decision_cost = {needed.has_value(), static_cast<int>(tasks.size()),
+                             total_of(costs_to_pair(), tasks)};
   }
-}
+
+  const Calibration& calibration_;
+  const CompareOptions& options_;
+  Comparison comparison_;
+  CompareResult result_;
+  std::vector<int> live_sides_;
+  std::vector<live::SystemCommand> commands_;  ///< Those of `live_sides_`.
+  bool is_withheld_ = false;
+};
 
 }  // namespace
 
 CompareResult compare(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
                       const Contender& b, const CompareOptions& options) {
-  Comparison comparison(*calibration, options.comparison);
-  CompareResult result{.level = options.comparison.level,
-                       .margin = options.comparison.margin,
-                       .a = Session(calibration),
-                       .b = Session(calibration)};
-  const std::array contenders{&a, &b};
-  bool is_live = false;
-  for (const int side : {0, 1}) {
-    const auto* results = std::get_if<TargetRuns>(contenders[side]);
-    if (results != nullptr) take_results(side, *results, comparison, result);
-    is_live |= results == nullptr;
-  }
-  if (is_live) {
-    compare_live(contenders, options, comparison, result);
-  } else {
-    compare_results(options, comparison, result);
-  }
-  for (const int side : {0, 1}) {
-    if (const auto warning = nothing_passed(session_of(result, side)))
-      result.warnings.push_back(fmt::format("{}: {}", side_names[side], *warning));
-  }
-  for (const PairedScore& pair : comparison.pairs()) {
-    if (pair.difference == 0) continue;
-    (pair.difference > 0 ? result.won : result.lost).push_back(calibration->tasks[pair.task].id);
-  }
-  return result;
+  return Contest(calibration, {&a, &b}, options).decide();
+}
+
+Reach compare_reach(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
+                    const Contender& b, const CompareOptions& options) {
+  const std::optional<Reach> reach = Contest(calibration, {&a, &b}, options).reach();
+  if (!reach)
+    fail("no cost is known, so give {} to tell how far the budget goes",
+         option_name("cost_per_task"));
+  return *reach;
 }
 
 }  // namespace fewrun

@@ -3,21 +3,35 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compare/paired_difference.hpp"
-#include "core/random.hpp"
+#include "compare/separation.hpp"
 #include "fewrun/error.hpp"
 #include "math/distributions.hpp"
+#include "methods/curves/curves_method.hpp"
+#include "methods/curves/task_choice.hpp"
+#include "methods/ranking.hpp"
 
 namespace fewrun {
 namespace {
 
-// If the most informative tasks have not given a verdict, every fourth task is drawn at random: a
-// change may have broken tasks whose outcome the model takes for certain.
-constexpr int choices_before_exploring = 20;
-constexpr int exploring_interval = 4;
+/// The model cannot see every kind of change, such as a small steady gain in partial credit. So
+/// the paired test may give a verdict too, on this share of the error rate.
+constexpr double paired_test_share = 0.1;
 
-/// Rounds off the error of bisection, so that an exact difference has an interval of zero width.
-double without_solver_noise(double value) { return std::round(value * 1e9) / 1e9 + 0.0; }
+/// What the earlier looks leave of the error rate. With this, simulated reruns whose outcomes are
+/// independent get a verdict just under that often.
+constexpr double last_look_share = 0.6;
+
+/// A change can break tasks that the curves take for certain. So one task in this many is instead
+/// the one that tells most about a system's total, crashes and broken groups included.
+constexpr int probing_interval = 4;
+
+/// Rounds off the error of summation, so that equal scores differ by exactly 0.
+double without_rounding_noise(double value) { return std::round(value * 1e7) / 1e7 + 0.0; }
+
+std::array<PairSide, 2> fresh_sides(const Model& model) {
+  const PairSide side(*model.start({})->posterior());
+  return {side, side};
+}
 
 }  // namespace
 
@@ -28,65 +42,61 @@ std::string_view verdict_name(Verdict verdict) {
 
 Comparison::Comparison(const Calibration& calibration, ComparisonOptions options)
     : options_(std::move(options)),
-      repeated_trials_(calibration.repeated_trials),
-      curves_(ability_curves(calibration)),
-      open_(curves_.size(), true) {
-  if (!(options_.level > 0 && options_.level < 1)) {
-    fail("the level is {}, but must lie between 0 and 1, such as 0.95", options_.level);
-  }
-  if (!(options_.margin >= 0 && options_.margin < 1)) {
-    fail("the margin is {:g} points, but must be from 0 to below 100", 100 * options_.margin);
-  }
-  const int tasks = static_cast<int>(curves_.size());
-  for (int task = 0; task < tasks; ++task) cells_[0].push_back({.task = task});
+      model_(curves_model_of(calibration)),
+      sides_(fresh_sides(*model_)),
+      open_(calibration.tasks.size(), true) {
+  check_level(options_.level);
+  check_margin(options_.margin);
+  check_margin(options_.no_worse_than.value_or(0));
+  for (int task = 0; task < std::ssize(open_); ++task) cells_[0].push_back({.task = task});
   cells_[1] = cells_[0];
   if (options_.per_dollar) costs_ = calibration.task_costs();
-  random_order_ = Random(options_.seed).fork("comparison").permutation(tasks);
   for (const std::string& id : options_.excluded) exclude(calibration.task_index(id));
 }
 
 std::optional<int> Comparison::ask() {
-  const bool exploring = chosen_ >= choices_before_exploring && chosen_ % exploring_interval == 0;
-  const PairAbilities estimates = abilities();
-  std::optional<int> best;
-  double best_value = -1;
-  for (const int task : random_order_) {
-    if (!open_[task]) continue;
-    double value = separating_power(curves_[task], estimates);
-    if (!costs_.empty()) value /= costs_[task];
-    if (value > best_value) {
-      best = task;
-      best_value = value;
-    }
-    if (exploring) break;
-  }
-  if (best) reserve(*best);
-  return best;
+  const std::vector<int> candidates = open_tasks();
+  if (candidates.empty()) return std::nullopt;
+  const std::size_t first = sides_[0].own().seen().size();
+  const std::size_t second = sides_[1].own().seen().size();
+  const std::size_t turn = std::min(first, second) + pending_.size() + 1;
+  const ChoiceRequest request{.candidates = candidates, .pending = pending_, .costs = costs_};
+  // The side with fewer tasks is probed, and two that both run take turns.
+  const int side =
+      first == second ? static_cast<int>(turn / probing_interval % 2) : int(second < first);
+  const int task =
+      (turn % probing_interval == 0
+           ? choose_tasks(sides_[side].own(), request)
+           : highest_gains(separating_powers(sides_[0].own().calibration(), joint()), request))
+          .front();
+  reserve(task);
+  return task;
 }
 
 bool Comparison::reserve(int task) {
-  const bool was_open = open_.at(task);
-  ++chosen_;
-  exclude(task);
-  return was_open;
+  if (!open_.at(task)) return false;
+  open_[task] = false;
+  pending_.push_back(task);
+  return true;
 }
 
-void Comparison::exclude(int task) { open_.at(task) = false; }
+void Comparison::exclude(int task) {
+  open_.at(task) = false;
+  std::erase(pending_, task);
+}
 
 void Comparison::tell(int side, int task, double score) {
   Cell& cell = cells_.at(side).at(task);
   ++cell.trials;
   cell.mean += static_cast<float>((score - cell.mean) / cell.trials);
+  sides_[side].observe(task, score);
+  joint_.reset();
+  if (has_score(1 - side, task)) exclude(task);
 }
 
-std::vector<Cell> Comparison::scored_cells(int side) const {
-  std::vector<Cell> cells = cells_[side];
-  std::erase_if(cells, [](const Cell& cell) { return cell.trials == 0; });
-  return cells;
-}
-
-PairAbilities Comparison::abilities() const {
-  return estimate_pair_abilities(curves_, scored_cells(0), scored_cells(1));
+const PairPosterior& Comparison::joint() const {
+  if (!joint_) joint_ = pair_posterior(sides_);
+  return *joint_;
 }
 
 std::vector<PairedScore> Comparison::pairs() const {
@@ -102,42 +112,79 @@ std::vector<PairedScore> Comparison::pairs() const {
   return paired;
 }
 
-Judgement Comparison::judge(bool last_look) const {
+int Comparison::safe_sign(bool last_look) const {
   const std::vector<PairedScore> paired = pairs();
-  Judgement judgement{.tasks_paired = static_cast<int>(paired.size())};
-  double lead = 0;
-  for (const PairedScore& pair : paired) {
-    lead += pair.difference;
+  const double alpha = 1 - options_.level;
+  if (differs_beyond_chance(paired, options_.guarantee ? alpha : paired_test_share * alpha,
+                            options_.guarantee && last_look)) {
+    double lead = 0;
+    for (const PairedScore& pair : paired) lead += pair.difference;
+    return lead > 0 ? 1 : -1;
+  }
+  if (options_.guarantee) return 0;
+  const double level = level_of_look(last_look);
+  const Estimate difference = joint().difference.estimate(level);
+  if (std::abs(difference.score) <= two_sided_z(level) * rerun_spread(paired)) return 0;
+  return int(difference.low > 0) - int(difference.high < 0);
+}
+
+double Comparison::level_of_look(bool last_look) const {
+  return last_look ? 1 - last_look_share * (1 - options_.level)
+                   : level_between_looks(options_.level);
+}
+
+double Comparison::rerun_spread(std::span<const PairedScore> paired) const {
+  if (sides_[0].own().calibration().model.persistence < 1) return 0;
+  const int known = sides_[0].own().seen().size() > sides_[1].own().seen().size() ? 0 : 1;
+  const Eigen::ArrayXf& chances = sides_[known].as_earlier().chances;
+  Eigen::ArrayXd squares = 2 * (1 - joint().carry) * (chances * (1 - chances)).cast<double>();
+  // One more of the largest keeps a handful of wins from passing, as an exact test would.
+  double largest = 0;
+  for (const PairedScore& pair : paired)
+    largest = std::max(largest, squares[pair.task] = square(pair.difference));
+  return std::sqrt(squares.sum() + largest) / squares.size();
+}
+
+Judgement Comparison::judge(bool last_look) const {
+  const PairPosterior& joint = this->joint();
+  Judgement judgement{.a = joint.scores[0].estimate(options_.level),
+                      .b = joint.scores[1].estimate(options_.level)};
+  for (const PairedScore& pair : pairs()) {
+    ++judgement.tasks_paired;
     judgement.wins += pair.difference > 0 ? 1 : 0;
     judgement.losses += pair.difference < 0 ? 1 : 0;
   }
-  const PairedDifference both = estimate_difference(curves_, paired, abilities());
-  const DifferencePosterior& posterior = repeated_trials_ ? both.over_trials : both.this_pass;
-  const double alpha = 1 - options_.level;
-  judgement.difference = without_solver_noise(posterior.mean());
-  judgement.probability_better = both.over_trials.chance_above(0);
-  judgement.low =
-      std::min(without_solver_noise(posterior.quantile(alpha / 2)), judgement.difference);
-  judgement.high =
-      std::max(without_solver_noise(posterior.quantile(1 - alpha / 2)), judgement.difference);
-  const bool differs = differs_beyond_chance(paired, alpha, last_look);
-  if (!differs || lead < 0) judgement.low = std::min(judgement.low, 0.0);
-  if (!differs || lead > 0) judgement.high = std::max(judgement.high, 0.0);
+  judgement.difference = without_rounding_noise(judgement.a.score - judgement.b.score);
+  const double spread = std::hypot(joint.difference.spread(), rerun_spread(pairs()));
+  judgement.probability_better = normal_cdf(judgement.difference / (spread + 1e-9));
+  const int sign = safe_sign(last_look);
+  const auto interval_at = [&](double level) {
+    const Estimate estimate = joint.difference.estimate(level);
+    const double low = std::min(without_rounding_noise(estimate.low), judgement.difference);
+    const double high = std::max(without_rounding_noise(estimate.high), judgement.difference);
+    return std::pair(sign > 0 ? low : std::min(low, 0.0), sign < 0 ? high : std::max(high, 0.0));
+  };
+  std::tie(judgement.low, judgement.high) = interval_at(options_.level);
+  const auto [low, high] = interval_at(last_look ? options_.level : level_of_look(false));
 
-  // While more looks may follow, equivalence needs a likelihood ratio of 1 / alpha against values
-  // beyond the margin. For a normal that is sqrt(-2 log alpha) standard deviations, which is
-  // stricter than the interval.
-  const double tail = last_look ? alpha / 2 : normal_cdf(-std::sqrt(-2 * std::log(alpha)));
-  const double furthest = std::max(
-      {-posterior.quantile(tail), posterior.quantile(1 - tail), -judgement.low, judgement.high});
-  if (furthest <= options_.margin + 1e-9 && !paired.empty()) {
+  constexpr double tolerance = 1e-7;
+  if (std::max(-low, high) <= options_.margin + tolerance) {
     judgement.verdict = Verdict::equivalent;
   } else if (judgement.low > 0) {
     judgement.verdict = Verdict::better;
   } else if (judgement.high < 0) {
     judgement.verdict = Verdict::worse;
   }
+  if (const auto& allowed = options_.no_worse_than) {
+    if (low >= -*allowed - tolerance) judgement.no_worse = GateResult::passed;
+    if (high < -*allowed - tolerance) judgement.no_worse = GateResult::failed;
+  }
   return judgement;
+}
+
+bool Comparison::is_decided(const Judgement& judgement) const {
+  return options_.no_worse_than ? judgement.no_worse != GateResult::undecided
+                                : judgement.verdict != Verdict::undecided;
 }
 
 std::vector<int> Comparison::open_tasks() const {
@@ -149,19 +196,17 @@ std::vector<int> Comparison::open_tasks() const {
 }
 
 bool Comparison::looks_picked_by_outcome(int side, std::span<const int> tasks) const {
-  const PairAbilities estimates = abilities();
-  const double ability = (side == 0 ? estimates.first : estimates.second).ability;
   double passed = 0;
   double expected = 0;
   double variance = 0;
   for (const int task : tasks) {
-    const double chance = chance_at(curves_[task], ability);
+    const double chance = sides_[side].as_earlier().chances[task];
     passed += cells_[side][task].mean;
     expected += chance;
     variance += chance * (1 - chance);
   }
   const bool one_sided = std::min(passed, std::ssize(tasks) - passed) <= 0.02 * std::ssize(tasks);
-  const bool had_a_choice = scored_cells(side).size() > 1.1 * std::ssize(tasks);
+  const bool had_a_choice = sides_[side].own().seen().size() > 1.1 * std::ssize(tasks);
   return one_sided && had_a_choice && square(passed - expected) > 9 * variance;
 }
 

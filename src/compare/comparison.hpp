@@ -1,18 +1,15 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "compare/pair_ability.hpp"
+#include "compare/pair_posterior.hpp"
 #include "compare/paired_evidence.hpp"
-#include "fewrun/calibration.hpp"
 #include "fewrun/compare.hpp"
+#include "methods/method.hpp"
 
 namespace fewrun {
 
@@ -22,21 +19,29 @@ class Comparison {
  public:
   explicit Comparison(const Calibration& calibration, ComparisonOptions options = {});
 
-  /// Chooses and closes the open task that best separates the two, or at times a random one.
+  /// Chooses and closes the open task that best tells the sides apart. Neither
+  /// side's outcome on a task plays a part in choosing it: on tasks that B failed, even a rerun of
+  /// B looks better.
   std::optional<int> ask();
-  /// Closes a task and counts it as chosen, as `ask` does. Returns false if it was not open.
+  /// Closes a task whose scores are to come, as `ask` does. Returns false if it was not open.
   bool reserve(int task);
-  /// Closes a task without counting it as chosen.
+  /// Closes a task whose scores are not to come.
   void exclude(int task);
   void tell(int side, int task, double score);
 
   /// Safe to call after every task. `last_look` promises that the number of tasks was fixed in
   /// advance and has been reached; a verdict then needs less evidence.
   [[nodiscard]] Judgement judge(bool last_look = false) const;
+  /// Whether the question has its answer: the one of `no_worse_than`, or else the verdict.
+  [[nodiscard]] bool is_decided(const Judgement& judgement) const;
 
+  [[nodiscard]] const ComparisonOptions& options() const { return options_; }
+  [[nodiscard]] const std::array<PairSide, 2>& sides() const { return sides_; }
+  [[nodiscard]] const PairPosterior& joint() const;
+  [[nodiscard]] const Cell& cell(int side, int task) const { return cells_[side][task]; }
+  [[nodiscard]] bool has_score(int side, int task) const { return cell(side, task).trials > 0; }
   /// The differences on the tasks that both have a score on, in task order.
   [[nodiscard]] std::vector<PairedScore> pairs() const;
-  [[nodiscard]] bool has_score(int side, int task) const { return cells_[side][task].trials > 0; }
   [[nodiscard]] std::vector<int> open_tasks() const;
   /// Whether these tasks seem to have been selected by this side's outcomes: it passed or failed at
   /// least 98% of them, over 3 standard deviations from expectation, and has scores on others too.
@@ -44,17 +49,22 @@ class Comparison {
   [[nodiscard]] bool looks_picked_by_outcome(int side, std::span<const int> tasks) const;
 
  private:
-  [[nodiscard]] std::vector<Cell> scored_cells(int side) const;
-  [[nodiscard]] PairAbilities abilities() const;
+  /// 1 if A is safely ahead, -1 if it is safely behind, and else 0.
+  [[nodiscard]] int safe_sign(bool last_look) const;
+
+  [[nodiscard]] double level_of_look(bool last_look) const;
+  /// The standard deviation of the difference between two passes of one system that disagree on as
+  /// many tasks as these two. It is 0 where a score is the mean over trials, and has no such luck.
+  [[nodiscard]] double rerun_spread(std::span<const PairedScore> paired) const;
 
   ComparisonOptions options_;
-  bool repeated_trials_;
-  std::vector<TaskCurve> curves_;
+  std::shared_ptr<const Model> model_;
+  std::array<PairSide, 2> sides_;
+  mutable std::optional<PairPosterior> joint_;  ///< Kept until the next score.
   std::vector<double> costs_;
-  std::vector<int> random_order_;
   std::array<std::vector<Cell>, 2> cells_;  ///< By side, then task.
   std::vector<bool> open_;
-  int chosen_ = 0;
+  std::vector<int> pending_;
 };
 
 }  // namespace fewrun

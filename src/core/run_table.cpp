@@ -60,7 +60,8 @@ Run RunTable::run_of(const RunRow& row) const {
           .score = score(row),
           .fault_detail = own.fault_detail,
           .grade = own.grade,
-          .batch = batch.fingerprint};
+          .batch = batch.fingerprint,
+          .file = batch.file};
   if (!std::isnan(row.cost_usd)) run.cost_usd = row.cost_usd;
   if (is_broken(row) || (run.score && !own.counted_as_failure)) run.fault = own.fault;
   if (batch.stated_system) run.settings = settings_text(*batch.setup.settings);

@@ -74,6 +74,17 @@ void break_down(const Session& session, const Breakdown& breakdown, double level
 
 }  // namespace
 
+std::string_view gate_result_name(GateResult result) {
+  constexpr std::array<std::string_view, 3> names{"undecided", "passed", "failed"};
+  return names[static_cast<int>(result)];
+}
+
+FloorGate check_floor(const Estimate& estimate, double floor) {
+  constexpr double tolerance = 1e-7;
+  if (estimate.low >= floor - tolerance) return {floor, GateResult::passed};
+  return {floor, estimate.high < floor - tolerance ? GateResult::failed : GateResult::undecided};
+}
+
 EstimateResult describe_estimate(const Session& session, double level, const Breakdown& breakdown) {
   const Calibration& calibration = session.calibration();
   const bool guaranteed = session.options().guarantee;
@@ -89,19 +100,12 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
   result.outlook = forecast(session, {step, 2 * step}, level);
 
   std::vector<std::string>& warnings = result.estimate.warnings;
-  if (auto warning = clustered_tasks(session); warning && !guaranteed) warnings.push_back(*warning);
-  if (auto warning = nothing_passed(session)) warnings.push_back(*warning);
+  warnings.append_range(check_runs(session));
   if (const auto failed = session.with_unscored_failed())
     result.with_unscored_failed = failed->estimate(level);
   if (result.method == "irt") {
     warnings.emplace_back(
         "the interval of 'irt' is not calibrated and is often too narrow; that of 'auto' is");
-  }
-  if (!result.rerun.empty()) {
-    warnings.push_back(fmt::format(
-        "{} broken by the infrastructure and not scored, such as '{}'; rerun them, or count them "
-        "as failed with `estimate --errors-as-failures`",
-        counted(std::ssize(result.rerun), "task"), result.rerun.front()));
   }
   if (result.unclear_failures > 0) {
     result.without_unclear_failures = estimate_without_unclear(session, level);

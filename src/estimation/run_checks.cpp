@@ -21,41 +21,6 @@ std::string_view task_group(std::string_view id) {
   return end == std::string_view::npos ? "" : id.substr(0, end);
 }
 
-}  // namespace
-
-std::optional<std::string> version_mismatch(std::string_view benchmark, std::string_view version,
-                                            const Calibration& calibration) {
-  const std::string own = split_version(benchmark, version).version;
-  const std::string fitted =
-      split_version(calibration.benchmark, calibration.benchmark_version).version;
-  if (own.empty() || fitted.empty() || own == fitted) return std::nullopt;
-  return fmt::format("the runs are of version {}, and the calibration of {}", own, fitted);
-}
-
-BenchmarkMatch match_benchmark_name(const Run& run, const Calibration& calibration) {
-  const std::string own = split_version(run.benchmark, "").name;
-  const std::string fitted = split_version(calibration.benchmark, "").name;
-  if (own == fitted && !version_mismatch(run.benchmark, "", calibration))
-    return BenchmarkMatch::same;
-  return own.contains(fitted) || fitted.contains(own) ? BenchmarkMatch::partial
-                                                      : BenchmarkMatch::none;
-}
-
-std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration) {
-  const bool other_name = match_benchmark_name(run, calibration) == BenchmarkMatch::none &&
-                          calibration.benchmark != default_benchmark;
-  if (!other_name && !version_mismatch(run.benchmark, run.benchmark_version, calibration)) {
-    return std::nullopt;
-  }
-  const auto label = [](const std::string& benchmark, const std::string& version) {
-    return version.empty() ? benchmark : fmt::format("{} version {}", benchmark, version);
-  };
-  return fmt::format(
-      "the results are for {}, but the calibration is for {}; tasks or grading may differ",
-      label(run.benchmark.empty() ? calibration.benchmark : run.benchmark, run.benchmark_version),
-      label(calibration.benchmark, calibration.benchmark_version));
-}
-
 std::optional<std::string> clustered_tasks(const Session& session) {
   const Calibration& calibration = session.calibration();
   std::set<int> scored;
@@ -93,6 +58,55 @@ std::optional<std::string> clustered_tasks(const Session& session) {
     return warning("their ids are neighbours");
   }
   return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::string> version_mismatch(std::string_view benchmark, std::string_view version,
+                                            const Calibration& calibration) {
+  const std::string own = split_version(benchmark, version).version;
+  const std::string fitted =
+      split_version(calibration.benchmark, calibration.benchmark_version).version;
+  if (own.empty() || fitted.empty() || own == fitted) return std::nullopt;
+  return fmt::format("the runs are of version {}, and the calibration of {}", own, fitted);
+}
+
+BenchmarkMatch match_benchmark_name(const Run& run, const Calibration& calibration) {
+  const std::string own = split_version(run.benchmark, "").name;
+  const std::string fitted = split_version(calibration.benchmark, "").name;
+  if (own == fitted && !version_mismatch(run.benchmark, "", calibration))
+    return BenchmarkMatch::same;
+  return own.contains(fitted) || fitted.contains(own) ? BenchmarkMatch::partial
+                                                      : BenchmarkMatch::none;
+}
+
+std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration) {
+  const bool other_name = match_benchmark_name(run, calibration) == BenchmarkMatch::none &&
+                          calibration.benchmark != default_benchmark;
+  if (!other_name && !version_mismatch(run.benchmark, run.benchmark_version, calibration)) {
+    return std::nullopt;
+  }
+  const auto label = [](const std::string& benchmark, const std::string& version) {
+    return version.empty() ? benchmark : fmt::format("{} version {}", benchmark, version);
+  };
+  return fmt::format(
+      "the results are for {}, but the calibration is for {}; tasks or grading may differ",
+      label(run.benchmark.empty() ? calibration.benchmark : run.benchmark, run.benchmark_version),
+      label(calibration.benchmark, calibration.benchmark_version));
+}
+
+std::vector<std::string> check_runs(const Session& session) {
+  std::vector<std::string> warnings;
+  if (auto warning = clustered_tasks(session); warning && !session.options().guarantee)
+    warnings.push_back(*warning);
+  if (auto warning = nothing_passed(session)) warnings.push_back(*warning);
+  if (const std::vector<int> unscored = session.unscored_tasks(); !unscored.empty()) {
+    warnings.push_back(fmt::format(
+        "{} broken by the infrastructure and not scored, such as '{}'; rerun them, or count them "
+        "as failed with `estimate --errors-as-failures`",
+        counted(std::ssize(unscored), "task"), session.calibration().tasks[unscored.front()].id));
+  }
+  return warnings;
 }
 
 std::optional<std::string> nothing_passed(const Session& session) {

@@ -28,8 +28,9 @@ std::optional<std::string> version_mismatch(std::string_view benchmark, std::str
 /// A warning where the run names another benchmark, or another version of it.
 std::optional<std::string> benchmark_mismatch(const Run& run, const Calibration& calibration);
 
-/// A warning where the tasks run are bunched together, such as all from one repository.
-std::optional<std::string> clustered_tasks(const Session& session);
+/// Warnings where the tasks run are bunched together, such as all from one repository, where
+/// nothing passed, and where tasks have only broken runs.
+std::vector<std::string> check_runs(const Session& session);
 
 /// A warning where several tasks were run and every one scored 0.
 std::optional<std::string> nothing_passed(const Session& session);

@@ -97,6 +97,13 @@ void require_same_system(const Session& session, const TargetRuns& target) {
   }
 }
 
+bool repeats_like_runs(const Session& session, const TargetRuns& target) {
+  if (target.runs.empty() || target.runs.front().file.empty()) return false;
+  const auto origin = [](const Run& run) { return std::tie(run.file, run.system, run.batch); };
+  return std::ranges::contains(session.options().target.like_runs, origin(target.runs.front()),
+                               origin);
+}
+
 }  // namespace
 
 TargetRuns on_calibrated_benchmark(TargetRuns target, const Calibration& calibration) {
@@ -120,6 +127,9 @@ std::vector<std::string> tell_runs(Session& session, const TargetRuns& target) {
 
   std::vector<std::string> warnings = unmatched_hints(session);
   warnings.append_range(own.warnings);
+  if (repeats_like_runs(session, own))
+    fail("{} names these very results, but is for those of an earlier version",
+         option_name("like"));
   for (Run& run : own.runs) {
     const std::optional<std::string> mismatch = benchmark_mismatch(run, calibration);
     if (mismatch && !std::ranges::contains(warnings, *mismatch)) warnings.push_back(*mismatch);

@@ -45,11 +45,13 @@ bool is_assignment(std::string_view word) {
 
 /// Fills placeholders in one pass, so that a value which looks like a placeholder is left as it is.
 std::string fill_word(std::string_view word, const Placeholders& values) {
-  const std::array<std::pair<std::string_view, std::string_view>, 4> table{
+  const std::array<std::pair<std::string_view, std::string_view>, 5> table{
       {{"{task}", values.task},
        {"{out}", values.out.native()},
        {"{name}", values.name},
-       {"{grading}", values.grading}}};
+       {"{grading}", values.grading},
+       {"{candidate}",
+        values.candidate.empty() ? "{candidate}" : std::string_view(values.candidate)}}};
   std::string filled;
   while (!word.empty()) {
     const auto* found = std::ranges::find_if(
@@ -133,7 +135,7 @@ Words fill_template(const Words& words, const Placeholders& values, std::string_
 }
 
 void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
-                   const std::filesystem::path& folder) {
+                   const std::filesystem::path& folder, const std::string& candidate) {
   if (command.run.empty()) fail("the command is empty");
   for (const Words* words : {&command.run, &command.grade}) {
     if (std::ranges::contains(*words, "{select}")) {
@@ -154,6 +156,7 @@ void check_command(const TaskCommand& command, std::span<const std::string> task
     };
     require_plain("{task}", "FEWRUN_TASK", task_ids);
     require_plain("{out}", "FEWRUN_OUT", std::array{std::filesystem::absolute(folder).string()});
+    if (!candidate.empty()) require_plain("{candidate}", "FEWRUN_CANDIDATE", std::array{candidate});
   }
 }
 

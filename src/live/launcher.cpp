@@ -3,26 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "core/file_io.hpp"
+#include "live/attempt_folders.hpp"
 #include "live/command_template.hpp"
 
 namespace fewrun::live {
-namespace {
-
-/// Makes text safe for a folder's name. It need not be unique: the attempt's number ensures that.
-std::string folder_label(std::string_view text) {
-  std::string label(text.substr(0, 60));
-  std::ranges::replace_if(
-      label,
-      [](unsigned char letter) { return letter > 'z' || !(std::isalnum(letter) || letter == '-'); },
-      '_');
-  return label;
-}
-
-}  // namespace
 
 Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
                    std::span<const SystemCommand> systems, const LoopOptions& options)
@@ -46,23 +33,27 @@ Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
 }
 
 Job Launcher::job_for(int task, int system_index, const Attempt& attempt) const {
-  const auto& [system, command] = systems_[system_index];
+  const auto& [system, command, is_candidate] = systems_[system_index];
   const std::string& id = calibration_.tasks[task].id;
-  const std::string label = folder_label(system.empty() ? id : system + "-" + id);
   Job job{.name = fmt::format("fewrun-{}-{}", ledger_.id(), attempt.number),
-          .folder = std::filesystem::absolute(options_.folder) / "attempts" /
-                    fmt::format("{:04}-{}", attempt.number, label),
+          .folder = attempt_folder(std::filesystem::absolute(options_.folder), system, id,
+                                   attempt.number),
           .first_step = attempt.regradings > 0 ? 1 : 0,
           .timeout_seconds = options_.timeout_seconds,
           .highest_verdict_code = options_.scoring.highest_verdict_code(),
           .earlier_cost_usd = attempt.earlier_cost_usd};
   std::filesystem::create_directories(job.out());
-  const Placeholders values{id, job.out(), job.name, calibration_.benchmark,
-                            std::to_string(attempt.regradings + 1)};
+  const Placeholders values{id,
+                            job.out(),
+                            job.name,
+                            calibration_.benchmark,
+                            std::to_string(attempt.regradings + 1),
+                            is_candidate ? system : ""};
   job.environment = {{"FEWRUN_TASK", id},
                      {"FEWRUN_OUT", job.out()},
                      {"FEWRUN_NAME", job.name},
                      {"FEWRUN_GRADING", values.grading}};
+  if (is_candidate) job.environment["FEWRUN_CANDIDATE"] = system;
   for (const Words* words : {&command.run, &command.grade}) {
     if (!words->empty()) job.steps.push_back(fill_template(*words, values, command.harness));
   }
@@ -124,8 +115,11 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
   const double pause = options_.retry_seconds * std::exp2(std::min(task_errors - 1, 8));
   retry_at_[{active.chosen, active.system_index}] =
       Clock::now() + std::chrono::milliseconds(std::llround(1000 * pause));
-  last_error_ = fmt::format("task '{}': {} (logs in {})", task, outcome.runs.front().fault_detail,
-                            (options_.folder / "attempts" / active.job.folder.filename()).string());
+  const SystemCommand& runner = systems_[active.system_index];
+  last_error_ =
+      fmt::format("{}task '{}': {} (logs in {})", runner.is_candidate ? runner.system + ", " : "",
+                  task, outcome.runs.front().fault_detail,
+                  (options_.folder / "attempts" / active.job.folder.filename()).string());
   if (options_.on_error) options_.on_error(last_error_);
   // No result at all may be a stumble, if the command has given a score before.
   const auto has_score = [&](const ChosenTask& chosen) {

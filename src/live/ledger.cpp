@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <limits>
 #include <random>
 
 #include "core/names.hpp"
@@ -140,8 +141,10 @@ std::vector<Run> AttemptHistory::runs() const {
 
 Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibration,
                const RunIdentity& identity)
-    : calibration_(calibration), journal_(prepared_journal_path(folder)) {
-  for (const auto& [system, command] : identity.commands) systems_.push_back(system);
+    : calibration_(calibration),
+      journal_(prepared_journal_path(folder)),
+      systems_(identity.systems),
+      is_race_(identity.is_race) {
   std::vector<Json> entries = journal_.recover();
   check_attempt_folders(folder, entries);
   if (entries.empty()) {
@@ -171,34 +174,36 @@ void Ledger::check_header(const Json& header, const RunIdentity& identity) const
     fail("the folder holds runs of '{}', not of '{}'; give another {}", benchmark,
          calibration_.benchmark, option_name("out"));
   }
-  if (header.at("systems") != Json(systems_) || header.at("design") != identity.design) {
+  if ((!is_race_ && header.at("systems") != Json(systems_)) ||
+      header.at("design") != identity.design) {
     fail("the folder was begun as '{}', with other commands or settings; give another {}",
          header["design"].get<std::string>(), option_name("out"));
   }
 }
 
 void Ledger::check_commands(const RunIdentity& identity) {
-  if (commands_ == identity.commands) return;
-  for (std::size_t system_index = 0;
-       system_index < systems_.size() && !identity.commands_may_change; ++system_index) {
+  std::map<std::string, std::string> commands = commands_;
+  for (const auto& [system, hash] : identity.commands) {
+    if (std::exchange(commands[system], hash) == hash || identity.commands_may_change) continue;
+    const int system_index = name_index(systems_, system);
     const bool has_results = std::ranges::any_of(chosen_tasks_, [&](const ChosenTask& chosen) {
       return chosen.by_system[system_index].is_scored() ||
              chosen.by_system[system_index].is_running();
     });
-    if (has_results &&
-        commands_[systems_[system_index]] != identity.commands.at(systems_[system_index])) {
-      fail(
-          "{}: holds runs of another command; give another {}, or {} if this command runs the same "
-          "system",
-          journal_.path().parent_path().string(), option_name("out"), option_name("same_system"));
-    }
+    if (!has_results) continue;
+    fail(
+        "{}: holds runs of another command{}; give another {}, or {} if this command runs the same "
+        "system",
+        journal_.path().parent_path().string(), is_race_ ? " for " + system : "",
+        option_name("out"), option_name("same_system"));
   }
-  commit({{"event", "commands"}, {"hashes", identity.commands}});
+  if (commands != commands_) commit({{"event", "commands"}, {"hashes", commands}});
 }
 
-int Ledger::times_chosen(int task) const {
+int Ledger::times_chosen(Choice choice) const {
   return static_cast<int>(
-      std::distance(positions_.lower_bound({task}), positions_.lower_bound({task + 1})));
+      std::distance(positions_.lower_bound({choice, 1}),
+                    positions_.upper_bound({choice, std::numeric_limits<int>::max()})));
 }
 
 Json Ledger::entry_about(TaskTrial chosen, int system_index) const {
@@ -240,11 +245,13 @@ void Ledger::commit(const Json& entry) {
 }
 
 AttemptHistory& Ledger::history_of(const Json& entry) {
-  const TaskTrial chosen{calibration_.task_index(entry.at("task").get<std::string>()),
+  const int system = name_index(systems_, entry.at("system"));
+  const TaskTrial chosen{{calibration_.task_index(entry.at("task").get<std::string>()),
+                          is_race_ ? std::optional(system) : std::nullopt},
                          entry.value("trial", 1)};
   const auto [place, is_new] = positions_.try_emplace(chosen, chosen_tasks_.size());
   if (is_new) chosen_tasks_.push_back({chosen, std::vector<AttemptHistory>(systems_.size())});
-  return chosen_tasks_[place->second].by_system[name_index(systems_, entry.at("system"))];
+  return chosen_tasks_[place->second].by_system[system];
 }
 
 void Ledger::apply(const Json& entry) {

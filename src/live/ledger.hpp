@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <ranges>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "live/choice.hpp"
 #include "live/journal.hpp"
 #include "live/outcome.hpp"
 
@@ -34,8 +37,7 @@ struct AttemptHistory {
 };
 
 /// One choice of a task. A task that is chosen again has the next trial number.
-struct TaskTrial {
-  int task = 0;
+struct TaskTrial : Choice {
   int trial = 1;
 
   auto operator<=>(const TaskTrial&) const = default;
@@ -44,14 +46,25 @@ struct TaskTrial {
 /// A task that has been chosen to run, with each system's attempts at it.
 struct ChosenTask : TaskTrial {
   std::vector<AttemptHistory> by_system;
+
+  /// The systems that are to run it, and their attempts.
+  [[nodiscard]] auto runners() const {
+    return std::views::iota(system.value_or(0),
+                            system ? *system + 1 : static_cast<int>(by_system.size()));
+  }
+  [[nodiscard]] std::span<const AttemptHistory> histories() const {
+    return std::span(by_system).subspan(runners().front(), runners().size());
+  }
 };
 
 /// Identifies the experiment that a run folder belongs to. Resuming the folder requires a match.
 struct RunIdentity {
+  std::vector<std::string> systems;
   /// A hash of each system's command, by system name. The text itself may hold an API key.
   std::map<std::string, std::string> commands;
   std::string design;  ///< Settings that a resumed run must repeat, such as the guarantee's seed.
   bool commands_may_change = false;
+  bool is_race = false;  ///< Each choice is then of one system, and systems may come and go.
 };
 
 /// The state of a run folder. Every change is appended to the journal and then applied in memory.
@@ -64,7 +77,7 @@ class Ledger {
 
   /// In the order chosen.
   [[nodiscard]] const std::vector<ChosenTask>& chosen_tasks() const { return chosen_tasks_; }
-  [[nodiscard]] int times_chosen(int task) const;
+  [[nodiscard]] int times_chosen(Choice choice) const;
   /// A random id that keeps the attempt names of different folders distinct.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int attempts() const { return attempts_; }
@@ -96,6 +109,7 @@ class Ledger {
   Journal journal_;
   std::string id_;
   std::vector<std::string> systems_;
+  bool is_race_;
   std::map<std::string, std::string> commands_;
   std::vector<ChosenTask> chosen_tasks_;
   std::map<TaskTrial, std::size_t> positions_;

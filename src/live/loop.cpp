@@ -26,10 +26,14 @@ constexpr auto longest_wait_for_cancelled = 20s;
 
 RunIdentity identity_of(std::span<const SystemCommand> systems, const std::string& design,
                         const LoopOptions& options) {
-  RunIdentity identity{.design = design, .commands_may_change = options.commands_may_change};
-  for (const auto& [system, command] : systems) {
-    identity.commands[system] =
-        command_hash(command.identity.empty() ? command.run : command.identity);
+  RunIdentity identity{.design = design,
+                       .commands_may_change = options.commands_may_change,
+                       .is_race = systems.front().is_candidate};
+  for (const SystemCommand& one : systems) {
+    identity.systems.push_back(one.system);
+    if (one.has_withdrawn()) continue;
+    identity.commands[one.system] =
+        command_hash(one.command.identity.empty() ? one.command.run : one.command.identity);
   }
   return identity;
 }
@@ -43,10 +47,9 @@ class Loop {
         systems_(systems),
         options_(options),
         ledger_(options.folder, calibration, identity_of(systems, design, options)),
-        launcher_(ledger_, calibration, systems, options),
-        told_runs_(systems.size()) {
+        launcher_(ledger_, calibration, systems, options) {
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
-      if (!experiment.reserve(chosen.task)) excluded_.insert(chosen.task);
+      if (!experiment.reserve(chosen)) excluded_.insert(chosen);
       status_.reused +=
           static_cast<int>(std::ranges::count_if(chosen.by_system, &AttemptHistory::is_scored));
     }
@@ -88,7 +91,7 @@ class Loop {
   void reopen_gradings() {
     if (options_.regrade) ledger_.record_ungrading();
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
-      for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
+      for (const int system_index : chosen.runners()) {
         if (launcher_.would_regrade(system_index, &chosen.by_system[system_index]))
           ledger_.forget_errors(chosen, system_index);
       }
@@ -109,11 +112,11 @@ class Loop {
   }
 
   [[nodiscard]] bool is_given_up(const ChosenTask& chosen, const AttemptHistory& history) const {
-    return retries_exhausted(history) || (!history.is_scored() && excluded_.contains(chosen.task));
+    return retries_exhausted(history) || (!history.is_scored() && excluded_.contains(chosen));
   }
 
   [[nodiscard]] bool is_given_up(const ChosenTask& chosen) const {
-    return std::ranges::any_of(chosen.by_system, [&](const AttemptHistory& history) {
+    return std::ranges::any_of(chosen.histories(), [&](const AttemptHistory& history) {
       return is_given_up(chosen, history);
     });
   }
@@ -121,13 +124,13 @@ class Loop {
   /// Whether every system has scored the task or given it up. When one system gives up, the others
   /// still run the task, because the experiment may count the errors as that system's failure.
   [[nodiscard]] bool is_settled(const ChosenTask& chosen) const {
-    return std::ranges::all_of(chosen.by_system, [&](const AttemptHistory& history) {
+    return std::ranges::all_of(chosen.histories(), [&](const AttemptHistory& history) {
       return history.is_scored() || (is_given_up(chosen, history) && !history.is_running());
     });
   }
 
   [[nodiscard]] TaskRuns runs_of(const ChosenTask& chosen) const {
-    TaskRuns runs{.task = chosen.task};
+    TaskRuns runs{chosen};
     for (const AttemptHistory& history : chosen.by_system) {
       runs.by_system.push_back(history.runs());
       runs.retries_exhausted.push_back(retries_exhausted(history));
@@ -138,17 +141,22 @@ class Loop {
   void tell_next() {
     const ChosenTask& chosen = untold().front();
     TaskRuns runs = runs_of(chosen);
-    for (std::size_t system_index = 0; system_index < systems_.size(); ++system_index) {
+    for (const int system_index : chosen.runners()) {
+      const SystemCommand& runner = systems_[system_index];
+      std::vector<Run>& table =
+          tables_[results_table_name(runner.is_candidate ? "" : runner.system)];
       for (Run& run : runs.by_system[system_index]) {
+        if (runner.is_candidate) run.system = runner.system;
         run.trial = std::to_string(++told_trials_[{system_index, chosen.task}]);
-        told_runs_[system_index].push_back(run);
+        table.push_back(run);
       }
     }
     experiment_.tell(runs);
+    out_of_tasks_ = false;
     // After a restart, the task's next trial may already be under way.
-    if (ledger_.times_chosen(chosen.task) > chosen.trial) experiment_.reserve(chosen.task);
+    if (ledger_.times_chosen(chosen) > chosen.trial) experiment_.reserve(chosen);
     ++told_;
-    if (std::ranges::all_of(chosen.by_system, &AttemptHistory::is_scored)) ++told_with_score_;
+    if (std::ranges::all_of(chosen.histories(), &AttemptHistory::is_scored)) ++told_with_score_;
   }
 
   /// Brings the experiment, the spending and the result tables up to date with the ledger.
@@ -182,9 +190,7 @@ class Loop {
   void write_tables(bool at_end) {
     const auto now = std::chrono::steady_clock::now();
     if (written_ == told_ || (!at_end && told_ > 1000 && now - written_at_ < 1s)) return;
-    for (std::size_t system_index = 0; system_index < systems_.size(); ++system_index) {
-      write_results_table(options_.folder, systems_[system_index].system, told_runs_[system_index]);
-    }
+    for (const auto& [name, runs] : tables_) write_results_table(options_.folder / name, runs);
     written_ = told_;
     written_at_ = now;
   }
@@ -198,14 +204,14 @@ class Loop {
            !launcher_.not_understood().empty();
   }
 
-  /// Whether the budget covers the running attempts plus one more for each system in this inclusive
-  /// range. Until a system's first cost is known, it runs one attempt at a time.
-  [[nodiscard]] bool can_afford(int first_system, int last_system) const {
+  /// Whether the budget covers the running attempts plus one more for this system, or else for
+  /// each. Until a system's first cost is known, it runs one attempt at a time.
+  [[nodiscard]] bool can_afford(std::optional<int> system) const {
     if (!options_.budget_usd) return true;
     double needed = status_.charged_usd;
     for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
-      const int attempts = launcher_.running(system_index) +
-                           int(first_system <= system_index && system_index <= last_system);
+      const int attempts =
+          launcher_.running(system_index) + int(system.value_or(system_index) == system_index);
       const std::optional<double>& reserve = spending_[system_index].reserve_usd;
       if (!reserve && attempts > 1) return false;
       needed += attempts * reserve.value_or(0);
@@ -220,7 +226,8 @@ class Loop {
     if (options_.max_tasks && told_with_score_ + expected_scored >= *options_.max_tasks) {
       return StopReason::max_tasks;
     }
-    if (!can_afford(0, static_cast<int>(systems_.size()) - 1)) return StopReason::budget;
+    // What a race's next run costs is known only once its candidate is.
+    if (!systems_.front().is_candidate && !can_afford(std::nullopt)) return StopReason::budget;
     if (out_of_tasks_) return StopReason::no_tasks_left;
     return std::nullopt;
   }
@@ -237,22 +244,27 @@ class Loop {
     for (std::size_t at = told_; free > 0 && !is_interrupted(); ++at) {
       if (at == ledger_.chosen_tasks().size()) {
         if (const auto reason = reason_not_to_choose()) return backing_off ? std::nullopt : reason;
-        const std::optional<int> task = experiment_.ask();
-        out_of_tasks_ = !task;
-        if (!task) return std::nullopt;
-        launcher_.start({*task, ledger_.times_chosen(*task) + 1}, 0, nullptr);
+        if (!next_) next_ = experiment_.ask();
+        out_of_tasks_ = !next_;
+        if (!next_) return std::nullopt;
+        if (!can_afford(next_->system))
+          return backing_off ? std::nullopt : std::optional(StopReason::budget);
+        launcher_.start({*next_, ledger_.times_chosen(*next_) + 1}, next_->system.value_or(0),
+                        nullptr);
+        next_.reset();
         --free;
       }
       const ChosenTask& chosen = ledger_.chosen_tasks()[at];
       // After a halt, the tasks that were given up are all due again, and may exceed `max_tasks`.
       expected_scored += is_given_up(chosen) ? 0 : 1;
       const bool is_surplus = options_.max_tasks && expected_scored > *options_.max_tasks;
-      for (int system_index = 0; system_index < std::ssize(systems_) && free > 0; ++system_index) {
+      for (const int system_index : chosen.runners()) {
+        if (free == 0) break;
         const AttemptHistory& history = chosen.by_system[system_index];
         if (history.is_running() || history.is_scored() || is_given_up(chosen, history)) continue;
         const bool only_grader_runs = launcher_.would_regrade(system_index, &history);
         if (!only_grader_runs && is_surplus) continue;
-        if (!only_grader_runs && !can_afford(system_index, system_index)) return StopReason::budget;
+        if (!only_grader_runs && !can_afford(system_index)) return StopReason::budget;
         --free;
         if (launcher_.is_backing_off(chosen, system_index)) {
           backing_off = true;
@@ -336,11 +348,12 @@ class Loop {
   const LoopOptions& options_;
   Ledger ledger_;
   Launcher launcher_;
-  std::set<int> excluded_;  ///< Tasks chosen before a restart that may no longer be run.
-  std::size_t told_ = 0;    ///< How many chosen tasks have been passed to the experiment.
+  std::optional<Choice> next_;  ///< A choice that waits for room in the budget.
+  std::set<Choice> excluded_;   ///< Tasks chosen before a restart that may no longer be run.
+  std::size_t told_ = 0;        ///< How many chosen tasks have been passed to the experiment.
   int told_with_score_ = 0;
-  std::vector<std::vector<Run>> told_runs_;
-  std::map<std::pair<std::size_t, int>, int> told_trials_;  ///< By system and task.
+  std::map<std::string, std::vector<Run>> tables_;  ///< The runs told, by their table's name.
+  std::map<std::pair<int, int>, int> told_trials_;  ///< By system and task.
   std::size_t written_ = 0;  ///< The value of `told_` when the tables were last written.
   std::chrono::steady_clock::time_point written_at_;
   std::vector<Spending> spending_;
@@ -352,14 +365,27 @@ class Loop {
 }  // namespace
 
 std::string_view stop_reason_name(StopReason reason) {
-  constexpr std::array<std::string_view, 6> names{"goal",          "budget",      "max_tasks",
-                                                  "no_tasks_left", "interrupted", "unscored"};
+  constexpr std::array<std::string_view, 7> names{
+      "goal", "budget", "max_tasks", "no_tasks_left", "interrupted", "unscored", "max_runs"};
   return names[static_cast<int>(reason)];
 }
 
 std::string_view why_nothing_ran(StopReason reason) {
   return reason == StopReason::budget ? "the budget does not cover one"
                                       : "every task is excluded or has used up its retries";
+}
+
+bool reserve_task(Session& session, int task) {
+  session.reserve(task);
+  return std::ranges::contains(session.pending(), task);
+}
+
+bool tell_task(Session& session, int task, std::span<const Run> runs) {
+  for (const Run& run : runs) session.tell(run);
+  const bool scored =
+      std::ranges::any_of(runs, [](const Run& run) { return run.score.has_value(); });
+  session.release(task, !scored);
+  return scored;
 }
 
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
@@ -372,7 +398,10 @@ LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
     fail("{} must exceed 0", option_name("timeout"));
   std::ignore = ColumnChoices(options.scoring.columns, {});  // Throws before anything is paid for.
   const std::vector<std::string> ids = calibration.task_ids();
-  for (const SystemCommand& system : systems) check_command(system.command, ids, options.folder);
+  for (const SystemCommand& one : systems) {
+    if (!one.has_withdrawn())
+      check_command(one.command, ids, options.folder, one.is_candidate ? one.system : "");
+  }
   const bool can_regrade = !systems.front().command.grade.empty() &&
                            (!options.executor || options.executor->can_regrade());
   if (options.regrade && !can_regrade)

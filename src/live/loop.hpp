@@ -7,9 +7,10 @@
 
 #include "fewrun/calibration.hpp"
 #include "fewrun/live.hpp"
+#include "live/choice.hpp"
 
-// The loop behind `run` and a live `compare`: it chooses tasks, starts their commands, records the
-// outcomes and decides when to stop.
+// The loop behind `run`, `race` and a live `compare`: it chooses tasks, starts their commands,
+// records the outcomes and decides when to stop.
 //
 // How long a run takes is often correlated with its score. To avoid that bias, results are passed
 // on in the order in which their tasks were chosen, whatever order they finish in, and the loop
@@ -20,9 +21,8 @@ namespace fewrun::live {
 /// Explains, for an error message, why the loop stopped before any task had a score.
 std::string_view why_nothing_ran(StopReason reason);
 
-/// One task's runs, by system. Every system has a scored run, unless the task was given up.
-struct TaskRuns {
-  int task = 0;
+/// One task's runs, by system. Each that was chosen has a scored run, unless it gave the task up.
+struct TaskRuns : Choice {
   std::vector<std::vector<Run>> by_system;
   std::vector<bool> retries_exhausted;  ///< For each system, whether errors used up its retries.
 };
@@ -34,10 +34,10 @@ class Experiment {
   virtual ~Experiment() = default;
 
   /// Chooses the next task, or returns nothing if none is left.
-  virtual std::optional<int> ask() = 0;
+  virtual std::optional<Choice> ask() = 0;
   /// Marks a task that was chosen before a restart as pending. Returns false if it may no longer be
   /// run, for example because it is now excluded.
-  virtual bool reserve(int task) = 0;
+  virtual bool reserve(Choice choice) = 0;
   /// Receives a task's results. It is called once for each time that the task was chosen. A task
   /// that was given up must not be chosen again.
   virtual void tell(const TaskRuns& runs) = 0;
@@ -50,10 +50,20 @@ class Experiment {
 struct SystemCommand {
   std::string system;  ///< The system's name; empty where there is only one system.
   TaskCommand command;
+  /// Whether it is in a race, and so runs only the tasks chosen for it.
+  bool is_candidate = false;
+
+  /// A candidate that has left the race. Its runs stay in the results, and count against the
+  /// limits.
+  [[nodiscard]] bool has_withdrawn() const { return is_candidate && command.run.empty(); }
 };
 
+/// `Experiment::reserve` and `tell` for a session. `tell_task` returns whether a run has a score.
+bool reserve_task(Session& session, int task);
+bool tell_task(Session& session, int task, std::span<const Run> runs);
+
 /// Runs the loop, resuming the run in `options.folder` if there is one; that run must have the same
-/// `design` (see RunIdentity). `systems` must be sorted by name. Throws after too many errors in a
+/// `design` (see RunIdentity). Throws after too many errors in a
 /// row, quoting the command's own message, and when the disk or the executor fails. Commands that
 /// are running then continue, and the next call collects them.
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,

@@ -21,16 +21,21 @@ std::string number_cell(const std::optional<double>& number) {
 
 }  // namespace
 
-void write_results_table(const std::filesystem::path& folder, std::string_view system,
-                         std::span<const Run> runs) {
-  std::string table = "task,trial,score,cost_usd,fault\n";
+std::string results_table_name(std::string_view system) {
+  return system.empty() ? "results.csv" : fmt::format("results-{}.csv", system);
+}
+
+void write_results_table(const std::filesystem::path& path, std::span<const Run> runs) {
+  const bool are_named = !runs.empty() && !runs.front().system.empty();
+  std::string table =
+      fmt::format("{}task,trial,score,cost_usd,fault\n", are_named ? "system," : "");
   for (const Run& run : runs) {
+    if (are_named) table += quoted_cell(run.system) + ',';
     table +=
         fmt::format("{},{},{},{},{}\n", quoted_cell(run.task), run.trial, number_cell(run.score),
                     number_cell(run.cost_usd), fault_names[static_cast<int>(run.fault)]);
   }
-  write_file_atomically(
-      folder / (system.empty() ? "results.csv" : fmt::format("results-{}.csv", system)), table);
+  write_file_atomically(path, table);
 }
 
 }  // namespace fewrun::live

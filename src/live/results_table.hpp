@@ -2,14 +2,18 @@
 
 #include <filesystem>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "fewrun/runs.hpp"
 
 namespace fewrun::live {
 
-/// Writes `results.csv`, or `results-SYSTEM.csv`, which any command reads as a plain table.
-void write_results_table(const std::filesystem::path& folder, std::string_view system,
-                         std::span<const Run> runs);
+/// "results.csv", or "results-SYSTEM.csv".
+std::string results_table_name(std::string_view system);
+
+/// Writes a plain table, which any command reads. It has a column for the system if the runs name
+/// one.
+void write_results_table(const std::filesystem::path& path, std::span<const Run> runs);
 
 }  // namespace fewrun::live

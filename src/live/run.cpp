@@ -5,35 +5,26 @@
 
 #include "fewrun/error.hpp"
 #include "live/loop.hpp"
+#include "math/distributions.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun {
 namespace {
-
-void tell_task(Session& session, const live::TaskRuns& runs) {
-  const std::vector<Run>& own = runs.by_system.front();
-  for (const Run& run : own) session.tell(run);
-  session.release(runs.task,
-                  std::ranges::none_of(own, [](const Run& run) { return run.score.has_value(); }));
-}
 
 class EstimateExperiment final : public live::Experiment {
  public:
   EstimateExperiment(Session& session, const RunOptions& options)
       : session_(session), options_(options) {}
 
-  std::optional<int> ask() override {
+  std::optional<live::Choice> ask() override {
     const std::vector<int> chosen = session_.ask();
-    return chosen.empty() ? std::nullopt : std::optional(chosen.front());
+    return chosen.empty() ? std::nullopt : std::optional<live::Choice>({chosen.front()});
   }
 
-  bool reserve(int task) override {
-    session_.reserve(task);
-    return std::ranges::contains(session_.pending(), task);
-  }
+  bool reserve(live::Choice choice) override { return live::reserve_task(session_, choice.task); }
 
   void tell(const live::TaskRuns& runs) override {
-    tell_task(session_, runs);
+    live::tell_task(session_, runs.task, runs.by_system.front());
     double total = 0;
     int trials = 0;
     for (const Run& run : runs.by_system.front()) {
@@ -50,15 +41,13 @@ class EstimateExperiment final : public live::Experiment {
   }
 
   [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override {
-    if (!options_.until) return false;
-    if (waiting.empty() && session_.unscored_tasks().empty()) {
-      return !history_.empty() && history_.back().estimate.half_width() <= *options_.until;
-    }
+    if (!options_.until && !options_.at_least) return false;
+    if (waiting.empty() && session_.unscored_tasks().empty())
+      return !history_.empty() && meets_goal(session_, history_.back().estimate);
     Session ahead = session_;
-    for (const live::TaskRuns& runs : waiting) tell_task(ahead, runs);
-    if (ahead.tasks_run() == 0) return false;
-    const Estimate estimate = ahead.estimate(options_.level);
-    return estimate.half_width() <= *options_.until || is_out_of_reach(ahead, estimate);
+    for (const live::TaskRuns& runs : waiting)
+      live::tell_task(ahead, runs.task, runs.by_system.front());
+    return ahead.tasks_run() > 0 && meets_goal(ahead, ahead.estimate(options_.level));
   }
 
   void show(const live::LoopStatus& status) const override {
@@ -70,6 +59,19 @@ class EstimateExperiment final : public live::Experiment {
   [[nodiscard]] const std::vector<RunStep>& history() const { return history_; }
 
  private:
+  [[nodiscard]] bool meets_goal(const Session& session, const Estimate& estimate) const {
+    if (options_.until &&
+        (estimate.half_width() <= *options_.until || is_out_of_reach(session, estimate)))
+      return true;
+    const auto decides = [&](const Estimate& interval) {
+      return options_.at_least &&
+             check_floor(interval, *options_.at_least).result != GateResult::undecided;
+    };
+    // A guarantee's interval allows for the looks by itself.
+    return decides(estimate) && (session.options().guarantee ||
+                                 decides(session.estimate(level_between_looks(options_.level))));
+  }
+
   /// Whether the tasks without a score keep the goal out of reach: the estimate in which they
   /// failed is as narrow as asked, but lies too far from the one that leaves them out.
   [[nodiscard]] bool is_out_of_reach(const Session& session, const Estimate& estimate) const {
@@ -107,7 +109,9 @@ RunResult run_live(Session session, const RunOptions& options) {
 
   EstimateResult estimate = describe_estimate(session, options.level);
   estimate.estimate.warnings.append_range(looped.warnings);
-  if (options.until && estimate.estimate.half_width() > *options.until) {
+  if (options.at_least) estimate.at_least = check_floor(estimate.estimate, *options.at_least);
+  const bool gate_decided = estimate.at_least && estimate.at_least->result != GateResult::undecided;
+  if (options.until && estimate.estimate.half_width() > *options.until && !gate_decided) {
     if (looped.reason == live::StopReason::goal && estimate.with_unscored_failed)
       looped.reason = live::StopReason::unscored;
     estimate.estimate.warnings.push_back(

@@ -32,6 +32,15 @@ void check_level(double level) {
   }
 }
 
+void check_margin(double margin) {
+  if (!(margin >= 0 && margin < 1))
+    fail("the margin is {:g} points, but must be from 0 to below 100", 100 * margin);
+}
+
+double level_between_looks(double level) {
+  return 1 - 2 * normal_cdf(-std::sqrt(-2 * std::log(1 - level)));
+}
+
 double two_sided_z(double level) {
   check_level(level);
   return normal_quantile((1 + level) / 2);

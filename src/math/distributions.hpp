@@ -16,6 +16,13 @@ double student_quantile(double probability, double degrees_of_freedom);
 /// Throws unless 0 < level < 1.
 void check_level(double level);
 
+/// Throws unless this difference of scores is from 0 to below 1.
+void check_margin(double margin);
+
+/// The stricter level that an interval needs to decide anything while more looks may follow. A
+/// normal's likelihood at its ends is 1 - level of that at its centre.
+double level_between_looks(double level);
+
 /// The z for which a normal interval of ±z holds `level`. It checks the level.
 double two_sided_z(double level);
 

@@ -107,12 +107,6 @@ class IrtModel final : public Model {
   [[nodiscard]] bool chooses(Selection rule) const override {
     return rule == Selection::best || rule == Selection::fisher;
   }
-  [[nodiscard]] std::vector<TaskCurve> task_curves() const override {
-    std::vector<TaskCurve> curves;
-    for (const auto& row : fit_.tasks.rowwise())
-      curves.push_back({row[0] * (fit_.ability_mean - row[1]), row[0]});
-    return curves;
-  }
 
  private:
   IrtParameters fit_;

@@ -22,12 +22,6 @@ namespace fewrun {
 
 class Posterior;
 
-/// A task's log odds as a line in a system's ability, which is 0 for a typical reference.
-struct TaskCurve {
-  double intercept = 0;
-  double slope = 1;
-};
-
 struct Observation {
   int task = 0;
   /// Unset for a run that was not graded; only its trace can then be used.
@@ -55,6 +49,9 @@ class Estimator {
   }
   /// Observing a task again adds a repeated trial.
   virtual void observe(const Observation& observation) = 0;
+  /// Lets the target be a later version of `earlier`, which is of the same model. Both must have a
+  /// `posterior`.
+  virtual void follow(const Estimator& /*earlier*/) {}
   [[nodiscard]] virtual Estimate estimate(double level) const = 0;
 
   /// The expected score of a fresh trial of each task; empty where the method has no task model.
@@ -81,8 +78,6 @@ class Model {
   [[nodiscard]] virtual bool chooses_nested_sets() const { return true; }
   /// How many trials of a task its references usually have, if it can weigh a second trial.
   [[nodiscard]] virtual int usual_trials() const { return 1; }
-  /// One for each task; empty where the method has no such curves.
-  [[nodiscard]] virtual std::vector<TaskCurve> task_curves() const { return {}; }
   /// The trace vectors that its estimators can use.
   [[nodiscard]] virtual std::vector<VectorSpace> spaces() const { return {}; }
   /// One point for each reference; empty where the method has no map.

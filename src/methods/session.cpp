@@ -10,6 +10,7 @@
 #include "fewrun/error.hpp"
 #include "math/distributions.hpp"
 #include "math/sampling.hpp"
+#include "methods/curves/curves_method.hpp"
 #include "methods/curves/task_means.hpp"
 #include "methods/guarantee.hpp"
 #include "methods/method.hpp"
@@ -24,6 +25,15 @@ constexpr std::size_t few_unscored_tasks = 2;
 void widen_to_cover(Estimate& estimate, const Estimate& other) {
   estimate.low = std::min(estimate.low, other.low);
   estimate.high = std::max(estimate.high, other.high);
+}
+
+void check_run(const Run& run) {
+  if (run.score && !(*run.score >= 0 && *run.score <= 1)) {
+    fail("task '{}': the score is {}, but must lie between 0 and 1", run.task, *run.score);
+  }
+  if (run.cost_usd && !(*run.cost_usd >= 0 && std::isfinite(*run.cost_usd))) {
+    fail("task '{}': the cost is {}, but must be 0 or more", run.task, *run.cost_usd);
+  }
 }
 
 void check_vector_spaces(const Run& run, const Model& model) {
@@ -56,8 +66,31 @@ void check_target(const TargetInfo& target, const Calibration& calibration) {
   std::vector<std::string> names;
   for (const ReferenceSummary& other : calibration.references) names.push_back(other.system.name);
   if (std::ranges::contains(names, target.like)) return;
-  fail("{} has no reference '{}'; the closest is '{}'", calibration.benchmark, target.like,
-       closest_name(target.like, names));
+  fail("{} has no reference '{}', and there is no such file; the closest is '{}'",
+       calibration.benchmark, target.like, closest_name(target.like, names));
+}
+
+/// Without references the default method has no curves, but an earlier version's runs need them.
+std::shared_ptr<const Model> model_for(const TargetInfo& target, const Calibration& calibration) {
+  if (target.like_runs.empty()) return calibration.model;
+  if (calibration.method != "auto") {
+    fail("{} takes results only with a calibration of the method 'auto', and this one is of '{}'",
+         option_name("like"), calibration.method);
+  }
+  return curves_model_of(calibration);
+}
+
+std::unique_ptr<Estimator> start_estimator(const Model& model, const TargetInfo& target,
+                                           const Calibration& calibration) {
+  std::unique_ptr<Estimator> estimator = model.start(target);
+  if (target.like_runs.empty()) return estimator;
+  const std::unique_ptr<Estimator> earlier = model.start({});
+  for (const Run& run : target.like_runs) {
+    check_run(run);
+    earlier->observe({calibration.task_index(run.task), run.score});
+  }
+  estimator->follow(*earlier);
+  return estimator;
 }
 
 }  // namespace
@@ -73,6 +106,7 @@ struct Session::State {
   };
 
   std::shared_ptr<const Calibration> calibration;
+  std::shared_ptr<const Model> model;
   SessionOptions options;
   OwnedEstimator estimator;
   TaskScores task_scores;
@@ -167,9 +201,11 @@ Session::Session(std::shared_ptr<const Calibration> calibration, SessionOptions 
   const Calibration& fitted = *calibration;
   const int tasks = static_cast<int>(fitted.tasks.size());
   check_target(options.target, fitted);
-  State::OwnedEstimator estimator(fitted.model->start(options.target));
-  state_ = std::make_unique<State>(std::move(calibration), std::move(options), std::move(estimator),
-                                   TaskScores(tasks), std::vector(tasks, State::TaskState::open));
+  std::shared_ptr<const Model> model = model_for(options.target, fitted);
+  State::OwnedEstimator estimator(start_estimator(*model, options.target, fitted));
+  state_ = std::make_unique<State>(std::move(calibration), std::move(model), std::move(options),
+                                   std::move(estimator), TaskScores(tasks),
+                                   std::vector(tasks, State::TaskState::open));
   const SessionOptions& chosen = state_->options;
   for (const std::string& id : chosen.excluded) {
     state_->states[fitted.task_index(id)] = State::TaskState::closed;
@@ -195,7 +231,7 @@ Session& Session::operator=(Session other) noexcept {
 std::vector<int> Session::ask(int count) {
   if (count <= 0) return {};
   std::vector<int> chosen;
-  if (!state_->guarantee && calibration().model->chooses(options().selection)) {
+  if (!state_->guarantee && state_->model->chooses(options().selection)) {
     chosen = state_->choose_by_model(count);
   }
   if (chosen.empty()) chosen = state_->choose_in_order(count);
@@ -218,12 +254,7 @@ void Session::release(int task, bool for_good) {
 
 void Session::tell(Run run) {
   const int task = state_->find_task(run.task);
-  if (run.score && !(*run.score >= 0 && *run.score <= 1)) {
-    fail("task '{}': the score is {}, but must lie between 0 and 1", run.task, *run.score);
-  }
-  if (run.cost_usd && !(*run.cost_usd >= 0 && std::isfinite(*run.cost_usd))) {
-    fail("task '{}': the cost is {}, but must be 0 or more", run.task, *run.cost_usd);
-  }
+  check_run(run);
   check_vector_spaces(run, *calibration().model);
 
   const bool informative =
@@ -273,9 +304,12 @@ Estimate Session::estimate(double level) const {
   Estimate estimate =
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
   if (const auto failed = with_unscored_failed()) widen_to_cover(estimate, failed->estimate(level));
-  if (calibration().repeated_trials) return estimate;
+  return within_bounds(std::move(estimate));
+}
 
-  // The runs seen bound the score: the other tasks can at worst all fail and at best all pass.
+Estimate Session::within_bounds(Estimate estimate) const {
+  if (calibration().repeated_trials) return estimate;
+  // The other tasks can at worst all fail and at best all pass.
   const TaskScores& task_scores = state_->task_scores;
   const double least = std::clamp(task_scores.total() / task_scores.tasks(), 0.0, 1.0);
   const double most = std::min(

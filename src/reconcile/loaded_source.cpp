@@ -34,15 +34,15 @@ SourceParts::SourceParts(const Source& source)
   }
 }
 
-LoadedSource::LoadedSource(const Source& source, bool for_target)
-    : with_traces_(source.with_traces) {
+LoadedSource::LoadedSource(const Source& source, LoadedAs role) : with_traces_(source.with_traces) {
   SourceParts parts(source);
   banks_ = std::move(parts.banks);
   for (const bank::Bank& bank : banks_) {
     bank::load_runs(bank, table, &bank != banks_.data());
     stored_spaces_.push_back(bank.vector_spaces());
   }
-  parts.options.naming.for_target = for_target;
+  parts.options.naming.for_target = role != LoadedAs::references;
+  parts.options.naming.for_several = role == LoadedAs::several_targets;
   if (with_traces_) {
     parts.options.on_trace = [this](TraceId id, const Trace& trace) {
       if (!streamed_features_.contains(id)) streamed_features_[id] = text::trace_features(trace);

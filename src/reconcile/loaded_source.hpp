@@ -19,6 +19,8 @@ struct SourceParts {
   explicit SourceParts(const Source& source);
 };
 
+enum class LoadedAs { references, target, several_targets };
+
 /// All the runs of a source's banks and files in one table, with access to their traces' vectors.
 class LoadedSource {
  public:
@@ -27,7 +29,7 @@ class LoadedSource {
   bool agent_broke = false;  ///< As in IntakeReport.
   std::vector<std::string> warnings;
 
-  LoadedSource(const Source& source, bool for_target);
+  LoadedSource(const Source& source, LoadedAs role);
 
   /// Returns each trace's feature vector, followed by the vectors that the banks store for it. The
   /// lists are empty unless `Source::with_traces` is set.

@@ -19,6 +19,8 @@ struct Naming {
   /// the names above pick among stated names instead of replacing them.
   bool for_target = false;
   bool same_system = false;  ///< As in `Source`.
+  /// With `for_target`: there are several targets, so runs that state no system go by their files.
+  bool for_several = false;
 };
 
 /// Whether this is a name like "results", "trajs" or "output", which identifies no system or task.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <ranges>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
@@ -79,10 +80,91 @@ std::string target_system(const Source& source, const RunTable& table,
   return *graded.begin();
 }
 
+/// Text under which "step-9" sorts before "step-10".
+std::string with_padded_numbers(std::string_view name) {
+  constexpr std::size_t width = 20;
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::string padded;
+  for (const auto part : name | std::views::chunk_by([&](char one, char next) {
+                           return is_digit(one) == is_digit(next);
+                         })) {
+    if (is_digit(part.front())) padded.append(width - std::min(width, part.size()), '0');
+    padded.append_range(part);
+  }
+  return padded;
+}
+
+std::vector<std::string> graded_systems_as_read(const Source& source, const RunTable& table,
+                                                const std::set<std::string>& benchmarks) {
+  std::map<std::string, int> first_batches;
+  for (const auto& [key, entry] : table.entries) {
+    const auto graded = std::ranges::find_if(entry.rows, &RunRow::batch);
+    if (graded == entry.rows.end() || !benchmarks.contains(key.benchmark)) continue;
+    int& first = first_batches.try_emplace(key.system, graded->batch).first->second;
+    first = std::min(first, graded->batch);
+  }
+  // By the path given, then by the file within it, then by the place in the file.
+  std::map<std::tuple<long, std::string, int>, std::string> in_order;
+  for (const auto& [system, batch] : first_batches) {
+    const std::string& file = table.batches[batch].file;
+    const auto given = std::ranges::find_if(source.paths, [&](const std::filesystem::path& path) {
+      return file == path.native() || file.starts_with((path / "").native()) ||
+             file.starts_with(path.native() + ":");
+    });
+    in_order[{given - source.paths.begin(),
+              given == source.paths.end() ? "" : with_padded_numbers(file), batch}] = system;
+  }
+  return in_order | std::views::values | std::ranges::to<std::vector>();
+}
+
+/// The first target gets the warnings.
+std::vector<TargetRuns> assemble_targets(const Source& source, LoadedSource& loaded_source,
+                                         const std::set<std::string>& benchmarks,
+                                         const std::vector<std::string>& systems) {
+  const RunTable& table = loaded_source.table;
+  std::vector<TargetRuns> targets;
+  RunStatusCounts census;
+  for (const std::string& system : systems) {
+    const auto info = table.systems.find(system);
+    TargetRuns target{.system = info == table.systems.end() ? SystemInfo{system} : info->second,
+                      .agent_broke = loaded_source.agent_broke};
+    std::vector<std::size_t> traced;
+    std::vector<TraceId> traces;
+    for (const std::string& benchmark : benchmarks) {
+      const auto entry = table.entries.find({benchmark, system});
+      if (entry == table.entries.end()) continue;
+      census.add(table, entry->first, entry->second);
+      for (const RunRow& row : entry->second.rows) {
+        if (const std::optional<TraceId>& trace = table.detail(row).trace) {
+          traced.push_back(target.runs.size());
+          traces.push_back(*trace);
+        }
+        Run& run = target.runs.emplace_back(table.run_of(row));
+        run.system = system;
+        if (benchmark != default_benchmark) run.benchmark = benchmark;
+      }
+      for (const bank::Bank& bank : loaded_source.banks()) {
+        if (!system.empty()) target.summary_cost_usd += bank.summary_cost_usd({benchmark, system});
+      }
+    }
+    std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traces);
+    for (std::size_t at = 0; at < traced.size(); ++at)
+      target.runs[traced[at]].vectors = std::move(vectors[at]);
+    targets.push_back(std::move(target));
+  }
+  const std::set<std::string> loaded(systems.begin(), systems.end());
+  loaded_source.tally.add_to(source.account, table, [&](const EntryKey& key) {
+    return loaded.contains(key.system) && benchmarks.contains(key.benchmark);
+  });
+  targets.front().warnings = std::move(loaded_source.warnings);
+  if (census.ungraded > 0) targets.front().warnings.push_back(census.ungraded_warning());
+  return targets;
+}
+
 }  // namespace
 
 LoadedReferences load_references(const Source& source) {
-  LoadedSource loaded_source(source, false);
+  LoadedSource loaded_source(source, LoadedAs::references);
   const std::set<std::string> names = chosen_benchmarks(source, loaded_source.table);
   if (names.size() > 1) {
     fail("{}: holds {} ({}). Pick one with {}", source_name(source),
@@ -94,49 +176,25 @@ LoadedReferences load_references(const Source& source) {
 }
 
 LoadedBenchmarks load_benchmarks(const Source& source) {
-  LoadedSource loaded_source(source, false);
+  LoadedSource loaded_source(source, LoadedAs::references);
   return assemble_benchmarks(source, loaded_source, chosen_benchmarks(source, loaded_source.table));
 }
 
 TargetRuns load_target(const Source& source) {
-  LoadedSource loaded_source(source, true);
-  const RunTable& table = loaded_source.table;
-  const std::set<std::string> benchmarks = chosen_benchmarks(source, table);
-  TargetRuns target{.agent_broke = loaded_source.agent_broke,
-                    .warnings = std::move(loaded_source.warnings)};
-  const std::string system = target_system(source, table, benchmarks, target.warnings);
-  const auto info = table.systems.find(system);
-  target.system = info == table.systems.end() ? SystemInfo{system} : info->second;
+  LoadedSource loaded_source(source, LoadedAs::target);
+  const std::set<std::string> benchmarks = chosen_benchmarks(source, loaded_source.table);
+  const std::string system =
+      target_system(source, loaded_source.table, benchmarks, loaded_source.warnings);
+  return std::move(assemble_targets(source, loaded_source, benchmarks, {system}).front());
+}
 
-  RunStatusCounts census;
-  std::vector<std::size_t> traced;
-  std::vector<TraceId> traces;
-  for (const auto& [key, entry] : table.entries) {
-    if (key.system != system || !benchmarks.contains(key.benchmark)) continue;
-    census.add(table, key, entry);
-    for (const RunRow& row : entry.rows) {
-      if (const std::optional<TraceId>& trace = table.detail(row).trace) {
-        traced.push_back(target.runs.size());
-        traces.push_back(*trace);
-      }
-      Run& run = target.runs.emplace_back(table.run_of(row));
-      run.system = system;
-      if (key.benchmark != default_benchmark) run.benchmark = key.benchmark;
-    }
-    for (const bank::Bank& bank : loaded_source.banks()) {
-      if (!system.empty())
-        target.summary_cost_usd += bank.summary_cost_usd({key.benchmark, system});
-    }
-  }
-  loaded_source.tally.add_to(source.account, table, [&](const EntryKey& key) {
-    return key.system == system && benchmarks.contains(key.benchmark);
-  });
-  if (census.ungraded > 0) target.warnings.push_back(census.ungraded_warning());
-  std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traces);
-  for (std::size_t at = 0; at < traced.size(); ++at) {
-    target.runs[traced[at]].vectors = std::move(vectors[at]);
-  }
-  return target;
+std::vector<TargetRuns> load_targets(const Source& source) {
+  LoadedSource loaded_source(source, LoadedAs::several_targets);
+  const std::set<std::string> benchmarks = chosen_benchmarks(source, loaded_source.table);
+  const std::vector<std::string> systems =
+      graded_systems_as_read(source, loaded_source.table, benchmarks);
+  if (systems.empty()) fail("{}: no usable outcomes: no run has been graded", source_name(source));
+  return assemble_targets(source, loaded_source, benchmarks, systems);
 }
 
 }  // namespace fewrun

@@ -187,8 +187,9 @@ bool pick_among_unnamed_files(ParsedRecords& parsed, const RunTable& table,
 }
 
 /// Names each batch that states no system after its file or folder. A batch with exactly the
-/// outcomes of a known system is taken for a copy, and gets that system's name.
-void name_after_files(ParsedRecords& parsed, const RunTable& table) {
+/// outcomes of a known system is taken for a copy, and gets that system's name. Not so among
+/// targets, where a file is meant as a system, and two versions may well agree on a few tasks.
+void name_after_files(ParsedRecords& parsed, const RunTable& table, bool are_targets) {
   const auto is_unnamed = [](const ParsedBatch& batch) { return batch.key.system.empty(); };
   if (std::ranges::none_of(parsed.batches, is_unnamed)) return;
   std::map<std::uint64_t, std::string> known = systems_by_outcomes(parsed, table);
@@ -197,7 +198,7 @@ void name_after_files(ParsedRecords& parsed, const RunTable& table) {
   for (ParsedBatch& batch : parsed.batches) {
     if (!is_unnamed(batch)) continue;
     batch.key.system = system_after_file(batch, table);
-    if (const auto hash = outcomes_fingerprint(batch.rows)) {
+    if (const auto hash = outcomes_fingerprint(batch.rows); hash && !are_targets) {
       const std::string& original = known.try_emplace(*hash, batch.key.system).first->second;
       if (original != batch.key.system) {
         parsed.warn(
@@ -220,6 +221,7 @@ void name_after_files(ParsedRecords& parsed, const RunTable& table) {
   for (SystemInfo& system : parsed.systems) {
     if (system.name.empty() && derived_names.size() == 1) system.name = *derived_names.begin();
   }
+  if (are_targets) return;
   parsed.warn(fmt::format("some runs state no system, and are filed under {}; --system names them",
                           abbreviated_list(derived_names)));
 }
@@ -233,7 +235,7 @@ void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& na
   std::set<std::string> stated = stated_systems(parsed);
   std::string unnamed = naming.system;
   if (naming.for_target && pick_among_unnamed_files(parsed, table, naming.system)) return;
-  if (naming.for_target) {
+  if (naming.for_target && !naming.for_several) {
     for (const auto& [key, entry] : table.entries) stated.insert(key.system);
     if (unnamed.empty() && stated.size() == 1) unnamed = *stated.begin();
     if (unnamed.empty() && stated.empty()) unnamed = hinted_system(parsed);
@@ -242,7 +244,7 @@ void name_systems(ParsedRecords& parsed, const RunTable& table, const Naming& na
         batch.presumed_from = system_after_file(batch, table);
     }
   } else if (naming.system.empty()) {
-    name_after_files(parsed, table);
+    name_after_files(parsed, table, naming.for_several);
     return;
   } else if (stated.size() == 1 && *stated.begin() != naming.system) {
     parsed.warn(fmt::format("the runs of {} are filed under {}", *stated.begin(), naming.system));

@@ -1,35 +1,29 @@
-#include "fewrun/compare.hpp"
+#include "report/compare.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>
 
 #include "core/names.hpp"
-#include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 #include "report/live.hpp"
 
 namespace fewrun::report {
 namespace {
 
-constexpr int tasks_listed_in_markdown = 30;
+using SideNames = std::array<std::string, 2>;
 
-std::string signed_points(double fraction) {
-  return fraction == 0 ? "0" : fmt::format("{:+.1f}", 100 * fraction);
-}
+constexpr int flips_listed_in_text = 10;
+constexpr int flips_listed_in_markdown = 30;
 
-std::string verdict_sentence(const CompareResult& result) {
-  switch (result.judgement.verdict) {
-    case Verdict::better:
-      return "A is better than B";
-    case Verdict::worse:
-      return "A is worse than B";
-    case Verdict::equivalent:
-      return fmt::format("A is equivalent to B, within {:g} points", 100 * result.margin);
-    case Verdict::undecided:
-      break;
-  }
+std::string verdict_sentence(const CompareResult& result, const SideNames& names) {
   const Judgement& judgement = result.judgement;
+  if (judgement.verdict == Verdict::equivalent)
+    return fmt::format("{} is equivalent to {}, within {:g} points", names[0], names[1],
+                       100 * result.margin);
+  if (judgement.verdict != Verdict::undecided)
+    return fmt::format("{} is {} than {}", names[0], verdict_name(judgement.verdict), names[1]);
   if (judgement.low >= -result.margin && judgement.high <= result.margin) {
     return "undecided: probably equivalent, but not yet safely so";
   }
@@ -39,22 +33,29 @@ std::string verdict_sentence(const CompareResult& result) {
   return "undecided";
 }
 
-TextRows comparison_facts(const CompareResult& result) {
+TextRows comparison_facts(const CompareResult& result, const SideNames& names) {
   const Judgement& judgement = result.judgement;
+  const auto side_row = [&](const std::string& name, const Estimate& estimate,
+                            const Session& session) {
+    const auto unscored = session.unscored_tasks().size();
+    return std::vector{
+        name, fmt::format("{}   ({}) from {}{}", percent(estimate.score), points_range(estimate),
+                          counted(session.tasks_run(), "task"),
+                          unscored > 0 ? fmt::format(", with {} unscored", unscored) : "")};
+  };
   TextRows rows{
-      {"A less B", fmt::format("{} points   ({:g}% interval {} to {})",
-                               signed_points(judgement.difference), 100 * result.level,
-                               signed_points(judgement.low), signed_points(judgement.high))},
-      {"Chance A is ahead", percent(std::clamp(judgement.probability_better, 0.001, 0.999))},
-      {"Based on",
-       fmt::format("{} of {} tasks: A won {}, lost {} and tied {}", judgement.tasks_paired,
-                   result.a.calibration().tasks.size(), judgement.wins, judgement.losses,
+      {"Difference",
+       fmt::format("{} points   ({} {})", signed_points(judgement.difference),
+                   interval_title(result.level), signed_range(judgement.low, judgement.high))},
+      side_row(names[0], judgement.a, result.a),
+      side_row(names[1], judgement.b, result.b),
+      {"Chance",
+       fmt::format("{} that {} is ahead", chance_text(judgement.probability_better), names[0])},
+      {"Shared tasks",
+       fmt::format("{} of {}: {} won {}, lost {} and tied {}", judgement.tasks_paired,
+                   result.a.calibration().tasks.size(), names[0], judgement.wins, judgement.losses,
                    judgement.tasks_paired - judgement.wins - judgement.losses)}};
-  if (result.a.with_unscored_failed() || result.b.with_unscored_failed()) {
-    rows[0][1] += fmt::format(", with {} unscored for A and {} for B",
-                              counted(std::ssize(result.a.unscored_tasks()), "task"),
-                              result.b.unscored_tasks().size());
-  }
+  rows.append_range(comparison_remarks(result, names));
   if (const auto& loop = result.loop) {
     if (loop->status.charged_usd > 0) rows.push_back({"Spent", dollars(loop->status.charged_usd)});
     rows.push_back({"Stopped", compare_stop_text(result)});
@@ -62,25 +63,57 @@ TextRows comparison_facts(const CompareResult& result) {
   return rows;
 }
 
-/// A code span, in which links, mentions and HTML are plain text.
-std::string markdown_code(std::string_view text) {
-  std::string shown = printable(text);
-  std::ranges::replace(shown, '\n', ' ');
-  std::string fence = "`";
-  while (shown.contains(fence)) fence += '`';
-  return fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", shown);
+std::string no_worse_text(const CompareResult& result, const SideNames& names) {
+  const GateResult gate = result.judgement.no_worse;
+  constexpr std::array<std::string_view, 3> claims{"may be more than", "is at most",
+                                                   "is more than"};
+  return fmt::format("{}: {} {} {:g} points behind", gate_result_name(gate), names[0],
+                     claims[static_cast<int>(gate)], 100 * *result.no_worse_than);
 }
 
-std::string markdown_task_list(std::string_view title, const std::vector<std::string>& tasks) {
-  if (tasks.empty()) return {};
-  std::string text = fmt::format("\n<details><summary>{} on {}</summary>\n\n", title,
-                                 counted(std::ssize(tasks), "task"));
-  for (const std::string& task : tasks | std::views::take(tasks_listed_in_markdown)) {
-    text += fmt::format("- {}\n", markdown_code(task));
+std::string decision_cost_text(const DecisionCost& cost) {
+  if (cost.more_tasks == 0) return "no task is left to run";
+  const std::string price = cost.cost_usd ? fmt::format(" ({})", dollars(*cost.cost_usd)) : "";
+  if (cost.is_reachable)
+    return fmt::format("about {}{}, if the difference is as estimated",
+                       counted(cost.more_tasks, "more task"), price);
+  return fmt::format("at this difference, even the other {}{} would probably not do",
+                     counted(cost.more_tasks, "task"), price);
+}
+
+TextRows flip_table(const CompareResult& result, const SideNames& names, int most) {
+  TextRows rows{{"Task", names[0], names[1], "References differ", "Log"}};
+  rows.append_range(result.flips | std::views::take(most) | std::views::transform(flip_row));
+  return rows;
+}
+
+/// A code span, in which links, mentions and HTML are plain text. It may stand in a table.
+std::string markdown_code(std::string_view text) {
+  std::string shown;
+  for (const char letter : printable(text)) {
+    if (letter == '|') shown += '\\';
+    shown += letter == '\n' ? ' ' : letter;
   }
-  if (const auto more = std::ssize(tasks) - tasks_listed_in_markdown; more > 0) {
-    text += fmt::format("- and {} more\n", more);
+  std::string fence = "`";
+  while (shown.contains(fence)) fence += '`';
+  return shown.empty() ? ""
+                       : fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", shown);
+}
+
+std::string markdown_flips(const CompareResult& result, const SideNames& names) {
+  if (result.flips.empty()) return {};
+  std::string text = fmt::format("\n<details><summary>They differ on {}</summary>\n\n",
+                                 counted(std::ssize(result.flips), "task"));
+  TextRows rows = flip_table(result, names, flips_listed_in_markdown);
+  for (std::vector<std::string>& row : rows | std::views::drop(1)) {
+    row.front() = markdown_code(row.front());
+    row.back() = markdown_code(row.back());
   }
+  rows.emplace(rows.begin() + 1, rows.front().size(), "---");
+  for (const std::vector<std::string>& row : rows)
+    text += fmt::format("| {} |\n", fmt::join(row, " | "));
+  if (const auto more = std::ssize(result.flips) - flips_listed_in_markdown; more > 0)
+    text += fmt::format("\nand {} more\n", more);
   return text + "\n</details>\n";
 }
 
@@ -92,15 +125,52 @@ Json judgement_json(const Judgement& judgement) {
           {"probability_better", judgement.probability_better}};
 }
 
-Json contender_json(const Session& session, double level) {
-  const Estimate estimate = session.estimate(level);
-  return {{"score", estimate.score},
-          {"low", estimate.low},
-          {"high", estimate.high},
-          {"tasks_run", session.tasks_run()}};
+Json contender_json(const CompareResult& result, int side) {
+  return interval_json(side == 0 ? result.judgement.a : result.judgement.b,
+                       {{"system", result.names[side]},
+                        {"tasks_run", (side == 0 ? result.a : result.b).tasks_run()},
+                        {"cost_per_task_usd", or_null(result.costs.per_task_usd[side])}});
 }
 
 }  // namespace
+
+TextRows comparison_remarks(const CompareResult& result, const SideNames& names) {
+  TextRows rows;
+  if (result.no_worse_than) rows.push_back({"Gate", no_worse_text(result, names)});
+  if (const auto& [first, second] = result.costs.per_task_usd; first && second) {
+    rows.push_back(
+        {"Cost per task", fmt::format("{} against {}", dollars(*first), dollars(*second))});
+    if (const auto& ratio = result.costs.ratio)
+      rows.back()[1] += fmt::format("; {:.2f} times as much on shared tasks ({:.2f} to {:.2f})",
+                                    ratio->score, ratio->low, ratio->high);
+  }
+  if (result.decision_cost)
+    rows.push_back({"To decide", decision_cost_text(*result.decision_cost)});
+  return rows;
+}
+
+std::vector<std::string> flip_row(const Flip& flip) {
+  const auto score_text = [](double score) {
+    if (score == 0 || score == 1) return std::string(score == 1 ? "pass" : "fail");
+    return fmt::format("{:.2f}", score);
+  };
+  return {flip.task, score_text(flip.scores[0]), score_text(flip.scores[1]),
+          flip.flip_rate.transform(percent).value_or(""), flip.logs[0]};
+}
+
+Json reach_json(const Reach& reach) {
+  return {
+      {"tasks", reach.tasks}, {"cost_usd", or_null(reach.cost_usd)}, {"gap", or_null(reach.gap)}};
+}
+
+std::string reach_text(const Reach& reach) {
+  return fmt::format("The limits allow {}{}, which {}.", counted(reach.tasks, "task"),
+                     reach.cost_usd ? fmt::format(" (about {})", dollars(*reach.cost_usd)) : "",
+                     reach.gap
+                         ? fmt::format("can detect a gap of about {:.0f} points four times in five",
+                                       std::max(100 * *reach.gap, 1.0))
+                         : "cannot detect any gap");
+}
 
 Json compare_json(const CompareResult& result) {
   Json json = judgement_json(result.judgement);
@@ -109,12 +179,34 @@ Json compare_json(const CompareResult& result) {
                {"margin", result.margin},
                {"tasks_run", result.judgement.tasks_paired},
                {"tasks_total", result.a.calibration().tasks.size()},
-               {"a", contender_json(result.a, result.level)},
-               {"b", contender_json(result.b, result.level)},
+               {"a", contender_json(result, 0)},
+               {"b", contender_json(result, 1)},
                {"won", result.won},
                {"lost", result.lost},
                {"next_tasks", result.next_tasks},
+               {"guarantee", result.guarantee},
+               {"flips", Json::array()},
                {"warnings", result.warnings}});
+  for (const auto& [task, scores, flip_rate, logs] : result.flips) {
+    json["flips"].push_back({{"task", task},
+                             {"a", scores[0]},
+                             {"b", scores[1]},
+                             {"flip_rate", or_null(flip_rate)},
+                             {"log_a", logs[0]},
+                             {"log_b", logs[1]}});
+  }
+  json["no_worse_than"] = or_null(result.no_worse_than.transform([&](double allowed) {
+    return Json{{"margin", allowed}, {"result", gate_result_name(result.judgement.no_worse)}};
+  }));
+  json["cost_ratio"] = or_null(result.costs.ratio.transform([](const Estimate& ratio) {
+    return Json{{"ratio", ratio.score}, {"low", ratio.low}, {"high", ratio.high}};
+  }));
+  json["to_decide"] = or_null(result.decision_cost.transform([](const DecisionCost& cost) {
+    return Json{{"reachable", cost.is_reachable},
+                {"more_tasks", cost.more_tasks},
+                {"cost_usd", or_null(cost.cost_usd)}};
+  }));
+  json["reach"] = or_null(result.reach.transform(reach_json));
   if (!result.loop) return json;
   json.update(loop_json(result.loop->reason, result.loop->status));
   json["history"] = Json::array();
@@ -125,40 +217,45 @@ Json compare_json(const CompareResult& result) {
 }
 
 std::string compare_text(const CompareResult& result) {
-  TextRows rows{{"Verdict", verdict_sentence(result)}};
-  rows.append_range(comparison_facts(result));
+  TextRows rows{{"Verdict", verdict_sentence(result, result.names)}};
+  rows.append_range(comparison_facts(result, result.names));
   for (const std::string& task : result.next_tasks) {
     rows.push_back({&task == result.next_tasks.data() ? "Run next" : "", task});
   }
-  return columns(rows);
+  if (result.flips.empty()) return columns(rows);
+  const auto more = std::ssize(result.flips) - flips_listed_in_text;
+  return fmt::format("{}\n{}{}", columns(rows),
+                     columns(flip_table(result, result.names, flips_listed_in_text)),
+                     more > 0 ? fmt::format("and {} more; --json lists all\n", more) : "");
 }
 
 std::string compare_stop_text(const CompareResult& result) {
   if (!result.loop) return "";
-  const bool withheld = result.judgement.verdict == Verdict::undecided;
+  const bool withheld = result.no_worse_than ? result.judgement.no_worse == GateResult::undecided
+                                             : result.judgement.verdict == Verdict::undecided;
   return stop_text(result.loop->reason, result.loop->status,
                    withheld ? "the verdict turns on tasks with no score" : "the verdict is safe");
 }
 
 std::string compare_markdown(const CompareResult& result) {
-  std::string text =
-      fmt::format("### {}: {}\n\n| | |\n|---|---|\n",
-                  markdown_code(result.a.calibration().benchmark), verdict_sentence(result));
-  for (const std::vector<std::string>& row : comparison_facts(result)) {
+  const SideNames names{markdown_code(result.names[0]), markdown_code(result.names[1])};
+  std::string text = fmt::format(
+      "### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().benchmark),
+      result.no_worse_than ? no_worse_text(result, names) : verdict_sentence(result, names));
+  for (const std::vector<std::string>& row : comparison_facts(result, names)) {
     text += fmt::format("| {} | {} |\n", row[0], row[1]);
   }
   for (const std::string& warning : result.warnings) {
     text += fmt::format("\nWarning: {}\n", markdown_code(warning));
   }
-  return text + markdown_task_list("A did worse", result.lost) +
-         markdown_task_list("A did better", result.won);
+  return text + markdown_flips(result, names);
 }
 
 std::string compare_line(const Judgement& latest, const live::LoopStatus& status) {
   if (latest.tasks_paired == 0) return "no result yet" + activity_text(status);
-  return fmt::format("A less B {} ({} to {})   {}{}", signed_points(latest.difference),
-                     signed_points(latest.low), signed_points(latest.high),
-                     counted(latest.tasks_paired, "task"), activity_text(status));
+  return fmt::format("difference {} ({})   {}{}", signed_points(latest.difference),
+                     signed_range(latest.low, latest.high), counted(latest.tasks_paired, "task"),
+                     activity_text(status));
 }
 
 }  // namespace fewrun::report

@@ -4,14 +4,10 @@
 
 #include "core/names.hpp"
 #include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
 namespace {
-
-std::string score_with_interval(const Estimate& estimate) {
-  return fmt::format("{}   ({:g}% interval {} to {})", percent(estimate.score),
-                     100 * estimate.level, points(estimate.low), points(estimate.high));
-}
 
 std::string evidence_line(const EstimateResult& result) {
   std::string line = fmt::format("{} of {} tasks", result.tasks_run, result.tasks_total);
@@ -31,18 +27,11 @@ std::string outlook_line(const Outlook& outlook) {
                      outlook.cost_usd ? ", for about " + dollars(*outlook.cost_usd) : "");
 }
 
-/// The keys `score`, `low` and `high`, added to `others`.
-Json interval_json(const Estimate& estimate, Json others = Json::object()) {
-  others.update({{"score", estimate.score}, {"low", estimate.low}, {"high", estimate.high}});
-  return others;
-}
-
 std::string groups_text(const EstimateResult& result) {
-  TextRows rows{{"Category", "Tasks", "Run", "Score",
-                 fmt::format("{:g}% interval", 100 * result.estimate.level)}};
+  TextRows rows{{"Category", "Tasks", "Run", "Score", interval_title(result.estimate.level)}};
   for (const auto& [name, tasks, tasks_run, estimate] : result.groups) {
     rows.push_back({name, std::to_string(tasks), std::to_string(tasks_run), percent(estimate.score),
-                    fmt::format("{} to {}", points(estimate.low), points(estimate.high))});
+                    points_range(estimate)});
   }
   return result.groups.empty() ? "" : "\n" + columns(rows);
 }
@@ -105,6 +94,8 @@ Json estimate_json(const EstimateResult& result) {
   for (const auto& [task, chance] : result.predictions) {
     json["predictions"].push_back({{"task", task}, {"chance", chance}});
   }
+  if (const auto& gate = result.at_least)
+    json["at_least"] = {{"score", gate->floor}, {"result", gate_result_name(gate->result)}};
   if (const auto& rates = result.pass_rates) {
     json["pass_at_k"] = interval_json(rates->any, {{"k", rates->k}});
     json["pass_hat_k"] = interval_json(rates->all, {{"k", rates->k}});
@@ -118,6 +109,7 @@ std::string estimate_text(const EstimateResult& result) {
     rows[0][1] += fmt::format(", with {} unscored", counted(std::ssize(result.rerun), "task"));
     rows.push_back({"If those failed", score_with_interval(*result.with_unscored_failed)});
   }
+  if (result.at_least) rows.push_back({"Gate", floor_text(*result.at_least)});
   if (result.unclear_failures > 0) {
     rows.push_back(
         {"Unclear errors", counted(result.unclear_failures, "run") + " counted as failed"});

@@ -56,6 +56,9 @@ std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
     case live::StopReason::max_tasks:
       text = "--max-tasks was reached";
       break;
+    case live::StopReason::max_runs:
+      text = "--max-runs was reached";
+      break;
     case live::StopReason::no_tasks_left:
       text = "no task is left";
       break;
@@ -72,9 +75,12 @@ std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
 }
 
 std::string run_stop_text(const RunResult& result) {
-  return stop_text(result.reason, result.status,
-                   nothing_passed(result.session) ? "nothing passes, so the set-up may be broken"
-                                                  : "the interval is narrow enough");
+  const auto& gate = result.estimate.at_least;
+  std::string_view goal = gate && gate->result != GateResult::undecided
+                              ? "the gate is decided"
+                              : "the interval is narrow enough";
+  if (nothing_passed(result.session)) goal = "nothing passes, so the set-up may be broken";
+  return stop_text(result.reason, result.status, goal);
 }
 
 std::string run_text(const RunResult& result) {

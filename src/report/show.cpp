@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "core/lineage.hpp"
 #include "core/names.hpp"
 #include "fewrun/terminal.hpp"
@@ -45,7 +47,8 @@ Json shown_benchmark_json(const ShownBenchmark& benchmark) {
                        {"harness", system.harness},
                        {"date", system.date},
                        {"score", score},
-                       {"tasks_run", tasks_run}});
+                       {"tasks_run", tasks_run},
+                       {"ranked", std::ssize(systems) < benchmark.ranked}});
   }
   Json& tasks = json["task_list"] = Json::array();
   for (const ShownTask& task : benchmark.tasks) {
@@ -58,31 +61,45 @@ Json shown_benchmark_json(const ShownBenchmark& benchmark) {
   return json;
 }
 
+constexpr int systems_shown = 10;
+
 std::string leading_systems_text(const ShownBenchmark& benchmark) {
-  constexpr std::size_t shown = 10;
-  if (benchmark.systems.empty()) return "";
+  if (benchmark.ranked == 0) return "";
   TextRows rows{{"System", "Score", "Tasks", "Family", "Date"}};
-  for (const auto& [system, score, tasks_run] : benchmark.systems) {
-    if (rows.size() > shown) break;
+  for (const auto& [system, score, tasks_run] :
+       benchmark.systems | std::views::take(std::min(benchmark.ranked, systems_shown))) {
     rows.push_back(
         {system.name, percent(score), std::to_string(tasks_run), family_of(system), system.date});
   }
   std::string text = "\n" + columns(rows);
-  if (benchmark.systems.size() > shown) {
-    text += fmt::format("and {} more, down to {}; --json lists all\n",
-                        benchmark.systems.size() - shown, percent(benchmark.systems.back().score));
+  if (benchmark.ranked > systems_shown) {
+    text +=
+        fmt::format("and {} more, down to {}; --json lists all\n", benchmark.ranked - systems_shown,
+                    percent(benchmark.systems[benchmark.ranked - 1].score));
   }
   return text;
 }
 
+std::string unranked_text(const ShownBenchmark& benchmark) {
+  const auto partial = std::span(benchmark.systems).subspan(benchmark.ranked);
+  if (partial.empty()) return "";
+  TextRows rows{{"System", "Tasks"}};
+  for (const ReferenceSummary& one : partial | std::views::take(systems_shown))
+    rows.push_back({one.system.name, std::to_string(one.tasks_run)});
+  if (partial.size() > systems_shown)
+    rows.push_back({fmt::format("and {} more", partial.size() - systems_shown)});
+  return fmt::format("\n{} ran only some of the tasks; `fewrun rank` estimates their scores.\n{}",
+                     counted(std::ssize(partial), "system"), columns(rows));
+}
+
 std::string benchmarks_text(const std::vector<ShownBenchmark>& benchmarks) {
   TextRows rows{{"Benchmark", "Systems", "Tasks", "Runs", "Traces", "Scores"}};
-  for (const auto& [name, version, counts, systems, tasks, map] : benchmarks) {
+  for (const auto& [name, version, counts, systems, tasks, map, ranked] : benchmarks) {
     rows.push_back({name, std::to_string(counts.systems), std::to_string(counts.tasks),
                     std::to_string(counts.runs), std::to_string(counts.traces),
-                    systems.empty() ? ""
-                                    : fmt::format("{} to {}", percent(systems.back().score),
-                                                  percent(systems.front().score))});
+                    ranked == 0 ? ""
+                                : fmt::format("{} to {}", percent(systems[ranked - 1].score),
+                                              percent(systems.front().score))});
   }
   return "\n" + columns(rows);
 }
@@ -159,7 +176,8 @@ std::string show_text(const ShowResult& result) {
     rows.push_back({"Holds", bank_counts_text(result.counts)});
   }
   if (result.benchmarks.empty()) return columns(rows);
-  return columns(rows) + (single ? leading_systems_text(result.benchmarks.front())
+  return columns(rows) + (single ? leading_systems_text(result.benchmarks.front()) +
+                                       unranked_text(result.benchmarks.front())
                                  : benchmarks_text(result.benchmarks));
 }
 

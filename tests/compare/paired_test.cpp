@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "compare/paired_difference.hpp"
 #include "support/simulated.hpp"
 
 namespace fewrun {
@@ -60,51 +59,6 @@ TEST(PairedTest, SmallSteadyDifferencesInFractionalScoresAreFound) {
   for (int task = 0; task < 40; ++task) pairs.push_back({task, 0.05 + 0.05 * random.normal()});
   EXPECT_TRUE(differs_beyond_chance(pairs, 0.05, false));
 }
-
-/// The parameter is the share of tasks on which the two systems' outcomes are independent.
-class PairedInterval : public testing::TestWithParam<double> {};
-
-TEST_P(PairedInterval, CoversTheFullDifferenceOfSimulatedPairs) {
-  const test::SimulatedBenchmark benchmark(200, Random(1));
-  std::vector<TaskCurve> curves;
-  curves.reserve(benchmark.tasks());
-  for (int task = 0; task < benchmark.tasks(); ++task) {
-    const double slope = benchmark.slope[task];
-    curves.push_back({-slope * benchmark.difficulty[task], slope / 1.5});
-  }
-  Random random(2);
-  int covered = 0;
-  double width = 0;
-  constexpr int repeats = 200;
-  for (int repeat = 0; repeat < repeats; ++repeat) {
-    const double ability = random.normal();
-    const double gap = 0.7 * random.normal();
-    std::vector<Cell> first;
-    std::vector<Cell> second;
-    std::vector<PairedScore> pairs;
-    double truth = 0;
-    for (int task = 0; task < benchmark.tasks(); ++task) {
-      const double noise = random.uniform();
-      const double other_noise = random.chance(GetParam()) ? random.uniform() : noise;
-      const float one = noise < chance_at(curves[task], ability + gap) ? 1 : 0;
-      const float other = other_noise < chance_at(curves[task], ability) ? 1 : 0;
-      truth += (one - other) / benchmark.tasks();
-      if (task >= 60) continue;
-      first.push_back({task, one, 1});
-      second.push_back({task, other, 1});
-      pairs.push_back({task, one - other});
-    }
-    const DifferencePosterior posterior =
-        estimate_difference(curves, pairs, estimate_pair_abilities(curves, first, second))
-            .this_pass;
-    covered += posterior.quantile(0.05) <= truth && truth <= posterior.quantile(0.95) ? 1 : 0;
-    width += (posterior.quantile(0.95) - posterior.quantile(0.05)) / repeats;
-  }
-  EXPECT_GE(covered, 0.86 * repeats);
-  EXPECT_LT(width, 0.13 + 0.12 * std::sqrt(GetParam()));
-}
-
-INSTANTIATE_TEST_SUITE_P(CorrelatedToIndependent, PairedInterval, testing::Values(0.05, 0.5, 1.0));
 
 }  // namespace
 }  // namespace fewrun

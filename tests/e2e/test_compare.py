@@ -6,9 +6,9 @@ from live_support import AWKWARD_IDS, Benchmark, calls, write_table
 EXIT_CODES = {"better": 0, "equivalent": 0, "worse": 1, "undecided": 3}
 
 
-@pytest.fixture
-def bench(fewrun):
-    return Benchmark(fewrun, 200)
+@pytest.fixture(params=["auto", "irt"])
+def bench(fewrun, request):
+    return Benchmark(fewrun, 200, method=request.param)
 
 
 def compare(fewrun, verdict, *arguments):
@@ -66,8 +66,8 @@ def test_a_last_look_needs_less_evidence(fewrun, bench):
     tasks = sorted(bench.tasks, key=lambda task: abs(bench.curves[task][0]))[:10]
     a = bench.results("a.csv", dict.fromkeys(tasks, 1))
     b = bench.results("b.csv", dict(zip(tasks, [0] * 6 + [1] * 4, strict=True)))
-    assert compare(fewrun, "undecided", a, b)["low"] == 0
-    compare(fewrun, "better", a, b, "--final")
+    assert compare(fewrun, "undecided", a, b, "--guarantee")["low"] == 0
+    compare(fewrun, "better", a, b, "--guarantee", "--final")
 
 
 def test_rerunning_only_the_failures_earns_no_verdict(fewrun, bench):
@@ -75,14 +75,14 @@ def test_rerunning_only_the_failures_earns_no_verdict(fewrun, bench):
     failures = bench.results("a.csv", part(rerun, [task for task in old if not old[task]]))
     result = compare(fewrun, "undecided", failures, bench.results("b.csv", old))
     assert len(result["won"]) > 10 and not result["lost"]
-    assert "picked by how B did" in result["warnings"][0]
+    assert "picked by how b did" in result["warnings"][0]
 
 
 def test_excluding_the_old_versions_failures_is_refused_before_anything_runs(fewrun, bench):
     old = bench.outcomes(0)
     live = [bench.results("b.csv", old), "--cmd-a", bench.agent(bench.outcomes(0)), "--out", "o"]
     failures = ",".join(task for task in old if not old[task])
-    assert "picked by how B did" in fewrun.error(
+    assert "picked by how b did" in fewrun.error(
         "compare", "cal.json", *live, "--exclude", failures
     )
     assert not calls(fewrun)
@@ -167,15 +167,15 @@ def test_the_markdown_summary_keeps_ids_as_text(fewrun):
     systems = ["both.csv", "both.csv", "--system-a", "new", "--system-b", "old"]
     compare(fewrun, "worse", *systems, "--markdown", "summary.md")
     summary = (fewrun.folder / "summary.md").read_text()
-    assert summary.startswith("### `simulated`: A is worse than B\n")
-    assert "- `<img src=x> @team`\n" in summary and "- `` `touch pwned` ``\n" in summary
+    assert summary.startswith("### `simulated`: `new` is worse than `old`\n")
+    assert "| `<img src=x> @team` |" in summary and "| `` `touch pwned` `` |" in summary
 
 
 def test_bad_usage(fewrun, bench):
     outcomes = bench.outcomes(0)
     a = bench.results("a.csv", part(outcomes, bench.tasks[:5]))
     b = bench.results("b.csv", part(outcomes, bench.tasks[5:]))
-    assert "no task in common" in fewrun.error("compare", "cal.json", a, b)
+    assert "no task in common" in fewrun.error("compare", "cal.json", a, b, "--guarantee")
     assert "give two systems" in fewrun.error("compare", "cal.json", a)
     assert "--out" in fewrun.error("compare", "cal.json", b, "--cmd-a", "true")
     assert "--system-b" in fewrun.error("compare", "cal.json", a, "bank.csv")

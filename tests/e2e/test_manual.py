@@ -74,6 +74,8 @@ def test_the_reference_names_each_json_key(fewrun, tmp_path):
         "plan cal.json --until 9 --format inspect --guarantee",
         "estimate cal.json new.csv",
         "compare cal.json new.csv new.csv",
+        "rank cal.json new.csv",
+        "trend cal.json new.csv",
     ):
         command, *arguments = line.split()
         section = re.search(rf"### {command}\n(.*?)\n##", REFERENCE.read_text(), re.DOTALL)[1]

@@ -38,11 +38,15 @@ class Reports:
         rows = [[SCRIPT, task, score] for task, score in list(strong.items())[:25]]
         write_table(fewrun.folder / "target.csv", ["system", "task", "score"], rows)
         agent = benchmark.agent(strong, cost=0.5)
+        field = ["--candidates", f"{SCRIPT},{MARKUP}", "--max-runs", 8, "--out", "race"]
         commands = {
             "estimate": ["estimate", "cal.json", "target.csv"],
             "run": ["run", "cal.json", "--cmd", agent, "--max-tasks", 8, "--out", "out"],
             "compare": ["compare", "cal.json", "target.csv", weak],
             "compare-live": ["compare", "cal.json", "--cmd-a", agent, weak, "--out", "gate"],
+            "rank": ["rank", "cal.json", "runs.csv"],
+            "race": ["race", "cal.json", "--cmd", agent, *field],
+            "trend": ["trend", "cal.json", "runs.csv"],
             "backtest": ["backtest", *source, "--method", "auto,sample", "--draws", 2],
             "show-bank": ["show", *source],
             "show-calibration": ["show", "cal.json"],
@@ -65,6 +69,9 @@ CHART_COUNTS = {
     "run": 4,
     "compare": 3,
     "compare-live": 4,
+    "rank": 2,
+    "race": 2,
+    "trend": 1,
     "backtest": 5,
     "show-bank": 4,
     "show-calibration": 3,
@@ -127,9 +134,9 @@ def assert_sound(browser, path):
 def test_a_page_draws_offline_and_names_stay_text(reports, browser, name, width, dark):
     browser.open(reports.path(name), width, dark)
     assert len(browser.texts("figure > svg")) == CHART_COUNTS[name]
-    assert MARKUP in browser.texts("h1")[0]
+    assert MARKUP in browser.texts("h1, .detail")[name == "trend"]
     assert {SCRIPT, MARKUP} <= set(browser.texts("td"))
-    if name != "backtest":  # Whose legends name methods, not families.
+    if name not in ("backtest", "rank", "race", "trend"):  # Whose legends name no families.
         assert MARKUP in browser.texts(".legend span")
     assert len(browser.texts("script, img")) == 1
     paper = browser.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -186,6 +193,20 @@ def test_the_path_is_what_the_live_run_saw(reports):
         )
 
 
+def test_the_cost_chart_and_the_curve_hold_the_printed_figures(reports):
+    frontier = [one for one in reports.results["rank"]["systems"] if one["on_frontier"]]
+    for one, [mark] in zip(
+        frontier, reports.layer("rank", "Cost against score", "target"), strict=False
+    ):
+        assert (mark["x"], mark["y"]) == pytest.approx(
+            (one["cost_per_task_usd"], one["score"]), abs=1e-5
+        )
+        assert one["system"].startswith(mark["label"].split("…")[0])
+    [band] = reports.layer("trend", "The score and its interval by version", "band")
+    lows = [version["low"] for version in reports.results["trend"]["versions"]]
+    assert frontier and [mark["low"] for mark in band] == pytest.approx(lows, abs=1e-5)
+
+
 def test_planted_surprises_are_listed(reports):
     _, passes, failures = reports.layer(
         "estimate", "Each task's result against expectation", "dots"
@@ -220,7 +241,7 @@ def test_planted_bad_tasks_are_listed(reports):
 
 def test_a_comparison_leads_with_its_verdict(reports):
     assert reports.results["compare-live"]["verdict"] == "better"
-    assert headline(reports.path("compare-live")) == f"A is better than B on {MARKUP}."
+    assert headline(reports.path("compare-live")) == f"gate-a is better than weak on {MARKUP}."
 
 
 @pytest.mark.parametrize(

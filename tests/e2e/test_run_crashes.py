@@ -1,12 +1,20 @@
 import json
 import os
-import random
 import resource
 import signal
 import time
 
 import pytest
-from live_support import Benchmark, calls, is_alive, journal, lines, start, wait_until
+from live_support import (
+    Benchmark,
+    calls,
+    is_alive,
+    journal,
+    kill_at_random,
+    lines,
+    start,
+    wait_until,
+)
 
 HOLD = 'echo $$ $PPID > "pids-$1"; while [ ! -e go ]; do sleep 0.01; done'
 
@@ -37,20 +45,11 @@ def held_processes(fewrun, count):
 
 def test_kills_at_random_moments_lose_and_repeat_nothing(fewrun):
     """FEWRUN_KILLS=200 makes it the long test."""
-    kills, chance = int(os.environ.get("FEWRUN_KILLS", 30)), random.Random(5)
+    kills = int(os.environ.get("FEWRUN_KILLS", 30))
     bench = Benchmark(fewrun, 12 * kills)
     outcomes = bench.outcomes(0)
     command = arguments(bench.agent(outcomes, before="sleep 0.0$(($$ % 6))", cost=1), "-j", 3)
-    for _ in range(kills):
-        before = len(calls(fewrun))
-        process = start(fewrun, *command)
-        # Most kills wait for the loop to be at work; the others hit its start and recovery.
-        if chance.random() < 0.8:
-            wait_until(lambda before=before: len(calls(fewrun)) > before)
-        time.sleep(chance.uniform(0, 0.05))
-        chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
-        process.communicate()
-        assert process.returncode == -signal.SIGKILL
+    kill_at_random(fewrun, command, kills, lambda: len(calls(fewrun)))
 
     result = fewrun.json(*command, "--max-tasks", len(calls(fewrun)) + 5)
     assert len(calls(fewrun)) == len(set(calls(fewrun))) == result["runs"] == result["charged_usd"]

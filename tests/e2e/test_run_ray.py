@@ -114,6 +114,14 @@ def test_awkward_ids_pass_rays_shell_and_result_files_come_back(fewrun, address)
     assert not list(fewrun.folder.parent.rglob("pwned"))
 
 
+def test_a_race_tells_each_job_its_candidate(fewrun, address):
+    bench = Benchmark(fewrun, method="auto")
+    command = bench.agent(bench.outcomes(1), before='[ "$FEWRUN_CANDIDATE" = good ] || score=0')
+    _, *flags = on_ray(address, command, "--candidates", "bad,good", "-j", 3)
+    result = fewrun.json("race", *flags)
+    assert (result["winner"], result["runs"]) == ("good", len(calls(fewrun)))
+
+
 def test_jobs_that_outlive_a_kill_are_collected(fewrun, address):
     bench = Benchmark(fewrun)
     command = on_ray(

@@ -248,7 +248,7 @@ def test_an_unclear_date_beside_a_run_is_left_out_aloud(show, date):
 def test_systems_file(fewrun, show, date):
     (fewrun.folder / "s.csv").write_text(f"Date;System;Model\n{date};alpha;gpt-5\n")
     shown = show(RUNS, "--systems", "s.csv")
-    alpha = shown["benchmarks"][0]["leaderboard"][1]
+    [alpha] = [one for one in shown["benchmarks"][0]["leaderboard"] if one["system"] == "alpha"]
     assert (alpha["date"], alpha["model"], alpha["family"]) == ("2025-01-13", "gpt-5", "")
     assert "has no row for béta" in " ".join(shown["warnings"])
 

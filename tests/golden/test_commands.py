@@ -44,6 +44,10 @@ CASES = {
     "compare": f"{FIT}; compare cal.json {TWO_SYSTEMS} --next 2",
     "compare live": f"{FIT}; compare cal.json --cmd-a './agent.sh {{task}} 20' "
     "--cmd-b './agent.sh {task} 90' --out out",
+    "rank": f"{FIT}; rank cal.json later.csv",
+    "race": f"{FIT}; race cal.json --cmd './agent.sh {{task}} {{candidate}}' --candidates 20,60,90 "
+    "--max-runs 12 --out out",
+    "trend": f"{FIT}; trend cal.json later.csv newcomer.csv --next 3",
     "backtest": f"backtest {REFERENCES} --budgets 3,10 --method auto,irt,sample,mean --draws 2",
     "backtest at random": f"backtest {REFERENCES} --budgets 8 --method auto,guarantee "
     "--select random,stratified --draws 2 --metadata --holdout newest --predictions",

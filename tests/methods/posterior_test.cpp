@@ -38,8 +38,9 @@ TEST(Kernels, SlopesMatchFiniteDifferences) {
 
 TEST_F(JointPosterior, AgreesWithImportanceSamplingUnderEachExplanation) {
   constexpr int seen = 15;
-  for (const Explanation& explanation : explanations(calibration)) {
-    Posterior posterior(calibration, {explanation});
+  for (const auto& shared : explanations(calibration)) {
+    const Explanation& explanation = *shared;
+    Posterior posterior(calibration, {shared});
     for (int task = 0; task < seen; ++task) posterior.observe(task, row[task].score);
     const Posterior settled = posterior.settled();
     const TaskForecast forecast = settled.forecasts().front();

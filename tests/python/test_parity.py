@@ -79,13 +79,45 @@ def test_a_session_agrees_with_plan_and_estimate(files, fewrun, calibration):
     assert session.ask(5) == fewrun.json("plan", "cal.json", "-n", 5, "--given", "a.csv")["tasks"]
 
 
-def test_compare(files, fewrun, calibration):
+def test_like_and_a_floor(files, fewrun, calibration):
+    flags = ["--like", "b.csv", "--at-least", 0.3]
     assert_same(
-        api.compare(calibration, A, B, margin=0.07, next=3),
-        fewrun.json(
-            "compare", "cal.json", "a.csv", "b.csv", "--margin", 7, "--next", 3, expect=None
-        ),
+        api.estimate(calibration, A, like=B, at_least=0.3),
+        fewrun.json("estimate", "cal.json", "a.csv", *flags, expect=None),
     )
+
+
+def test_rank_and_trend(files, fewrun, calibration):
+    rows = [(name, *run) for name, runs in {"b": B, "a": A}.items() for run in runs.items()]
+    pd.DataFrame(rows, columns=["system", "task", "score"]).to_csv(
+        fewrun.folder / "ba.csv", index=False
+    )
+    assert_same(api.rank(calibration, {"b": B, "a": A}), fewrun.json("rank", "cal.json", "ba.csv"))
+    followed = api.trend(calibration, {"b": B, "a": A}, margin=0.05)
+    assert_same(followed, fewrun.json("trend", "cal.json", "ba.csv", "--margin", 5))
+    assert followed.overall.size > 0
+
+
+def test_race(files, fewrun, calibration, tmp_path):
+    flags = ["--cmd", "{candidate}", "--candidates", "true,false", "--exit-code", "--out", "o"]
+    printed = fewrun.json("race", "cal.json", *flags)
+    assert printed["winner"] == "true"
+    named = api.race(
+        calibration, "{candidate}", candidates=["true", "false"], exit_code=True, out=tmp_path / "a"
+    )
+    assert_same(named, printed | {"out": named.out})
+    commands = {"true": ["true"], "false": "false"}
+    mapped = api.race(calibration, candidates=commands, exit_code=True, out=tmp_path / "b")
+    assert mapped.systems == named.systems
+
+
+def test_compare(files, fewrun, calibration):
+    flags = ["--margin", 7, "--next", 3, "--no-worse-than", 4]
+    printed = fewrun.json("compare", "cal.json", "a.csv", "b.csv", *flags, expect=None)
+    printed["a"]["system"], printed["b"]["system"] = "A", "B"
+    for flip in printed["flips"]:
+        flip.update(log_a="<a>", log_b="<b>")
+    assert_same(api.compare(calibration, A, B, margin=0.07, next=3, no_worse_than=0.04), printed)
 
 
 def test_backtest(files, fewrun):
@@ -158,7 +190,9 @@ def test_run(files, fewrun, calibration, tmp_path, monkeypatch):
 def test_a_live_comparison(files, fewrun, calibration, tmp_path):
     agent = f"{ROOT}/examples/simulated-agent.sh {{task}} 95"
     result = api.compare(calibration, b=B, cmd_a=agent, out=tmp_path / "python")
-    assert_same(result, fewrun.json("compare", "cal.json", "b.csv", "--cmd-a", agent, "--out", "o"))
+    printed = fewrun.json("compare", "cal.json", "b.csv", "--cmd-a", agent, "--out", "o")
+    printed["a"]["system"], printed["b"]["system"] = "python-a", "B"
+    assert_same(result, printed | {"flips": result.flips})
     assert result.verdict == "better"
     with pytest.raises(TypeError, match="either b or cmd_b"):
         api.compare(calibration, A)

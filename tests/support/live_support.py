@@ -1,10 +1,12 @@
-"""A simulated benchmark and a stand-in agent, for the tests of `run` and `compare`."""
+"""A simulated benchmark and a stand-in agent, for the tests of the live commands."""
 
 import csv
 import json
 import math
+import os
 import random
 import shlex
+import signal
 import subprocess
 import time
 from pathlib import Path
@@ -114,6 +116,21 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "the awaited state never came"
         time.sleep(0.01)
+
+
+def kill_at_random(fewrun, command, kills, started):
+    """Starts the command and kills it, this many times. `started` counts the agents' calls."""
+    chance = random.Random(5)
+    for _ in range(kills):
+        before = started()
+        process = start(fewrun, *command)
+        # Most kills wait for the loop to be at work; the others hit its start and recovery.
+        if chance.random() < 0.8:
+            wait_until(lambda before=before: started() > before)
+        time.sleep(chance.uniform(0, 0.05))
+        chance.choice([os.kill, os.killpg])(process.pid, signal.SIGKILL)
+        process.communicate()
+        assert process.returncode == -signal.SIGKILL
 
 
 def is_alive(pid):

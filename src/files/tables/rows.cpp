@@ -27,7 +27,7 @@ std::string optional_name_cell(std::string_view cell) {
 
 /// With no system column, the harness and the model together are the system.
 std::string row_system(const Row& row) {
-  if (!row[Field::system].empty()) return name_cell(row[Field::system]);
+  if (!row[Field::system].empty()) return id_cell(row[Field::system]);
   const std::string harness = optional_name_cell(row[Field::harness]);
   const std::string model = optional_name_cell(row[Field::model]);
   return agent_system_name(harness, model);

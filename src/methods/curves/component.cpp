@@ -25,12 +25,12 @@ double log_site_integral(const LogOddsBelief& cavity, double shift, double preci
 }  // namespace
 
 Component::Component(const TaskFeatures& features, std::shared_ptr<const Explanation> explanation)
-    : features_(&features),
+    : features_(explanation->inheritance ? &explanation->inheritance->features : &features),
       explanation_(std::move(explanation)),
       mean_(explanation_->mean),
       covariance_(explanation_->covariance),
       log_weight_(std::log(explanation_->weight)),
-      moments_{features.log_odds(mean_), explanation_->variances} {}
+      moments_{features_->log_odds(mean_), explanation_->variances} {}
 
 double Component::fit_site(int site, const TaskEvidence& evidence) {
   if (site == std::ssize(sites_)) sites_.emplace_back();
@@ -64,6 +64,10 @@ double Component::fit_site(int site, const TaskEvidence& evidence) {
   covariance_.subtract_outer(latest_.direction, latest_.variance_step);
   ++moments_.sites_behind;
   return std::abs(next.mean - now.mean);
+}
+
+Eigen::VectorXd Component::weights() const {
+  return mean_.reshaped(features_->distinct(), Eigen::AutoSize).rowwise().sum();
 }
 
 MeanChances Component::chances() const {

@@ -41,10 +41,13 @@ class Component {
   /// The same explanation, before any site.
   [[nodiscard]] Component prior() const { return {*features_, explanation_}; }
   [[nodiscard]] const Explanation& explanation() const { return *explanation_; }
+  [[nodiscard]] const TaskFeatures& features() const { return *features_; }
   /// The log of the prior weight times the evidence.
   [[nodiscard]] double log_weight() const { return log_weight_; }
   [[nodiscard]] const Eigen::VectorXd& mean() const { return mean_; }
   [[nodiscard]] auto covariance() const { return covariance_.matrix(); }
+  /// The mean weight of each of the calibration's features.
+  [[nodiscard]] Eigen::VectorXd weights() const;
 
   /// Each task's chance, averaged over w, with its derivative in the log odds.
   [[nodiscard]] MeanChances chances() const;

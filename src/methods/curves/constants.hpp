@@ -96,6 +96,38 @@ struct MixtureConstants {
   double version_step = 0.036;
 };
 
+/// The explanations of versions.hpp, for a target whose earlier version's own runs are known.
+struct VersionConstants {
+  /// The share of a task's surprise that carries over: to another model, to a rerun or a new
+  /// prompt, and to a near copy.
+  double loose_carry = 0.2;
+  double middle_carry = 0.55;
+  double tight_carry = 0.92;
+  /// Their prior odds against an ordinary target.
+  double loose_weight = 2;
+  double middle_weight = 2;
+  double tight_weight = 0.25;
+
+  /// The spread of the score about the earlier version's.
+  double small_step = 0.035;
+  double large_step = 0.11;
+  double large_step_share = 0.6;
+  /// How far the other features move with each step, as a share of an ordinary target's latitude.
+  double small_reshaping = 0.3;
+  double large_reshaping = 0.8;
+  /// The power of 1 / (1 - carry^2) by which a step counts for more on a task whose outcome is
+  /// carried over. At 1, a small step moves the score equally far under any carry.
+  double gain_power = 0.75;
+
+  /// A small step may also break a group of tasks, or make a share of the runs crash.
+  double damage_carry = 0.7;
+  double group_weight = 0.2;
+  double crashes = 0.2;
+  double crashes_weight = 0.2;
+
+  double widening = 1.05;  ///< As in `Latitude`.
+};
+
 /// The priors on the score, in target_prior.hpp.
 struct PriorConstants {
   /// The log of how much more the newest reference weighs than the oldest.
@@ -154,6 +186,7 @@ struct CurveConstants {
   FitConstants fit;
   FeatureConstants features;
   MixtureConstants mixture;
+  VersionConstants versions;
   PriorConstants prior;
   LineageConstants lineage;
   ChoiceConstants choice;
@@ -162,7 +195,8 @@ struct CurveConstants {
 
 Json save_constants(const CurveConstants& constants);
 
-/// Throws where a constant is missing or out of range.
-CurveConstants load_constants(const Json& saved);
+/// Throws where a constant is missing or out of range. A file without those for versions gets
+/// today's.
+CurveConstants load_constants(Json saved);
 
 }  // namespace fewrun

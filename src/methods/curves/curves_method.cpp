@@ -4,8 +4,10 @@
 #include "methods/baselines.hpp"
 #include "methods/curves/curve_storage.hpp"
 #include "methods/curves/diagnosis.hpp"
+#include "methods/curves/stand_in.hpp"
 #include "methods/curves/task_choice.hpp"
 #include "methods/curves/task_means.hpp"
+#include "methods/curves/versions.hpp"
 
 namespace fewrun {
 namespace {
@@ -22,6 +24,10 @@ class CurvesEstimator final : public Estimator {
   }
   void observe(const Observation& observation) override {
     if (observation.score) posterior_.observe(observation.task, *observation.score);
+  }
+
+  void follow(const Estimator& earlier) override {
+    posterior_ = posterior_.settled(Predecessor(*earlier.posterior()).explanations);
   }
 
   [[nodiscard]] Estimate estimate(double level) const override {
@@ -45,7 +51,8 @@ class CurvesEstimator final : public Estimator {
     const Posterior settled = posterior_.settled();
     Eigen::Vector2d position = Eigen::Vector2d::Zero();
     for (const TaskForecast& forecast : settled.forecasts()) {
-      position += forecast.weight * forecast.component->mean().segment<2>(features.first_factor());
+      position +=
+          forecast.weight * forecast.component->weights().segment<2>(features.first_factor());
     }
     return MapPoint{position[0], position[1]};
   }
@@ -77,22 +84,6 @@ class CurvesModel final : public Model {
   }
   [[nodiscard]] int usual_trials() const override { return calibration_.model.usual_trials; }
 
-  [[nodiscard]] std::vector<TaskCurve> task_curves() const override {
-    const TaskCurves& curves = calibration_.model.curves;
-    const Eigen::ArrayXf scales =
-        (1 + logistic_flattening *
-                 static_cast<float>(calibration_.constants.mixture.ordinary.curve_doubt) *
-                 curves.variances(curves.centre))
-            .rsqrt();
-    std::vector<TaskCurve> flattened;
-    flattened.reserve(task_count());
-    for (int task = 0; task < task_count(); ++task) {
-      flattened.push_back({scales[task] * curves.table(task, TaskCurves::intercept),
-                           scales[task] * curves.table(task, TaskCurves::slope)});
-    }
-    return flattened;
-  }
-
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
     if (calibration_.features.factors < 2) return {};
     std::vector<MapPoint> points;
@@ -120,6 +111,11 @@ std::unique_ptr<Model> fit_curves_with(const References& references,
   // Saving rounds the model, so a fresh calibration answers exactly as a saved one.
   return std::make_unique<CurvesModel>(
       save_curves(model, references.systems, group_tasks(references.tasks), constants));
+}
+
+std::shared_ptr<const Model> curves_model_of(const Calibration& calibration) {
+  if (calibration.model->start({})->posterior() != nullptr) return calibration.model;
+  return std::make_shared<CurvesModel>(stand_in_curves(calibration));
 }
 
 std::unique_ptr<Model> load_curves_model(const Json& saved) {

@@ -44,13 +44,13 @@ FailureCount count_failures(const Posterior& posterior, const auto& is_counted) 
 /// A group is measured against the mean of all groups, since the ability can absorb a common move.
 void name_odd_group(const Posterior& posterior, const Component& component,
                     std::vector<std::string>& warnings) {
-  const TaskFeatures& features = posterior.calibration().features;
+  const TaskFeatures& features = component.features();
   const int groups = static_cast<int>(features.groups.size());
   int oddest = 0;
   double deviations = 0;
   for (int group = 0; group < groups; ++group) {
     Eigen::VectorXd contrast = Eigen::VectorXd::Zero(features.count());
-    if (groups > 1) contrast.tail(groups).setConstant(-1.0 / groups);
+    if (groups > 1) contrast.segment(features.first_group(), groups).setConstant(-1.0 / groups);
     contrast[features.first_group() + group] += 1;
     const double own =
         contrast.dot(component.mean()) / std::sqrt(contrast.dot(component.covariance() * contrast));

@@ -20,16 +20,6 @@ struct ExplanationRecipe {
   Eigen::VectorXd factor_scores;  ///< Empty for those of an average reference.
 };
 
-Eigen::VectorXd feature_sds(const TaskFeatures& features, const Latitude& latitude,
-                            double ability) {
-  Eigen::VectorXd sds = Eigen::VectorXd::Constant(features.count(), latitude.groups);
-  sds[TaskFeatures::ability] = ability;
-  sds[TaskFeatures::stretch] = latitude.stretch;
-  sds.segment(TaskFeatures::first_band, features.bands).setConstant(latitude.bands);
-  sds.segment(features.first_factor(), features.factors).setConstant(latitude.factors);
-  return sds;
-}
-
 NormalForecast on_logit_scale(const NormalForecast& arcsine) {
   // The logit of a score runs off near 0 and 1, so the prior's ends stay this far inside.
   constexpr double margin = 0.06;
@@ -127,6 +117,16 @@ ExplanationRecipe later_version(const CurvesCalibration& calibration, int like) 
 
 }  // namespace
 
+Eigen::VectorXd feature_sds(const TaskFeatures& features, const Latitude& latitude,
+                            double ability) {
+  Eigen::VectorXd sds = Eigen::VectorXd::Constant(features.count(), latitude.groups);
+  sds[TaskFeatures::ability] = ability;
+  sds[TaskFeatures::stretch] = latitude.stretch;
+  sds.segment(TaskFeatures::first_band, features.bands).setConstant(latitude.bands);
+  sds.segment(features.first_factor(), features.factors).setConstant(latitude.factors);
+  return sds;
+}
+
 CurvesCalibration::CurvesCalibration(CurveModel fitted, std::vector<SystemInfo> references,
                                      const std::vector<TaskGroup>& groups,
                                      const CurveConstants& used)
@@ -135,12 +135,12 @@ CurvesCalibration::CurvesCalibration(CurveModel fitted, std::vector<SystemInfo> 
       features(model, groups, constants),
       prior(std::move(references), model, constants) {}
 
-std::vector<Explanation> explanations(const CurvesCalibration& calibration,
-                                      std::optional<NormalForecast> hinted,
-                                      std::optional<int> like) {
-  std::vector<Explanation> all;
+Explanations explanations(const CurvesCalibration& calibration,
+                          std::optional<NormalForecast> hinted, std::optional<int> like) {
+  Explanations all;
   const auto add = [&](const ExplanationRecipe& recipe) {
-    if (auto made = make_explanation(calibration, recipe)) all.push_back(std::move(*made));
+    if (auto made = make_explanation(calibration, recipe))
+      all.push_back(std::make_shared<Explanation>(std::move(*made)));
   };
   for (ExplanationRecipe& recipe : recipes_without_hints(calibration)) {
     if (hinted) {

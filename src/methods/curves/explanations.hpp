@@ -1,6 +1,8 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "methods/curves/target_prior.hpp"
@@ -26,6 +28,13 @@
 
 namespace fewrun {
 
+/// What a target takes over from an earlier version's runs.
+struct Inheritance {
+  double carry = 0;        ///< The share of a task's surprise that carries over.
+  Eigen::ArrayXf carried;  ///< By task: how far that moves its chance.
+  TaskFeatures features;   ///< In place of the calibration's.
+};
+
 struct Explanation {
   enum class Kind { ordinary, stranger, group, crashes, version };
 
@@ -37,7 +46,14 @@ struct Explanation {
   Eigen::MatrixXd covariance;
   Eigen::ArrayXf noise;      ///< By task.
   Eigen::ArrayXf variances;  ///< By task: the prior variance of z, plus the noise.
+  /// Set if the target follows from an earlier version's runs (versions.hpp).
+  std::optional<Inheritance> inheritance;
 };
+
+using Explanations = std::vector<std::shared_ptr<const Explanation>>;
+
+/// The prior standard deviation of each weight.
+Eigen::VectorXd feature_sds(const TaskFeatures& features, const Latitude& latitude, double ability);
 
 /// All that the default method knows before it meets a target.
 struct CurvesCalibration {
@@ -52,8 +68,8 @@ struct CurvesCalibration {
 
 /// `hinted` is the prior's forecast from the target's hints, and `like` the reference of which the
 /// target is a later version.
-std::vector<Explanation> explanations(const CurvesCalibration& calibration,
-                                      std::optional<NormalForecast> hinted = std::nullopt,
-                                      std::optional<int> like = std::nullopt);
+Explanations explanations(const CurvesCalibration& calibration,
+                          std::optional<NormalForecast> hinted = std::nullopt,
+                          std::optional<int> like = std::nullopt);
 
 }  // namespace fewrun

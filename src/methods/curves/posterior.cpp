@@ -8,17 +8,15 @@
 
 namespace fewrun {
 
-Posterior::Posterior(const CurvesCalibration& calibration, std::vector<Explanation> explanations)
+Posterior::Posterior(const CurvesCalibration& calibration, const Explanations& explanations)
     : calibration_(&calibration),
       persistence_(calibration.model.persistence * calibration.model.dispersion),
       site_of_task_(calibration.features.tasks(), -1),
       hidden_(Eigen::ArrayXf::Ones(calibration.features.tasks())),
       revealed_(Eigen::ArrayXf::Zero(hidden_.size())),
       own_shares_(hidden_ * static_cast<float>(persistence_)) {
-  for (Explanation& explanation : explanations) {
-    components_.emplace_back(calibration.features,
-                             std::make_shared<Explanation>(std::move(explanation)));
-  }
+  for (const auto& explanation : explanations)
+    components_.emplace_back(calibration.features, explanation);
 }
 
 TaskEvidence Posterior::evidence_of(const SeenTask& seen) const {
@@ -59,10 +57,12 @@ void Posterior::absorb(int site) {
           : 0;
 }
 
-Posterior Posterior::settled() const {
+Posterior Posterior::settled(const Explanations& further) const {
   constexpr int most_sweeps = 12;
   constexpr double tolerance = 0.05;  // In log odds, for the largest move in the last sweep.
   Posterior result = *this;
+  for (const auto& explanation : further)
+    result.components_.emplace_back(calibration_->features, explanation);
   // A scrambled order mixes the groups, whose ids are neighbours, and so converges sooner.
   std::ranges::sort(result.seen_, {},
                     [](const SeenTask& seen) { return Random(seen.task).bits(); });

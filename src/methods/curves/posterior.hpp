@@ -48,7 +48,7 @@ struct TaskForecast {
 class Posterior {
  public:
   /// The calibration must outlive it.
-  Posterior(const CurvesCalibration& calibration, std::vector<Explanation> explanations);
+  Posterior(const CurvesCalibration& calibration, const Explanations& explanations);
 
   /// Fits the task's own site alone. That is quick, and close enough to choose the next task by,
   /// but it depends a little on the order of the runs.
@@ -56,13 +56,16 @@ class Posterior {
   /// The same for a hypothetical run, whose score is a chance and so no sign of partial credit.
   void suppose(int task, double score);
   /// The posterior with all sites refitted until they agree. It does not depend on the order.
-  [[nodiscard]] Posterior settled() const;
+  /// `further` explanations join the mixture.
+  [[nodiscard]] Posterior settled(const Explanations& further = {}) const;
 
   [[nodiscard]] const CurvesCalibration& calibration() const { return *calibration_; }
   [[nodiscard]] std::span<const SeenTask> seen() const { return seen_; }
   /// One for each explanation that is at least this likely, and always for the likeliest. Their
   /// weights sum to 1.
   [[nodiscard]] std::vector<TaskForecast> forecasts(double least_weight = 1e-4) const;
+  /// By task: 1 - r, the part of its score that its own runs leave to the model.
+  [[nodiscard]] const Eigen::ArrayXf& hidden() const { return hidden_; }
   /// By task: Var q over E q (1 - E q). It is 0 where the task's score is known.
   [[nodiscard]] const Eigen::ArrayXf& own_shares() const { return own_shares_; }
 
@@ -82,8 +85,8 @@ class Posterior {
   std::vector<Component> components_;
   std::vector<SeenTask> seen_;     ///< A task's place here is the number of its site.
   std::vector<int> site_of_task_;  ///< -1 for a task not seen.
-  Eigen::ArrayXf hidden_;          ///< 1 - r.
-  Eigen::ArrayXf revealed_;        ///< r y.
+  Eigen::ArrayXf hidden_;
+  Eigen::ArrayXf revealed_;  ///< r y.
   Eigen::ArrayXf own_shares_;
 };
 

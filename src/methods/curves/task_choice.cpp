@@ -11,7 +11,6 @@ namespace fewrun {
 namespace {
 
 Eigen::ArrayXf variance_reductions(const Posterior& posterior) {
-  const TaskFeatures& features = posterior.calibration().features;
   const std::vector<TaskForecast> forecasts =
       posterior.forecasts(posterior.calibration().constants.choice.least_weight);
   const Eigen::ArrayXf expected = mixed(forecasts, &TaskForecast::scores);
@@ -20,6 +19,7 @@ Eigen::ArrayXf variance_reductions(const Posterior& posterior) {
 
   Eigen::ArrayXf covariance = posterior.own_shares() * variance;
   for (const TaskForecast& forecast : forecasts) {
+    const TaskFeatures& features = forecast.component->features();
     const Eigen::VectorXd with_total =
         forecast.weight * (forecast.component->covariance() * features.gathered(forecast.slopes));
     const auto lead = static_cast<float>(forecast.weight * (forecast.scores.sum() - total));
@@ -46,7 +46,7 @@ std::vector<HypotheticalTarget> hypothetical_targets(const Posterior& posterior)
     const long count = std::lround(below * calibration.constants.choice.hypothetical_targets) -
                        std::ssize(targets);
     const Component& component = *forecast.component;
-    const Eigen::VectorXd gradient = calibration.features.gathered(forecast.slopes);
+    const Eigen::VectorXd gradient = component.features().gathered(forecast.slopes);
     Eigen::VectorXd one_deviation = component.covariance() * gradient;
     one_deviation /= std::sqrt(std::max(gradient.dot(one_deviation), 1e-12));
     for (int place = 0; place < count; ++place) {

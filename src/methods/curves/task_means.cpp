@@ -1,69 +1,23 @@
 #include "methods/curves/task_means.hpp"
 
 #include <algorithm>
-#include <boost/math/tools/roots.hpp>
 #include <cmath>
-#include <numbers>
 
 #include "math/distributions.hpp"
 
 namespace fewrun {
 namespace {
 
-/// One explanation's view of a mean over tasks.
-struct MeanMoments {
-  double weight = 0;
-  double mean = 0;
-  double variance = 0;
-};
-
 /// `values` has each task's expectation, `slopes` its derivative in the log odds, and `variances`
 /// its variance given w. All are 0 outside the `count` tasks that the mean is over.
-MeanMoments moments_of_mean(const TaskFeatures& features, const TaskForecast& forecast,
-                            double count, const Eigen::ArrayXf& values,
-                            const Eigen::ArrayXf& slopes, const Eigen::ArrayXf& variances) {
-  const Eigen::VectorXd gradient = features.gathered(slopes);
+MeanMoments moments_of_mean(const TaskForecast& forecast, double count,
+                            const Eigen::ArrayXf& values, const Eigen::ArrayXf& slopes,
+                            const Eigen::ArrayXf& variances) {
+  const Eigen::VectorXd gradient = forecast.component->features().gathered(slopes);
   const double variance =
       gradient.dot(forecast.component->covariance() * gradient) + variances.sum();
   return {forecast.weight, values.cast<double>().sum() / count,
           std::max(variance, 0.0) * square(forecast.component->explanation().widening / count)};
-}
-
-/// The mean lies from `least` to `least + range`.
-Estimate summarise_mixture(std::span<const MeanMoments> mixture, double least, double range,
-                           double level) {
-  Estimate estimate{.score = 0, .low = least, .high = least + range, .level = level};
-  for (const MeanMoments& part : mixture) estimate.score += part.weight * part.mean;
-  estimate.score = std::clamp(estimate.score, estimate.low, estimate.high);
-  if (range == 0) return estimate;
-
-  // If X = Phi(a + b Z), then E X = Phi(h) for h = a / sqrt(1 + b^2), and its standard deviation is
-  // about phi(h) b / sqrt(1 + b^2).
-  std::vector<NormalForecast> probits;
-  for (const auto& [weight, mean, variance] : mixture) {
-    const double centre = normal_quantile(std::clamp((mean - least) / range, 1e-5, 1 - 1e-5));
-    const double density = std::exp(-square(centre) / 2) / std::sqrt(2 * std::numbers::pi);
-    const double share = std::clamp(std::sqrt(variance) / range / density, 1e-6, 0.95);
-    const double stretch = 1 / std::sqrt(1 - square(share));
-    probits.push_back({centre * stretch, share * stretch});
-  }
-  const auto quantile = [&](double wanted) {
-    const auto excess = [&](double probit) {
-      double below = 0;
-      for (std::size_t part = 0; part < mixture.size(); ++part) {
-        below +=
-            mixture[part].weight * normal_cdf((probit - probits[part].mean) / probits[part].sd);
-      }
-      return below - wanted;
-    };
-    const auto is_close = [](double low, double high) { return high - low < 1e-6; };
-    return least +
-           range * normal_cdf(boost::math::tools::bisect(excess, -50.0, 50.0, is_close).first);
-  };
-  const double tail = std::max((1 - level) / 2, 1e-9);
-  estimate.low = std::min(quantile(tail), estimate.score);
-  estimate.high = std::max(quantile(1 - tail), estimate.score);
-  return estimate;
 }
 
 /// E q^k for each task, where q is beta with these parameters.
@@ -98,38 +52,49 @@ Estimate estimate_streak(const Posterior& posterior, std::span<const TaskForecas
     constexpr float step = 0.005F;
     const Eigen::ArrayXf values = moment(k, 0);
     const Eigen::ArrayXf derivatives = (moment(k, step) - moment(k, -step)) / (2 * step);
-    mixture.push_back(moments_of_mean(calibration.features, forecast, tasks, values,
-                                      derivatives * slopes, moment(2 * k, 0) - values.square()));
+    mixture.push_back(moments_of_mean(forecast, tasks, values, derivatives * slopes,
+                                      moment(2 * k, 0) - values.square()));
   }
-  return summarise_mixture(mixture, 0, 1, level);
+  return MeanDistribution(mixture, {}).estimate(level);
+}
+
+/// 1 for each of these tasks, or for all if there are none.
+Eigen::ArrayXf counted_tasks(const Posterior& posterior, std::span<const int> tasks) {
+  Eigen::ArrayXf counted =
+      Eigen::ArrayXf::Constant(posterior.hidden().size(), tasks.empty() ? 1 : 0);
+  for (const int task : tasks) counted[task] = 1;
+  return counted;
 }
 
 }  // namespace
 
-Estimate estimate_mean(const Posterior& posterior, std::span<const TaskForecast> forecasts,
-                       double level, std::span<const int> tasks) {
-  const CurvesCalibration& calibration = posterior.calibration();
-  Eigen::ArrayXf counted =
-      Eigen::ArrayXf::Constant(calibration.features.tasks(), tasks.empty() ? 1 : 0);
-  for (const int task : tasks) counted[task] = 1;
+MeanBounds bounds_of_mean(const Posterior& posterior, const TaskForecast& forecast,
+                          std::span<const int> tasks) {
+  const Eigen::ArrayXf counted = counted_tasks(posterior, tasks);
   const double count = counted.sum();
+  const Eigen::ArrayXf unknown = (posterior.own_shares() > 0).select(counted, 0);
+  return {((counted - unknown) * forecast.scores).cast<double>().sum() / count,
+          unknown.sum() / count, 1 / count};
+}
 
+std::vector<MeanMoments> moments_of_scores(const Posterior& posterior,
+                                           std::span<const TaskForecast> forecasts,
+                                           std::span<const int> tasks) {
+  const Eigen::ArrayXf counted = counted_tasks(posterior, tasks);
   std::vector<MeanMoments> mixture;
   for (const TaskForecast& forecast : forecasts) {
     const Eigen::ArrayXf scores = counted * forecast.scores;
-    mixture.push_back(moments_of_mean(calibration.features, forecast, count, scores,
-                                      counted * forecast.slopes,
+    mixture.push_back(moments_of_mean(forecast, counted.sum(), scores, counted * forecast.slopes,
                                       posterior.own_shares() * scores * (1 - scores)));
   }
-  const Eigen::ArrayXf unknown = (posterior.own_shares() > 0).select(counted, 0);
-  const double least =
-      ((counted - unknown) * forecasts.front().scores).cast<double>().sum() / count;
-  const double range = unknown.sum() / count;
-  Estimate estimate = summarise_mixture(mixture, least, range, level);
-  // A smooth distribution never reaches its bounds, but a count of passes can.
-  if (estimate.low < least + 0.5 / count) estimate.low = least;
-  if (estimate.high > least + range - 0.5 / count) estimate.high = least + range;
-  return estimate;
+  return mixture;
+}
+
+Estimate estimate_mean(const Posterior& posterior, std::span<const TaskForecast> forecasts,
+                       double level, std::span<const int> tasks) {
+  return MeanDistribution(moments_of_scores(posterior, forecasts, tasks),
+                          bounds_of_mean(posterior, forecasts.front(), tasks))
+      .estimate(level);
 }
 
 PassRates estimate_pass_rates(const Posterior& posterior, int k, double level) {

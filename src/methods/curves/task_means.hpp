@@ -3,19 +3,24 @@
 #include <span>
 
 #include "fewrun/session.hpp"
+#include "methods/curves/mean_distribution.hpp"
 #include "methods/curves/posterior.hpp"
 
-// Estimates and intervals for means over tasks. Each explanation gives the mean's expectation and
-// variance (posterior.hpp). The part of it that is not yet known is taken to be normal on the
-// probit scale, which keeps it within its bounds. The estimate is the mixture's mean, and the
-// interval lies between its quantiles, so it is lopsided where an unlikely explanation gives
-// another score.
+// Estimates and intervals for means over tasks, from each explanation's expectation and variance
+// (posterior.hpp).
 //
 // The level holds on average over targets that resemble those on which the constants were tuned.
 
 namespace fewrun {
 
-/// `forecasts` are the posterior's. The mean is over `tasks`, or over all tasks if that is empty.
+// `forecasts` are the posterior's. The mean is over `tasks`, or over all tasks if that is empty.
+
+MeanBounds bounds_of_mean(const Posterior& posterior, const TaskForecast& forecast,
+                          std::span<const int> tasks = {});
+/// One for each forecast.
+std::vector<MeanMoments> moments_of_scores(const Posterior& posterior,
+                                           std::span<const TaskForecast> forecasts,
+                                           std::span<const int> tasks = {});
 Estimate estimate_mean(const Posterior& posterior, std::span<const TaskForecast> forecasts,
                        double level, std::span<const int> tasks = {});
 

@@ -40,6 +40,8 @@ class CorrectedEstimator final : public Estimator {
     return base_->map_position();
   }
 
+  void follow(const Estimator& earlier) override { base_->follow(earlier); }
+
   void observe(const Observation& observation) override {
     for (auto [correction, predictions] : std::views::zip(corrections_, predictions_)) {
       const std::vector<float>* values = correction.input.find(observation);
@@ -103,7 +105,6 @@ class CorrectedModel final : public Model {
   [[nodiscard]] bool chooses(Selection rule) const override { return base_->chooses(rule); }
   [[nodiscard]] bool chooses_nested_sets() const override { return base_->chooses_nested_sets(); }
   [[nodiscard]] int usual_trials() const override { return base_->usual_trials(); }
-  [[nodiscard]] std::vector<TaskCurve> task_curves() const override { return base_->task_curves(); }
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
     return base_->reference_map();
   }

@@ -188,6 +188,10 @@ std::string session_page(const Session& session, const EstimateResult& result,
                         benchmark_title(calibration.benchmark, calibration.benchmark_version)),
             exact ? "It has run every task." : estimate_detail(result));
   page.tiles(estimate_tiles(result));
+  if (result.at_least)
+    page.note(fmt::format("The gate {}{}.",
+                          result.at_least->result == GateResult::undecided ? "is " : "",
+                          floor_text(*result.at_least)));
   if (!stopped.empty()) page.note(fmt::format("Stopped: {}.", stopped));
   page.warnings(estimate_warnings(result));
   add_leaderboard(page, calibration.references, {target});

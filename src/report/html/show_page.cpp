@@ -98,8 +98,20 @@ void add_tasks(Page& page, const ShownBenchmark& benchmark, bool is_calibration)
   page.table(table);
 }
 
+void add_unranked(Page& page, const ShownBenchmark& benchmark) {
+  PageTable table{.columns = {{"System", "name"}, {"Tasks run"}}};
+  for (const ReferenceSummary& one : std::span(benchmark.systems).subspan(benchmark.ranked))
+    table.rows.push_back({one.system.name, std::to_string(one.tasks_run)});
+  if (table.rows.empty()) return;
+  page.section("Systems that ran only some tasks",
+               "Means over different tasks cannot be compared. The command “fewrun rank” estimates "
+               "these systems' scores.");
+  page.table(table);
+}
+
 void add_benchmark(Page& page, const ShownBenchmark& benchmark, bool is_calibration) {
-  const std::vector<ReferenceSummary>& references = benchmark.systems;
+  const std::vector references(benchmark.systems.begin(),
+                               benchmark.systems.begin() + benchmark.ranked);
   add_leaderboard(page, references, {});
   const auto partial = std::ranges::count_if(references, [&](const ReferenceSummary& one) {
     return one.tasks_run < std::ssize(benchmark.tasks);
@@ -110,6 +122,7 @@ void add_benchmark(Page& page, const ShownBenchmark& benchmark, bool is_calibrat
                               ? "The missing tasks are filled in from their difficulty."
                               : "A score here is the mean over the tasks that were run."));
   }
+  add_unranked(page, benchmark);
   add_tasks(page, benchmark, is_calibration);
   add_system_map(page, benchmark.map, {});
 }
@@ -132,8 +145,9 @@ std::string show_detail(const ShowResult& result) {
     flagged += std::ranges::count_if(benchmark.tasks, has_finding);
   }
   std::string detail;
-  if (result.benchmarks.size() == 1 && result.benchmarks.front().systems.size() > 1) {
-    const std::vector<ReferenceSummary>& systems = result.benchmarks.front().systems;
+  if (result.benchmarks.size() == 1 && result.benchmarks.front().ranked > 1) {
+    const auto systems =
+        std::span(result.benchmarks.front().systems).first(result.benchmarks.front().ranked);
     detail = fmt::format("Scores run from {} to {}. ", points(systems.back().score),
                          percent(systems.front().score));
   }

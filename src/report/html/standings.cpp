@@ -122,11 +122,16 @@ std::string benchmark_title(const std::string& name, const std::string& version)
   return version.empty() ? name : name + " " + version;
 }
 
-std::string percent_range(const Estimate& estimate) {
-  return fmt::format("{} to {}", points(estimate.low), percent(estimate.high));
+std::string chart_label(const std::string& name) {
+  constexpr std::size_t kept =
+      13;  // At either end, since names often differ only in their last part.
+  if (name.size() <= 2 * kept + 2) return name;
+  const auto letter_at = [&](std::size_t at) {
+    while (at > 0 && (static_cast<unsigned char>(name[at]) & 0xC0U) == 0x80U) --at;
+    return at;
+  };
+  return name.substr(0, letter_at(kept)) + "…" + name.substr(letter_at(name.size() - kept));
 }
-
-std::string interval_title(double level) { return fmt::format("{:g}% interval", 100 * level); }
 
 void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references,
                      const std::vector<Entrant>& entrants) {

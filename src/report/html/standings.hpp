@@ -6,6 +6,7 @@
 
 #include "audit/system_map.hpp"
 #include "fewrun/session.hpp"
+#include "report/figures.hpp"
 #include "report/html/page.hpp"
 
 // The parts that several pages share: the leaderboard, the map of systems, and common wording.
@@ -26,18 +27,15 @@ std::string target_name(const Session& session);
 /// "swe-bench-verified", "terminal-bench 2.0", or "the benchmark" where none was named.
 std::string benchmark_title(const std::string& name, const std::string& version = {});
 
-/// "58.9 to 67.0%"
-std::string percent_range(const Estimate& estimate);
-
-/// "90% interval"
-std::string interval_title(double level);
-
 /// Adds nothing without references.
 void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references,
                      const std::vector<Entrant>& entrants);
 
 /// Adds nothing for an empty map.
 void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>& entrants);
+
+/// A name cut to fit beside a mark.
+std::string chart_label(const std::string& name);
 
 /// What the figures rest on, for the footer.
 std::vector<std::string> calibration_sources(const Calibration& calibration);

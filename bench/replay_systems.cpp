@@ -1,0 +1,121 @@
+// Replays recorded systems through the objects behind `--like`, a live `compare` and `race`,
+// without starting a process for each run. related_cases.py drives it: a request and its answer are
+// each a line of JSON. A request names a calibration file, and lists cases of one kind.
+
+#include <iostream>
+
+#include "compare/comparison.hpp"
+#include "compare/power.hpp"
+#include "compare/race_experiment.hpp"
+#include "fewrun/parallel.hpp"
+
+namespace {
+
+using namespace fewrun;
+using SharedCalibration = std::shared_ptr<const Calibration>;
+
+Json ends_of(const Estimate& estimate) { return {estimate.score, estimate.low, estimate.high}; }
+
+/// `earlier` has pairs of a task and a score, and `later` a score for each task.
+Json replay_version(const SharedCalibration& calibration, const Json& pair, const Json& budgets) {
+  SessionOptions options;
+  for (const Json& run : pair["earlier"])
+    options.target.like_runs.push_back(
+        {.task = calibration->tasks[run[0]].id, .score = run[1].get<double>()});
+  Session session(calibration, options);
+  Json estimates;
+  for (const int budget : budgets) {
+    while (session.tasks_run() < budget) {
+      const int task = session.ask().at(0);
+      session.tell(
+          {.task = calibration->tasks[task].id, .score = pair["later"][task].get<double>()});
+    }
+    estimates.push_back(ends_of(session.estimate()));
+  }
+  return estimates;
+}
+
+/// For each cap on the tasks, the judgement with which `compare --cmd-a` would end. Without earlier
+/// runs, B is run too, and has the scores `other`.
+Json replay_gate(const SharedCalibration& calibration, const Json& pair, const Json& caps) {
+  ComparisonOptions options{.guarantee = pair.value("guarantee", false)};
+  if (pair.contains("no_worse_than")) options.no_worse_than = pair["no_worse_than"].get<double>();
+  Comparison comparison(*calibration, options);
+  for (const Json& run : pair["earlier"]) comparison.tell(1, run[0], run[1]);
+  for (const int task : comparison.open_tasks()) {
+    if (!pair.contains("other") && !comparison.has_score(1, task)) comparison.exclude(task);
+  }
+  std::optional<double> promised;
+  if (pair.value("with_reach", false)) promised = detectable_gap(comparison, caps[0]);
+  Judgement latest;
+  Json judgements;
+  for (const int cap : caps) {
+    while (!comparison.is_decided(latest) && latest.tasks_paired < cap) {
+      const std::optional<int> task = comparison.ask();
+      if (!task) break;
+      comparison.tell(0, *task, pair["later"][*task]);
+      if (pair.contains("other")) comparison.tell(1, *task, pair["other"][*task]);
+      latest = comparison.judge();
+    }
+    const Judgement last = comparison.is_decided(latest) ? latest : comparison.judge(true);
+    judgements.push_back({{"verdict", verdict_name(last.verdict)},
+                          {"gate", gate_result_name(last.no_worse)},
+                          {"difference", last.difference},
+                          {"low", last.low},
+                          {"high", last.high},
+                          {"tasks", last.tasks_paired},
+                          {"promised", promised.value_or(1)}});
+  }
+  return judgements;
+}
+
+/// For each budget: the leader, the runs made, whether the race was decided, and each candidate's
+/// chance of being best. `rows` has a score for each candidate and task.
+Json replay_race(const SharedCalibration& calibration, const Json& field, const Json& budgets) {
+  std::vector<std::string> names;
+  while (names.size() < field["rows"].size()) names.push_back(std::to_string(names.size()));
+  const RaceOptions options{.margin = field["margin"]};
+  RaceExperiment race(calibration, names, options);
+  Json standings;
+  int runs = 0;
+  for (const int budget : budgets) {
+    for (; runs < budget && !race.has_enough({}); ++runs) {
+      const std::optional<live::Choice> choice = race.ask();
+      if (!choice) break;
+      live::TaskRuns made{*choice, std::vector<std::vector<Run>>(names.size())};
+      made.by_system[*choice->system] = {
+          {.task = calibration->tasks[choice->task].id,
+           .score = field["rows"][*choice->system][choice->task].get<double>()}};
+      race.tell(made);
+    }
+    std::vector<double> chances(names.size());
+    for (const RankedSystem& one : rank_sessions(race.candidates(), {}).systems)
+      chances[std::stoi(one.name)] = one.chance_best;
+    standings.push_back({{"leader", std::stoi(race.lead().leader)},
+                         {"runs", runs},
+                         {"decided", race.has_enough({})},
+                         {"chances", chances}});
+  }
+  return standings;
+}
+
+}  // namespace
+
+int main() try {
+  const std::map<std::string, decltype(&replay_race)> kinds{
+      {"version", replay_version}, {"gate", replay_gate}, {"race", replay_race}};
+  for (std::string line; std::getline(std::cin, line);) {
+    const Json request = Json::parse(line);
+    const auto calibration = std::make_shared<const Calibration>(
+        open_calibration(request["calibration"].get<std::string>()));
+    std::vector<Json> answers(request["cases"].size());
+    parallel_for(static_cast<int>(answers.size()), [&](int at) {
+      answers[at] =
+          kinds.at(request["kind"])(calibration, request["cases"][at], request["budgets"]);
+    });
+    std::cout << json_text(answers) << '\n' << std::flush;
+  }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "fewrun/live.hpp"
+
+// Which of several systems is best: `rank` answers from their results, and `race` runs them on one
+// budget. See docs/rank.md.
+
+namespace fewrun {
+
+struct RankedSystem {
+  std::string name;
+  Estimate estimate;  ///< As `estimate_runs` would give it.
+  double chance_best = 0;
+  int tasks_run = 0;
+  int runs = 0;  ///< Scored runs, counting every trial of a task.
+  /// The likely mean cost of a task, over the whole benchmark. Unset if its runs report no cost.
+  std::optional<double> cost_per_task_usd;
+  std::optional<double> spent_usd;
+  /// Whether its cost is known, and every system that scores more also costs more.
+  bool on_frontier = false;
+};
+
+struct Ranking {
+  std::shared_ptr<const Calibration> calibration;
+  double level = 0;
+  std::vector<RankedSystem> systems;  ///< The highest estimate first.
+  std::vector<std::string> warnings;
+};
+
+struct RankOptions {
+  double level = 0.9;
+  std::uint64_t seed = 0;
+};
+
+/// Estimates each system, whichever tasks it ran. One with no score is left out, with a warning.
+Ranking rank(const std::shared_ptr<const Calibration>& calibration,
+             std::span<const TargetRuns> systems, const RankOptions& options = {});
+
+struct Candidate {
+  std::string name;
+  live::TaskCommand command;
+};
+
+/// How a race stands.
+struct RaceLead {
+  std::string leader;  ///< The candidate with the highest estimate.
+  double chance = 0;   ///< That no other candidate is ahead of it by more than the margin.
+  int runs = 0;        ///< Scored runs, of all candidates.
+};
+
+struct RaceOptions {
+  /// The race ends once the leader is within `margin` of the best. That is to hold at `level`,
+  /// although there is a look after every run.
+  double margin = 0.01;
+  double level = 0.9;
+  /// How each candidate's tasks are chosen. With `per_dollar`, candidates are chosen so too.
+  SessionOptions session;
+  live::LoopOptions loop;  ///< Its `max_tasks` counts the runs of all candidates.
+  /// Called after every change. May be empty.
+  std::function<void(const RaceLead& lead, const live::LoopStatus& status)> on_progress;
+};
+
+struct RaceResult {
+  Ranking ranking;  ///< Its warnings include the loop's.
+  RaceLead lead;
+  double margin = 0;
+  live::StopReason reason = live::StopReason::goal;
+  live::LoopStatus status;
+  std::filesystem::path folder;
+};
+
+/// Gives each run to the candidate whose result is likeliest to change the winner. Called again
+/// with the same folder it resumes, and candidates may then be added or left out.
+RaceResult race(const std::shared_ptr<const Calibration>& calibration,
+                std::vector<Candidate> candidates, const RaceOptions& options);
+
+namespace report {
+
+Json rank_json(const Ranking& ranking);
+std::string rank_text(const Ranking& ranking);
+std::string rank_page(const Ranking& ranking);
+
+Json race_json(const RaceResult& result);
+std::string race_text(const RaceResult& result);
+std::string race_page(const RaceResult& result);
+std::string race_stop_text(const RaceResult& result);
+/// The status line shown while a race runs.
+std::string race_line(const RaceLead& lead, const live::LoopStatus& status);
+
+}  // namespace report
+
+}  // namespace fewrun

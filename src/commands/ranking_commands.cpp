@@ -1,0 +1,136 @@
+#include <algorithm>
+
+#include "commands/candidate_file.hpp"
+#include "commands/loop_options.hpp"
+#include "commands/report_file.hpp"
+#include "commands/shared_options.hpp"
+#include "fewrun/error.hpp"
+#include "fewrun/rank.hpp"
+#include "methods/method.hpp"
+
+namespace fewrun::commands {
+namespace {
+
+struct RankCommand final : Operation {
+  Input calibration;
+  SourceArguments results;
+  RankOptions ranking;
+  ReportFile page;
+
+  void declare(Options& options) override {
+    declare_calibration(options, calibration);
+    options.add("RESULTS", results.inputs, "The systems' result files, folders or archives")
+        .required();
+    declare_level(options, ranking.level);
+    page.declare(options);
+    results.declare_benchmark_to_read(options);
+    results.declare_errors_as_failures(options);
+    results.declare_reading(options);
+  }
+
+  Output run(const Context& context) override {
+    page.check();
+    const auto opened = calibration_of(calibration);
+    ranking.seed = context.seed;
+    const Ranking result = rank(opened, results.targets(*opened, context), ranking);
+    return page.beside({report::rank_json(result), report::rank_text(result)},
+                       [&] { return report::rank_page(result); });
+  }
+};
+
+struct RaceCommand final : Operation {
+  Input calibration;
+  std::string command;
+  std::vector<Input> names;
+  std::string harness;
+  LoopArguments loop;
+  SourceArguments reading;
+  SessionArguments choosing;
+  RaceOptions racing;
+  ReportFile page;
+
+  void declare(Options& options) override {
+    declare_calibration(options, calibration);
+    options
+        .add("--cmd", command,
+             "Runs one task, as --cmd of `run`; {candidate} is the candidate's name", "TEMPLATE")
+        .of_kind(Kind::words);
+    options
+        .add("--candidates", names, "Their names, or a file that may give each its own command",
+             "NAMES")
+        .of_kind(Kind::name_or_data)
+        .comma_separated()
+        .required();
+    options
+        .add("--out", loop.loop.folder, "Folder for the results; the same command resumes from it",
+             "DIR")
+        .required();
+    options
+        .add("--margin", racing.margin,
+             "Stop once the leader is this close to the best, at --level", "POINTS")
+        .of_kind(Kind::points);
+    declare_level(options, racing.level);
+    page.declare(options);
+    options.add("--harness", harness, "Whose flags {select} stands for in the commands", "NAME");
+    loop.declare(options, true);
+    reading.declare_score_choice(options);
+    choosing.declare_task_limits(options);
+  }
+
+  Output run(const Context& context) override {
+    page.check(loop.loop.folder);
+    const auto opened = calibration_of(calibration);
+    racing.session = choosing.resolve(*opened, context.seed);
+    racing.session.per_dollar |= loop.loop.budget_usd.has_value();
+    racing.session.max_trials = opened->model->usual_trials();
+    report::LiveLine line;
+    std::vector<Candidate> field = candidates(line);
+    racing.loop = loop.resolve(context, reading, line);
+    racing.on_progress = [&](const RaceLead& lead, const live::LoopStatus& status) {
+      line.show(report::race_line(lead, status), lead.runs);
+    };
+    const RaceResult result = race(opened, std::move(field), racing);
+    count_results_table(result.lead.runs, result.status.broken, context.inputs);
+    const bool interrupted = result.reason == live::StopReason::interrupted;
+    return page.beside({report::race_json(result), report::race_text(result),
+                        interrupted ? ExitCode::interrupted : ExitCode::success},
+                       [&] { return report::race_page(result); });
+  }
+
+  [[nodiscard]] std::vector<Candidate> candidates(report::LiveLine& line) const {
+    std::vector<ListedCandidate> listed;
+    if (names.size() > 1) {
+      for (const Input& input : names) listed.push_back({input.name});
+    } else if (names.front().data || std::filesystem::exists(names.front().name)) {
+      listed = read_candidates(names.front());
+    } else {
+      fail("{} is '{}', but must be two or more names, or a file of them",
+           option_name("candidates"), names.front().name);
+    }
+    std::vector<Candidate> field;
+    for (const auto& [name, own] : listed) {
+      if (own.empty() && command.empty())
+        fail("the candidate '{}' has no command of its own, so give {}", name, option_name("cmd"));
+      field.push_back({name, loop.task_command(own.empty() ? command : own, harness)});
+    }
+    const bool is_shared = std::ranges::count(listed, "", &ListedCandidate::command) > 1;
+    if (is_shared && !command.contains("{candidate}") && !command.contains("FEWRUN_CANDIDATE"))
+      line.note(
+          "warning: the command has no {candidate}, so it must read $FEWRUN_CANDIDATE to tell the "
+          "candidates apart");
+    return field;
+  }
+};
+
+}  // namespace
+
+std::vector<Command> ranking_commands() {
+  return {{"rank", "Estimate several systems from their results, and say which is best",
+           "fewrun rank swe-bench-verified results/", make_operation<RankCommand>},
+          {"race", "Run several candidates on one budget, to find the best",
+           "fewrun race swe-bench-verified --cmd './one.sh {candidate} {task}' --candidates a,b,c "
+           "--max-runs 200 --out race1",
+           make_operation<RaceCommand>}};
+}
+
+}  // namespace fewrun::commands

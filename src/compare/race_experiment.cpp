@@ -1,0 +1,127 @@
+#include "compare/race_experiment.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+#include <set>
+
+#include "math/distributions.hpp"
+
+namespace fewrun {
+
+RaceExperiment::RaceExperiment(const std::shared_ptr<const Calibration>& calibration,
+                               std::span<const std::string> names, const RaceOptions& options)
+    : options_(options),
+      scored_runs_(names.size()),
+      costs_(names.size()),
+      field_(names, options.session.seed) {
+  check_level(options.level);
+  check_margin(options.margin);
+  const Session fresh(calibration, options.session);
+  const Estimate prior = fresh.estimate(FieldDraws::level);
+  for (const std::string& name : names) {
+    field_.set(static_cast<int>(candidates_.size()), prior);
+    candidates_.push_back({{name}, fresh});
+  }
+}
+
+std::vector<double> RaceExperiment::relative_costs() const {
+  // A candidate of unknown cost counts as the cheapest, so that it is soon tried.
+  std::optional<double> least;
+  for (const std::optional<double>& cost : costs_) {
+    if (cost && !(least && least < cost)) least = cost;
+  }
+  std::vector<double> costs;
+  costs.reserve(costs_.size());
+  for (const std::optional<double>& cost : costs_)
+    costs.push_back(options_.session.per_dollar && cost ? *cost / *least : 1);
+  return costs;
+}
+
+bool RaceExperiment::has_clear_leader() const {
+  const auto is_untried = [](const NamedSession& one) { return one.session.runs().empty(); };
+  // There is a look after every run, so half of the error rate is set aside for lucky moments.
+  return std::ranges::none_of(candidates_, is_untried) && lead().chance >= (1 + options_.level) / 2;
+}
+
+std::vector<live::Choice> RaceExperiment::unmatched_runs() const {
+  const Calibration& calibration = candidates_.front().session.calibration();
+  std::vector<live::Choice> unmatched;
+  const auto add = [&](int candidate, int rival) {
+    std::set<int> closed;
+    for (const std::string& id : options_.session.excluded)
+      closed.insert(calibration.task_index(id));
+    for (const Run& run : candidates_[candidate].session.runs())
+      closed.insert(calibration.task_index(run.task));
+    for (const Run& run : candidates_[rival].session.runs()) {
+      const int task = calibration.task_index(run.task);
+      if (run.score && closed.insert(task).second) unmatched.push_back({task, candidate});
+    }
+  };
+  const auto [leader, second] = field_.best_two();
+  add(leader, second);
+  add(second, leader);
+  return unmatched;
+}
+
+std::optional<live::Choice> RaceExperiment::ask() {
+  if (has_clear_leader()) {
+    for (const live::Choice& choice : unmatched_runs()) {
+      if (!std::ranges::contains(candidates_[*choice.system].session.pending(), choice.task) &&
+          reserve(choice))
+        return choice;
+    }
+  }
+  std::vector<double> worth = field_.stakes();
+  const std::vector<double> costs = relative_costs();
+  for (std::size_t at = 0; at < worth.size(); ++at) {
+    const Session& session = candidates_[at].session;
+    const double done = scored_runs_[at] + 1;
+    const double planned = done + std::ssize(session.pending());
+    // The variance falls as 1 / runs, less 1 / tasks where one pass is the score.
+    const double left = session.calibration().repeated_trials
+                            ? 1
+                            : 1 - done / (std::ssize(session.calibration().tasks) + 2.0);
+    const bool is_untried = session.runs().empty() && session.pending().empty();
+    worth[at] = is_untried ? 1 : worth[at] * done / (planned * (planned + 1) * left) / costs[at];
+  }
+  auto order = std::views::iota(0, static_cast<int>(worth.size())) | std::ranges::to<std::vector>();
+  std::ranges::stable_sort(order, std::greater(), [&](int candidate) { return worth[candidate]; });
+  for (const int candidate : order) {
+    const std::vector<int> tasks = candidates_[candidate].session.ask();
+    if (!tasks.empty()) return live::Choice{tasks.front(), candidate};
+  }
+  return std::nullopt;
+}
+
+bool RaceExperiment::reserve(live::Choice choice) {
+  return choice.system < std::ssize(candidates_) &&
+         live::reserve_task(candidates_[*choice.system].session, choice.task);
+}
+
+void RaceExperiment::tell(const live::TaskRuns& runs) {
+  const int candidate = *runs.system;
+  if (candidate >= std::ssize(candidates_)) return;
+  Session& session = candidates_[candidate].session;
+  scored_runs_[candidate] += live::tell_task(session, runs.task, runs.by_system[candidate]) ? 1 : 0;
+  costs_[candidate] = cost_per_task(session);
+  // The tasks that a candidate keeps breaking on must not leave it hopeful for ever.
+  field_.set(candidate,
+             session.with_unscored_failed().value_or(session).estimate(FieldDraws::level));
+}
+
+RaceLead RaceExperiment::lead() const {
+  const int leader = field_.best_two().first;
+  return {candidates_[leader].system.name, field_.chance_within(leader, options_.margin),
+          std::reduce(scored_runs_.begin(), scored_runs_.end())};
+}
+
+bool RaceExperiment::has_enough(std::span<const live::TaskRuns> /*waiting*/) const {
+  return has_clear_leader() && unmatched_runs().empty();
+}
+
+void RaceExperiment::show(const live::LoopStatus& status) const {
+  if (options_.on_progress) options_.on_progress(lead(), status);
+}
+
+}  // namespace fewrun

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compare/field.hpp"
+#include "compare/named_sessions.hpp"
+#include "live/loop.hpp"
+
+namespace fewrun {
+
+/// The statistics of a race. Each run goes to the candidate for which it is worth most: its stake
+/// in the field, times the share of its variance that one more run resolves, per dollar if asked.
+/// The candidate's own session chooses the task.
+class RaceExperiment final : public live::Experiment {
+ public:
+  /// The options must outlive it. Any systems of the loop after `names` have withdrawn.
+  RaceExperiment(const std::shared_ptr<const Calibration>& calibration,
+                 std::span<const std::string> names, const RaceOptions& options);
+
+  std::optional<live::Choice> ask() override;
+  bool reserve(live::Choice choice) override;
+  void tell(const live::TaskRuns& runs) override;
+  [[nodiscard]] bool has_enough(std::span<const live::TaskRuns> waiting) const override;
+  void show(const live::LoopStatus& status) const override;
+
+  [[nodiscard]] RaceLead lead() const;
+  [[nodiscard]] std::span<const NamedSession> candidates() const { return candidates_; }
+
+ private:
+  [[nodiscard]] bool has_clear_leader() const;
+  /// The tasks that only one of the best two has run, each for the other. The race does not end
+  /// while there are any, since systems that defy the curves can be misplaced by different tasks.
+  [[nodiscard]] std::vector<live::Choice> unmatched_runs() const;
+  /// Each candidate's cost of a run, against the others'.
+  [[nodiscard]] std::vector<double> relative_costs() const;
+
+  const RaceOptions& options_;
+  std::vector<NamedSession> candidates_;
+  std::vector<int> scored_runs_;
+  std::vector<std::optional<double>> costs_;
+  FieldDraws field_;
+};
+
+}  // namespace fewrun

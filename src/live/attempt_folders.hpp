@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace fewrun::live {
+
+/// Where an attempt's files lie, within the run's `folder`.
+std::filesystem::path attempt_folder(const std::filesystem::path& folder, const std::string& system,
+                                     const std::string& task, int number);
+
+struct StartedAttempt {
+  std::string system;
+  std::string task;
+  std::filesystem::path folder;
+};
+
+/// The attempts in a run's journal, in order; none if there is no journal. It takes no lock, and
+/// leaves damaged lines for the ledger to report.
+std::vector<StartedAttempt> started_attempts(const std::filesystem::path& folder);
+
+}  // namespace fewrun::live

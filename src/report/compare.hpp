@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "fewrun/compare.hpp"
+#include "fewrun/terminal.hpp"
+
+namespace fewrun::report {
+
+/// Rows that the text, the Markdown and the page all show, where they apply: the gate, the costs
+/// and what a verdict would take.
+TextRows comparison_remarks(const CompareResult& result, const std::array<std::string, 2>& names);
+
+/// A flip's task, the two scores, its rate among the references, and the first system's log.
+std::vector<std::string> flip_row(const Flip& flip);
+
+}  // namespace fewrun::report

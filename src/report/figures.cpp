@@ -1,0 +1,47 @@
+#include "report/figures.hpp"
+
+#include <fmt/format.h>
+
+#include "fewrun/terminal.hpp"
+
+namespace fewrun::report {
+
+Json interval_json(const Estimate& estimate, Json others) {
+  others.update({{"score", estimate.score}, {"low", estimate.low}, {"high", estimate.high}});
+  return others;
+}
+
+std::string score_with_interval(const Estimate& estimate) {
+  return fmt::format("{}   ({} {})", percent(estimate.score), interval_title(estimate.level),
+                     points_range(estimate));
+}
+
+std::string points_range(const Estimate& estimate) {
+  return fmt::format("{} to {}", points(estimate.low), points(estimate.high));
+}
+
+std::string percent_range(const Estimate& estimate) { return points_range(estimate) + "%"; }
+
+std::string interval_title(double level) { return fmt::format("{:g}% interval", 100 * level); }
+
+std::string signed_points(double fraction) {
+  return fraction == 0 ? "0" : fmt::format("{:+.1f}", 100 * fraction);
+}
+
+std::string signed_range(double low, double high) {
+  return fmt::format("{} to {}", signed_points(low), signed_points(high));
+}
+
+std::string chance_text(double chance) {
+  if (chance < 0.01) return "<1%";
+  return chance > 0.99 ? ">99%" : fmt::format("{:.0f}%", 100 * chance);
+}
+
+std::string floor_text(const FloorGate& gate) {
+  if (gate.result == GateResult::undecided)
+    return fmt::format("undecided: the interval reaches either side of {}", percent(gate.floor));
+  return fmt::format("{}: the score is {} {}", gate_result_name(gate.result),
+                     gate.result == GateResult::passed ? "at least" : "below", percent(gate.floor));
+}
+
+}  // namespace fewrun::report

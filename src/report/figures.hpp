@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "fewrun/estimate.hpp"
+
+// Figures that several commands write alike.
+
+namespace fewrun::report {
+
+/// The keys `score`, `low` and `high`, added to `others`.
+Json interval_json(const Estimate& estimate, Json others = Json::object());
+
+/// "63.1%   (90% interval 58.9 to 67.0)"
+std::string score_with_interval(const Estimate& estimate);
+/// "58.9 to 67.0"
+std::string points_range(const Estimate& estimate);
+/// "58.9 to 67.0%"
+std::string percent_range(const Estimate& estimate);
+/// "90% interval"
+std::string interval_title(double level);
+/// "+3.1", "-0.4" or "0"
+std::string signed_points(double fraction);
+/// "-0.4 to +3.1"
+std::string signed_range(double low, double high);
+/// A percentage that never claims certainty: "<1%", "37%", ">99%".
+std::string chance_text(double chance);
+
+/// "passed: the score is at least 60.0%"
+std::string floor_text(const FloorGate& gate);
+
+}  // namespace fewrun::report

@@ -1,0 +1,115 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/names.hpp"
+#include "fewrun/rank.hpp"
+#include "report/html/standings.hpp"
+
+namespace fewrun::report {
+namespace {
+
+/// More labels than these would hide the marks.
+constexpr int most_labels = 10;
+
+Mark system_mark(const RankedSystem& one, double x) {
+  std::string tip = fmt::format("{}\n{} ({})", one.name, percent(one.estimate.score),
+                                percent_range(one.estimate));
+  if (one.cost_per_task_usd) tip += fmt::format("\n{} a task", dollars(*one.cost_per_task_usd));
+  return {x, one.estimate.score, tip, one.estimate.low, one.estimate.high, chart_label(one.name)};
+}
+
+void add_standings(Page& page, const Ranking& ranking) {
+  const bool has_costs = std::ranges::any_of(ranking.systems, &RankedSystem::on_frontier);
+  PageTable table{.columns = {{"System", "name"},
+                              {"Tasks run", "number", false},
+                              {interval_title(ranking.level), "number", false},
+                              {"Chance best"},
+                              {"Score", "share"}}};
+  if (has_costs)
+    table.columns.insert(table.columns.begin() + 1, {"Cost per task", "number", false});
+  Chart chart{.title = "Each system's score, with its interval",
+              .x = {"Score", "percent"},
+              .y = {"", "none"}};
+  for (const RankedSystem& one : ranking.systems) {
+    table.rows.push_back({one.name, std::to_string(one.tasks_run), percent_range(one.estimate),
+                          chance_text(one.chance_best), percent(one.estimate.score)});
+    if (has_costs)
+      table.rows.back().insert(table.rows.back().begin() + 1,
+                               one.cost_per_task_usd.transform(dollars).value_or(""));
+    if (chart.layers.size() == most_labels) continue;
+    Mark mark = system_mark(one, one.estimate.score);
+    mark.y = -1.0 * std::ssize(chart.layers);
+    chart.layers.push_back({"span", chart.layers.empty() ? "accent" : "muted", "", {mark}});
+  }
+  chart.y.from = 0.6 - std::ssize(chart.layers);
+  chart.y.to = 0.8;
+  chart.height = 70 + 48 * static_cast<int>(chart.layers.size());
+  page.section("Scores",
+               "Each is estimated for the whole benchmark, whichever tasks the system ran.");
+  page.charts({chart});
+  page.table(table);
+}
+
+void add_costs(Page& page, const Ranking& ranking) {
+  std::vector<const RankedSystem*> priced;
+  for (const RankedSystem& one : ranking.systems) {
+    if (one.cost_per_task_usd) priced.push_back(&one);
+  }
+  if (priced.empty()) return;
+  std::ranges::stable_partition(priced, &RankedSystem::on_frontier);
+  std::vector<Layer> layers{{"guide", "accent", "The best score for the money"}, {"dots", "muted"}};
+  for (int labels = 0; const RankedSystem* one : priced) {
+    Mark mark = system_mark(*one, *one->cost_per_task_usd);
+    if (one->on_frontier) layers[0].marks.push_back({mark.x, mark.y});
+    if (labels++ < most_labels) {
+      layers.push_back({"target", one->on_frontier ? "accent" : "muted", "", {mark}});
+    } else {
+      layers[1].marks.push_back({mark.x, mark.y, mark.tip});
+    }
+  }
+  page.section("Cost against score",
+               "A cost is the likely mean over all tasks, and not just over those that were run.");
+  page.charts({{.title = "Cost against score",
+                .x = {.label = "Cost per task", .unit = "dollars", .logarithmic = true},
+                .y = {"Score", "percent"},
+                .layers = layers,
+                .height = 420}});
+}
+
+/// `race` is null for results from files.
+std::string ranking_page(const Ranking& ranking, const RaceResult* race) {
+  const Calibration& calibration = *ranking.calibration;
+  const RankedSystem& best = ranking.systems.front();
+  Page page(race != nullptr ? "Race" : "Ranking",
+            fmt::format("{} {} {} on {}.", best.name,
+                        best.chance_best >= ranking.level ? "is the best of"
+                                                          : "has the highest estimate of",
+                        counted(std::ssize(ranking.systems), "system"),
+                        benchmark_title(calibration.benchmark, calibration.benchmark_version)),
+            fmt::format("It would score about {}, and its chance of being best is {}.",
+                        percent(best.estimate.score), chance_text(best.chance_best)));
+  std::vector<Tile> tiles{
+      {"Highest estimate", percent(best.estimate.score), percent_range(best.estimate)},
+      {"Chance best", chance_text(best.chance_best)}};
+  if (race != nullptr) {
+    tiles.push_back({"Chance within the margin", chance_text(race->lead.chance),
+                     points(race->margin) + " points"});
+    tiles.push_back({"Runs", std::to_string(race->lead.runs),
+                     race->status.charged_usd > 0 ? dollars(race->status.charged_usd) : ""});
+  }
+  page.tiles(tiles);
+  if (race != nullptr) page.note(fmt::format("Stopped: {}.", race_stop_text(*race)));
+  page.warnings(ranking.warnings);
+  add_standings(page, ranking);
+  add_costs(page, ranking);
+  return page.html(calibration_sources(calibration));
+}
+
+}  // namespace
+
+std::string rank_page(const Ranking& ranking) { return ranking_page(ranking, nullptr); }
+
+std::string race_page(const RaceResult& result) { return ranking_page(result.ranking, &result); }
+
+}  // namespace fewrun::report

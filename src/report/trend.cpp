@@ -1,0 +1,78 @@
+#include "report/trend.hpp"
+
+#include <fmt/format.h>
+
+#include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
+
+namespace fewrun::report {
+namespace {
+
+Json step_json(const Estimate& size) {
+  return {{"size", size.score}, {"low", size.low}, {"high", size.high}};
+}
+
+std::string step_text(const Estimate& size) {
+  return fmt::format("{} points ({})", signed_points(size.score),
+                     signed_range(size.low, size.high));
+}
+
+}  // namespace
+
+std::string change_place(const Trend& trend, const Change& change) {
+  const auto name = [&](int version) { return trend.versions[version].system.name; };
+  if (change.earliest == change.latest) return "at " + name(change.version);
+  return fmt::format("at about {} ({} to {})", name(change.version), name(change.earliest),
+                     name(change.latest));
+}
+
+Json trend_json(const Trend& trend) {
+  Json json{{"benchmark", trend.calibration->benchmark},
+            {"level", trend.level},
+            {"margin", trend.margin},
+            {"order", trend.by_date ? "date" : "read"},
+            {"versions", Json::array()},
+            {"changes", Json::array()},
+            {"overall", step_json(trend.overall)},
+            {"next_tasks", trend.next_tasks},
+            {"warnings", trend.warnings}};
+  for (const Version& version : trend.versions) {
+    json["versions"].push_back(
+        interval_json(version.estimate, {{"system", version.system.name},
+                                         {"date", version.system.date},
+                                         {"tasks_run", version.tasks_run},
+                                         {"alone", interval_json(version.alone)},
+                                         {"warnings", version.alone.warnings}}));
+  }
+  for (const Change& change : trend.changes) {
+    json["changes"]
+        .emplace_back(step_json(change.size))
+        .update({{"system", trend.versions[change.version].system.name},
+                 {"earliest", trend.versions[change.earliest].system.name},
+                 {"latest", trend.versions[change.latest].system.name},
+                 {"chance", change.chance}});
+  }
+  return json;
+}
+
+std::string trend_text(const Trend& trend) {
+  TextRows versions{{"Version", "Score", interval_title(trend.level), "Alone", "Tasks",
+                     trend.by_date ? "Date" : ""}};
+  for (const Version& version : trend.versions) {
+    versions.push_back({version.system.name, percent(version.estimate.score),
+                        points_range(version.estimate), percent(version.alone.score),
+                        std::to_string(version.tasks_run),
+                        trend.by_date ? version.system.date : ""});
+  }
+  TextRows facts{{"First to last", step_text(trend.overall)}};
+  for (const Change& change : trend.changes)
+    facts.push_back({"Change", step_text(change.size) + " " + change_place(trend, change)});
+  if (trend.changes.empty())
+    facts.push_back({"Change", fmt::format("no single step of over {:g} points stands out",
+                                           100 * trend.margin)});
+  for (const std::string& task : trend.next_tasks)
+    facts.push_back({&task == trend.next_tasks.data() ? "Run next" : "", task});
+  return columns(versions) + "\n" + columns(facts);
+}
+
+}  // namespace fewrun::report

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "fewrun/trend.hpp"
+
+namespace fewrun::report {
+
+/// "at v7", or "at about v7 (v6 to v9)" where the place is not sure.
+std::string change_place(const Trend& trend, const Change& change);
+
+}  // namespace fewrun::report

@@ -1,0 +1,203 @@
+// The statistics of several systems, on simulated benchmarks with known truth.
+
+#include <gtest/gtest.h>
+
+#include <ranges>
+
+#include "compare/comparison.hpp"
+#include "compare/field.hpp"
+#include "compare/power.hpp"
+#include "fewrun/rank.hpp"
+#include "fewrun/trend.hpp"
+#include "support/sessions.hpp"
+#include "support/simulated.hpp"
+
+namespace fewrun {
+namespace {
+
+class RelatedSystems : public testing::Test {
+ protected:
+  using Row = std::vector<Outcome>;
+
+  /// A version of `earlier` that keeps each outcome with the chance `carry`.
+  Row later_version(const Row& earlier, double ability, double carry) {
+    Row later = benchmark.outcomes(ability, random);
+    for (Outcome& outcome : later) {
+      if (random.chance(carry)) outcome = earlier[outcome.task];
+    }
+    return later;
+  }
+
+  /// The runs on this many random tasks.
+  TargetRuns runs_of(const Row& row, int count, int number = 0) {
+    TargetRuns target{.system = {std::to_string(number)}};
+    for (const int task : random.permutation(benchmark.tasks()) | std::views::take(count))
+      target.runs.push_back({.task = calibration->tasks[task].id, .score = row[task].score});
+    return target;
+  }
+
+  Comparison beside(const Row& baseline) {
+    Comparison comparison(*calibration);
+    for (const Outcome& outcome : baseline) comparison.tell(1, outcome.task, outcome.score);
+    return comparison;
+  }
+
+  /// As a live comparison does it, with a look after every task.
+  Judgement gate(const Row& changed, const Row& baseline, int tasks) {
+    Comparison comparison = beside(baseline);
+    for (int done = 0; done < tasks; ++done) {
+      const int task = comparison.ask().value();
+      comparison.tell(0, task, changed[task].score);
+      if (const Judgement judgement = comparison.judge(); comparison.is_decided(judgement))
+        return judgement;
+    }
+    return comparison.judge(true);
+  }
+
+  const test::SimulatedBenchmark benchmark{200, Random(1)};
+  const std::shared_ptr<const Calibration> calibration =
+      test::fitted(benchmark.references(40, Random(2)));
+  Random random{3};
+};
+
+TEST_F(RelatedSystems, AnEarlierVersionHelpsASmallChangeAndStaysHonestOnALargeOne) {
+  constexpr int repeats = 60;
+  const auto error_ratio = [&](double step, double carry) {
+    std::array<double, 2> errors{};
+    int covered = 0;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      const double ability = 0.5 * random.normal();
+      const Row earlier = benchmark.outcomes(ability, random);
+      const Row later = later_version(earlier, ability + (repeat % 2 == 0 ? step : -step), carry);
+      for (const bool like : {false, true}) {
+        Session session(calibration,
+                        {.target = {.like_runs = runs_of(earlier, like ? 200 : 0).runs}});
+        test::play(session, later, 20);
+        errors[int(like)] += std::abs(session.estimate().score - test::row_score(later));
+        covered += like && test::covers(session.estimate(), test::row_score(later)) ? 1 : 0;
+      }
+    }
+    EXPECT_GE(covered, 0.75 * repeats);
+    return errors[1] / errors[0];
+  };
+  EXPECT_LT(error_ratio(0.2, 0.6), 0.7);
+  EXPECT_LT(error_ratio(1.5, 0), 1.35);
+}
+
+TEST_F(RelatedSystems, ADifferenceIntervalCoversCloseAndUnrelatedPairs) {
+  constexpr int repeats = 60;
+  for (const double carry : {0.0, 0.5, 0.9}) {
+    int covered = 0;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      const double ability = random.normal();
+      const Row baseline = benchmark.outcomes(ability, random);
+      const Row changed = later_version(baseline, ability + 0.7 * random.normal(), carry);
+      Comparison comparison = beside(baseline);
+      for (const int task : random.permutation(200) | std::views::take(50))
+        comparison.tell(0, task, changed[task].score);
+      const Judgement judgement = comparison.judge();
+      EXPECT_NEAR(judgement.difference, judgement.a.score - judgement.b.score, 1e-6);
+      covered += test::covers({0, judgement.low, judgement.high},
+                              test::row_score(changed) - test::row_score(baseline))
+                     ? 1
+                     : 0;
+    }
+    EXPECT_GE(covered, 0.88 * repeats) << carry;
+  }
+}
+
+TEST_F(RelatedSystems, TheRateOfFalseVerdictsHoldsAtEveryLook) {
+  constexpr int repeats = 80;
+  int claims = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    const double ability = random.normal();
+    const Row baseline = benchmark.outcomes(ability, random);
+    const Verdict verdict =
+        gate(later_version(baseline, ability, 0.5 * (repeat % 2)), baseline, 40).verdict;
+    claims += verdict == Verdict::better || verdict == Verdict::worse ? 1 : 0;
+  }
+  EXPECT_LE(claims, 0.05 * repeats + 2);
+}
+
+TEST_F(RelatedSystems, TheDetectableGapHoldsAtAboutFourInFive) {
+  constexpr int repeats = 40;
+  const Comparison start = beside(benchmark.outcomes(0, random));
+  const double gap = detectable_gap(start, 40).value();
+  const auto expected = [&](double ability) {
+    return test::row_score(benchmark.outcomes(ability, random, 50));
+  };
+  double ability = 0;
+  while (expected(0) - expected(ability) < gap) ability -= 0.02;
+  int found = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat)
+    found += gate(benchmark.outcomes(ability, random), benchmark.outcomes(0, random), 40).verdict ==
+                     Verdict::worse
+                 ? 1
+                 : 0;
+  EXPECT_NEAR(1.0 * found / repeats, 0.8, 0.17);
+}
+
+TEST_F(RelatedSystems, TheChanceOfBeingBestHoldsAtAboutItsValue) {
+  constexpr int repeats = 200;
+  double given = 0;
+  int won = 0;
+  for (int repeat = 0; repeat < repeats; ++repeat) {
+    std::vector<TargetRuns> systems;
+    std::vector<double> truths;
+    for (int system = 0; system < 4; ++system) {
+      const Row row = benchmark.outcomes(random.normal(), random);
+      truths.push_back(test::row_score(row));
+      systems.push_back(runs_of(row, 25, system));
+    }
+    const RankedSystem leader = rank(calibration, systems).systems.front();
+    given += leader.chance_best;
+    won += truths[std::stoi(leader.name)] == std::ranges::max(truths) ? 1 : 0;
+  }
+  EXPECT_NEAR(1.0 * won / repeats, given / repeats, 0.08);
+}
+
+TEST_F(RelatedSystems, ATrendBorrowsWhereSteadyAndCoversWhereJumpy) {
+  constexpr int repeats = 12;
+  constexpr int versions = 20;
+  for (const double spread : {0.0, 0.8}) {
+    double error = 0;
+    double error_alone = 0;
+    int covered = 0;
+    int claims = 0;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      std::vector<TargetRuns> series;
+      std::vector<double> truths;
+      for (int version = 0; version < versions; ++version) {
+        const Row row = benchmark.outcomes(spread * random.normal(), random);
+        truths.push_back(test::row_score(row));
+        series.push_back(runs_of(row, 20, version));
+      }
+      const Trend found = trend(calibration, series, {.next_tasks = 0});
+      claims += found.changes.empty() ? 0 : 1;
+      for (int version = 0; version < versions; ++version) {
+        error += std::abs(found.versions[version].estimate.score - truths[version]);
+        error_alone += std::abs(found.versions[version].alone.score - truths[version]);
+        covered += test::covers(found.versions[version].estimate, truths[version]) ? 1 : 0;
+      }
+    }
+    EXPECT_LT(error / error_alone, spread == 0 ? 0.7 : 1.1);
+    EXPECT_GE(covered, 0.82 * repeats * versions);
+    EXPECT_TRUE(spread == 0 ? claims <= 2 : claims >= repeats - 2) << claims;
+  }
+}
+
+TEST(FieldDraws, EqualSystemsShareTheChanceAndAKnownLoserHasNoStake) {
+  const std::vector<std::string> names{"a", "b", "c"};
+  FieldDraws field(names, 0);
+  field.set(0, {0.6, 0.5, 0.7});
+  field.set(1, {0.6, 0.5, 0.7});
+  field.set(2, {0.2, 0.2, 0.2});
+  EXPECT_NEAR(field.chances_best()[0], 0.5, 0.03);
+  EXPECT_EQ(field.chances_best()[2], 0);
+  EXPECT_GT(field.chance_within(0, 0.1), 0.85);
+  EXPECT_NEAR(field.stakes()[0] / field.stakes()[1], 1, 0.1);
+  EXPECT_EQ(field.stakes()[2], 0);
+}
+
+}  // namespace
+}  // namespace fewrun
