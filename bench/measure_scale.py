@@ -26,7 +26,9 @@ def main() -> None:
         table = Path(folder, "runs.csv")
         for systems, tasks in ((5000, 20000), (500, 20000), (1581, 6325), (5000, 2000)):
             write_simulated(table, systems, tasks)
-            used = measure_process([PROGRAM, "fit", table, "-o", f"{folder}/fit", "--threads", 1])
+            used = measure_process(
+                [PROGRAM, "fit", table, "-o", f"{folder}/fit", "--threads", 1, "--no-backtest"]
+            )
             largest = largest or used.seconds
             time, ratio = f"{used.seconds:.1f} s", f"{largest / used.seconds:.1f}×"
             rows.append([f"{systems:,} × {tasks:,}", time, f"{used.megabytes:.0f} MB", ratio])

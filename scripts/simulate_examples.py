@@ -27,7 +27,7 @@ def passes(log_odds: float, chance: random.Random) -> int:
 
 def simulate_target(chance: random.Random) -> None:
     """An agent somewhat better than the average reference, on the tasks that the demo plans."""
-    path = ROOT / "resources/calibrations/swe-bench-verified.json"
+    path = ROOT / "resources/calibrations/swe-bench-verified@2.json"
     calibration = json.loads(path.read_text())
     tasks = {task["id"]: task for task in calibration["tasks"]}
     planned = subprocess.check_output([PROGRAM, "plan", path], text=True).split()

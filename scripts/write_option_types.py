@@ -34,6 +34,7 @@ TYPES = {
     Kind.WORDS: "str | Sequence[object]",
     Kind.JSON: "str | Mapping[str, Any]",
     Kind.DATA: "Data",
+    Kind.CALIBRATION: "Calibration | FilePath",
     Kind.PRIOR: "Prior",
 }
 PRIOR = "float | tuple[float, float] | FilePath | Mapping[str, Any] | Calibration | ArrayLike"
@@ -74,7 +75,7 @@ def keywords_of(function: Callable[..., object], call: _native.Call) -> tuple[st
 
 def classes() -> Iterator[tuple[str, list[Option]]]:
     for name in operations.__all__:
-        command = name.removesuffix("_runs")  # `import` is a keyword of Python.
+        command = name.partition("_")[0]  # `import` and `list` are Python's own words.
         yield keywords_of(getattr(operations, name), _native.CommandCall(command))
     for name in filter(str.islower, fewrun.proxy.__all__):
         yield keywords_of(getattr(fewrun.proxy, name), _native.CommandCall(f"proxy {name}"))

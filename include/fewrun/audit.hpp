@@ -70,6 +70,8 @@ struct Audit {
   std::vector<DriftedTask> drifted;  ///< Smallest p-value first.
   std::vector<std::string> reasons;  ///< Reasons to refit; empty if no test failed.
   std::vector<std::string> warnings;
+  int edition = 0;      ///< As in `Calibration`.
+  std::string refresh;  ///< The command that takes in the new runs; set by the caller.
 };
 
 /// Both overloads throw unless some system that is not a reference ran over 90% of the tasks.

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,20 +22,34 @@ struct FitOptions {
   /// Whether the geometry and PTA-IRT methods size their intervals by cross-validation. A method
   /// that fits one of them within its own folds turns this off, to save time.
   bool calibrate_intervals = true;
+  /// Limits the default method's factors. With about as many as there are references, their
+  /// outcomes can be worked out from the calibration.
+  std::optional<int> max_factors;
 };
 
 struct TaskSummary {
   std::string id;
-  std::optional<double> pass_rate;  ///< The mean over the references that ran the task.
-  std::optional<double> cost_usd;   ///< The mean cost of one run.
-  std::string category;             ///< As the references stated it; may be empty.
+  /// The mean over the references that ran the task. One that was added to a base calibration
+  /// counts with its expected score where it did not. Unset if none ran it.
+  std::optional<double> pass_rate;
+  std::optional<double> cost_usd;  ///< The mean cost of one run.
+  std::string category;            ///< As the references stated it; may be empty.
 };
 
 struct ReferenceSummary {
   SystemInfo system;
-  /// The score on the whole benchmark. Tasks that the system did not run are imputed by an IRT fit.
+  /// The score on the whole benchmark. Tasks that the system did not run are imputed.
   double score = 0;
   int tasks_run = 0;
+};
+
+/// How well systems were estimated by a fit that had not seen them.
+struct HeldOut {
+  int budget = 0;  ///< The number of tasks behind each estimate.
+  int systems = 0;
+  double mae = 0;
+  double coverage = 0;    ///< Of the 90% interval.
+  double sample_mae = 0;  ///< Of the plain score of as many tasks, stratified by difficulty.
 };
 
 /// What `fit` makes of the references for one benchmark: all that planning and estimating need.
@@ -49,7 +65,17 @@ struct Calibration {
   bool repeated_trials = false;
   std::string method;
   std::shared_ptr<const Model> model;
+  int edition = 0;  ///< Of a shipped calibration, from 1; else 0.
+  std::optional<HeldOut> held_out;
+  /// For each reference that did not run every task, by name: whether it ran each.
+  std::map<std::string, std::vector<bool>> partial_runs;
+  /// For each reference that ran under other conditions, by name: what those are called.
+  std::map<std::string, std::string> conditions;
 
+  /// "swe-bench-verified@2" for a shipped calibration, and else the benchmark's name.
+  [[nodiscard]] std::string name() const;
+  /// The references to rank a target among: those that ran under the usual conditions.
+  [[nodiscard]] std::vector<ReferenceSummary> leaderboard() const;
   [[nodiscard]] std::optional<int> find_task(std::string_view id) const;
   /// As `find_task`, but also accepts a data set's name as a prefix, as in
   /// "terminal-bench/hello-world"; "3.0" for "3"; and another letter case, or another of `-`, `_`,
@@ -63,6 +89,9 @@ struct Calibration {
   [[nodiscard]] std::vector<double> task_costs() const;
 };
 
+/// Empty if none is dated.
+std::string newest_date(std::span<const ReferenceSummary> references);
+
 /// The mean of the known costs of each task.
 std::vector<std::optional<double>> typical_costs(const OutcomeMatrix& outcomes);
 
@@ -71,7 +100,8 @@ Calibration fit_calibration(const References& references, std::string_view metho
 
 void save_calibration(const Calibration& calibration, const std::filesystem::path& path);
 
-/// Opens a file, or else the shipped calibration of that name.
+/// Opens a file, or else the shipped calibration of that name: its newest edition, or the one in
+/// "NAME@EDITION".
 Calibration open_calibration(const std::string& file_or_name);
 
 /// Convert a calibration to and from the text of its file. `name` appears in error messages.
@@ -82,12 +112,24 @@ Calibration parse_calibration(std::string_view text, const std::string& name);
 /// or a result file.
 bool names_calibration(const std::string& file_or_name);
 
+/// The names, without editions.
 std::vector<std::string> shipped_calibrations();
+
+/// Every edition of a shipped calibration as "NAME@EDITION", newest first. A name that is pinned
+/// gives itself, and any other text nothing.
+std::vector<std::string> shipped_editions(std::string_view name);
+
+/// The shipped calibrations that have all of these tasks. Bare numbers match none.
+std::vector<std::string> shipped_with_tasks(std::span<const std::string> ids);
 
 namespace report {
 
 Json fit_json(const Calibration& calibration);
 std::string fit_text(const Calibration& calibration, const std::string& path);
+
+/// What `fewrun list` prints.
+Json list_json(std::span<const Calibration> calibrations);
+std::string list_text(std::span<const Calibration> calibrations);
 
 }  // namespace report
 

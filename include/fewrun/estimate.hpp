@@ -81,6 +81,8 @@ struct EstimateResult {
   /// covers this one.
   std::optional<Estimate> with_unscored_failed;
   std::optional<FloorGate> at_least;  ///< Set by the caller, or by `run_live`, if there is a floor.
+  int edition = 0;                    ///< As in `Calibration`.
+  std::string leaderboard_date;       ///< Of the newest system behind the rank; may be empty.
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.

@@ -9,6 +9,7 @@
 #include "fewrun/compare.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
+#include "fewrun/fit.hpp"
 #include "fewrun/json.hpp"
 #include "fewrun/live.hpp"
 #include "fewrun/parallel.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,6 +51,11 @@ struct ShowResult {
   std::string date;
   std::vector<std::string> credits;
   std::vector<std::string> warnings;  ///< What looks wrong.
+  /// These too are only a calibration's.
+  int edition = 0;
+  std::optional<HeldOut> held_out;
+  /// The number of references under each of other conditions. They are not on the leaderboard.
+  std::map<std::string, int> other_conditions;
 };
 
 struct ShowOptions {

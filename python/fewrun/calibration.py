@@ -39,6 +39,8 @@ class Calibration(Stored):
         summary = json.loads(self._opened.summary())
         self._ids: tuple[str, ...] = tuple(summary["tasks"])
         self.benchmark: str = summary["benchmark"]
+        self.edition: int | None = summary["edition"] or None
+        """Of a shipped calibration."""
         self.method: str = summary["method"]
         self.references: dict[str, float] = summary["references"]
         """The full score of each system that it was fitted to."""
@@ -51,7 +53,7 @@ class Calibration(Stored):
 
     @classmethod
     def open(cls, file_or_name: FilePath) -> Calibration:
-        """Opens a file, or else the shipped calibration of that name."""
+        """Opens a file, or else the shipped calibration of that name, or of NAME@EDITION."""
         return cls(file_or_name)
 
     @staticmethod

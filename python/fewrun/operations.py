@@ -27,6 +27,7 @@ __all__ = [
     "estimate",
     "fit",
     "import_runs",
+    "list_calibrations",
     "plan",
     "race",
     "rank",
@@ -37,8 +38,8 @@ __all__ = [
 ]
 
 
-def fit(source: Data, **options: Unpack[keywords.FitOptions]) -> Calibration:
-    """Makes a calibration from earlier systems' runs.
+def fit(source: Data | None = None, **options: Unpack[keywords.FitOptions]) -> Calibration:
+    """Makes a calibration from earlier systems' runs, or adds runs to `base`.
 
     For an array of systems by tasks, `systems` and `tasks` name its rows and columns.
     """
@@ -59,15 +60,19 @@ def plan(
 
 
 def estimate(
-    calibration: Calibration | FilePath,
-    results: Data,
+    calibration: Calibration | Data | None = None,
+    results: Data | None = None,
     *,
     tasks: Iterable[object] | None = None,
     **options: Unpack[keywords.EstimateOptions],
 ) -> Estimate:
-    """Estimates the full score from one system's runs. `tasks` names the entries of an array."""
-    runs = target_runs(results, calibration, tasks)
-    return call(Estimate, "estimate", CAL=calibration, RESULTS=runs, **options)
+    """Estimates the full score from one system's runs. `tasks` names the entries of an array.
+
+    As in `rank` and `trend`, the results may come alone if their tasks fit one shipped calibration.
+    """
+    named, results = _named_and_results(calibration, results)
+    runs = target_runs(results, named, tasks)
+    return call(Estimate, "estimate", CAL=named, RESULTS=runs, **options)
 
 
 def run(
@@ -108,10 +113,13 @@ def compare(
 
 
 def rank(
-    calibration: Calibration | FilePath, results: Data, **options: Unpack[keywords.RankOptions]
+    calibration: Calibration | Data | None = None,
+    results: Data | None = None,
+    **options: Unpack[keywords.RankOptions],
 ) -> Ranking:
     """Estimates every system in the results, whichever tasks each ran, and says which is best."""
-    return call(Ranking, "rank", CAL=calibration, RESULTS=results, **options)
+    named, results = _named_and_results(calibration, results)
+    return call(Ranking, "rank", CAL=named, RESULTS=results, **options)
 
 
 def race(
@@ -136,10 +144,13 @@ def race(
 
 
 def trend(
-    calibration: Calibration | FilePath, results: Data, **options: Unpack[keywords.TrendOptions]
+    calibration: Calibration | Data | None = None,
+    results: Data | None = None,
+    **options: Unpack[keywords.TrendOptions],
 ) -> Trend:
     """Estimates versions in order, each with its neighbours' help, and finds the real changes."""
-    return call(Trend, "trend", CAL=calibration, RESULTS=results, **options)
+    named, results = _named_and_results(calibration, results)
+    return call(Trend, "trend", CAL=named, RESULTS=results, **options)
 
 
 def backtest(source: Data, **options: Unpack[keywords.BacktestOptions]) -> Backtest:
@@ -168,6 +179,11 @@ def show(source: Stored | Data, **options: Unpack[keywords.ShowOptions]) -> Resu
     return call(Result, "show", **_references(source, options))
 
 
+def list_calibrations(**options: Unpack[keywords.ListOptions]) -> Result:
+    """Lists the shipped calibrations, with their measured errors."""
+    return call(Result, "list", **options)
+
+
 def summarize(source: Data, **options: Unpack[keywords.SummarizeOptions]) -> Result:
     """Has a language model describe a bank's traces. The same call resumes."""
     return call_interruptibly(Result, "summarize", SOURCE=source, **options)
@@ -180,7 +196,7 @@ def embed(source: Data, **options: Unpack[keywords.EmbedOptions]) -> Result:
 
 
 def target_runs(
-    results: Any, calibration: Calibration | FilePath, tasks: Iterable[object] | None = None
+    results: Any, calibration: Calibration | FilePath | None, tasks: Iterable[object] | None = None
 ) -> Any:
     """The results, with the entries of an array joined to their tasks."""
     if tasks is not None and isinstance(results, list | tuple):
@@ -192,13 +208,20 @@ def target_runs(
     if results.ndim != 1:
         raise Error(f"an array of results has one score a task, not the shape {results.shape}")
     # Guessing the order of named tasks would give a confident wrong number.
-    if tasks is None and set(opened(calibration).tasks) != set(_tables.numbered(len(results))):
+    numbered = set(_tables.numbered(len(results)))
+    if tasks is None and (calibration is None or set(opened(calibration).tasks) != numbered):
         raise Error("say which tasks the array's scores are for, as in dict(zip(tasks, scores))")
     return list(zip(_tables.labels(tasks, len(results), "tasks"), results.tolist(), strict=True))
 
 
 def is_empty(data: Any) -> bool:
     return data is None or (hasattr(data, "__len__") and len(data) == 0)
+
+
+def _named_and_results(first: Any, second: Any) -> tuple[Calibration | FilePath | None, Any]:
+    if second is None and (first is None or isinstance(first, Stored)):
+        raise TypeError("give the results")
+    return (None, first) if second is None else (first, second)
 
 
 def _is_names(value: Any) -> bool:
@@ -216,4 +239,6 @@ def _references(source: Any, options: Mapping[str, Any], key: str = "SOURCE") ->
         source = _tables.matrix_runs(source, systems, tasks)
     elif _is_names(given.get("tasks")):
         given["tasks"] = {"task": given["tasks"]}
+    if _is_names(given.get("only_tasks")):
+        given["only_tasks"] = {"task": given["only_tasks"]}
     return {key: source, **given}

@@ -155,8 +155,14 @@ class FitOptions(TypedDict, total=False):
     same_system: bool
     no_traces: bool
     output: FilePath
+    base: Calibration | FilePath
+    only_tasks: Data
+    conditions: str
+    system: str
     method: str
+    max_factors: int
     credit: str | Iterable[str]
+    no_backtest: bool
     seed: int
     threads: int
 
@@ -170,6 +176,11 @@ class ImportOptions(TypedDict, total=False):
     column: str | Iterable[str]
     metric: str | Iterable[str]
     same_system: bool
+    seed: int
+    threads: int
+
+
+class ListOptions(TypedDict, total=False):
     seed: int
     threads: int
 

@@ -111,12 +111,14 @@ class FloorGate(Result):
 
 class Estimate(Score):
     benchmark: str
+    edition: int | None
     method: str
     level: float
     rank: int
     rank_best: int
     rank_worst: int
     rank_of: int
+    leaderboard_date: str
     nearest: list[Neighbour]
     tasks_run: int
     tasks_total: int
@@ -160,6 +162,7 @@ class HarnessFlags(Result):
 
 class Plan(Result):
     benchmark: str
+    edition: int | None
     select: str
     tasks: list[str]
     sets: list[list[str]]
@@ -211,6 +214,7 @@ class Reach(Result):
 
 class Comparison(Result):
     benchmark: str
+    edition: int | None
     verdict: str
     difference: float
     low: float
@@ -254,6 +258,7 @@ class RankedSystem(Score):
 
 class Ranking(Result):
     benchmark: str
+    edition: int | None
     level: float
     tasks_total: int
     systems: list[RankedSystem]
@@ -296,6 +301,7 @@ class Change(Step):
 
 class Trend(Result):
     benchmark: str
+    edition: int | None
     level: float
     margin: float
     order: str
@@ -377,6 +383,8 @@ class AuditedSystem(Score):
 
 class Audit(_Audited):
     benchmark: str
+    edition: int | None
+    refresh: str | None
     proxy: bool
     budget: int
     level: float

@@ -35,6 +35,7 @@ std::string calibration_summary(const Input& input) {
     references[other.system.name] = other.score;
   }
   return json_text({{"benchmark", calibration.benchmark},
+                    {"edition", calibration.edition},
                     {"method", calibration.method},
                     {"tasks", calibration.task_ids()},
                     {"references", references}});

@@ -1,45 +1,28 @@
 #include "fewrun/audit.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "audit/audit_findings.hpp"
 #include "core/names.hpp"
+#include "estimation/held_out.hpp"
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/parallel.hpp"
 #include "methods/method.hpp"
 #include "methods/replay.hpp"
+#include "methods/task_alignment.hpp"
 
 namespace fewrun {
 namespace {
 
-/// The benchmark with the calibration's name and some of its tasks. Harnesses spell names in many
-/// ways, so if there is none, it is the benchmark that has the most of the calibration's tasks.
-const References& audited_benchmark(const Calibration& calibration,
-                                    std::span<const References> benchmarks) {
-  if (benchmarks.empty()) fail("the source holds no scored run");
-  return *std::ranges::max_element(benchmarks, {}, [&](const References& benchmark) {
-    const auto known = std::ranges::count_if(benchmark.tasks, [&](const TaskInfo& task) {
-      return calibration.match_task(task.id).has_value();
-    });
-    const bool named = names_match(benchmark.benchmark, calibration.benchmark);
-    return std::pair(named && known > 0, known);
-  });
-}
-
 /// Re-indexes the runs by the calibration's tasks. A task that it lacks is a reason to refit.
 References on_calibrated_tasks(const Calibration& calibration, const References& source,
                                Audit& audit) {
-  References aligned{.systems = source.systems,
-                     .outcomes = OutcomeMatrix(static_cast<int>(calibration.tasks.size()))};
-  for (const TaskSummary& task : calibration.tasks) aligned.tasks.push_back({.id = task.id});
-  std::vector<std::optional<int>> places;
   std::vector<std::string> unknown;
   for (const TaskInfo& task : source.tasks) {
-    if (!places.emplace_back(calibration.match_task(task.id))) unknown.push_back(task.id);
+    if (!calibration.match_task(task.id)) unknown.push_back(task.id);
   }
-  if (unknown.size() == places.size()) {
+  if (unknown.size() == source.tasks.size()) {
     fail("the source has none of the tasks of {}, such as '{}'", calibration.benchmark,
          calibration.tasks.front().id);
   }
@@ -47,27 +30,7 @@ References on_calibrated_tasks(const Calibration& calibration, const References&
     audit.reasons.push_back(fmt::format("the calibration lacks {}, such as '{}'",
                                         counted(std::ssize(unknown), "task"), unknown.front()));
   }
-  for (int system = 0; system < source.outcomes.systems(); ++system) {
-    std::vector<Outcome> row;
-    for (const auto& [task, score, cost_usd] : source.outcomes.outcomes(system)) {
-      if (places[task]) row.push_back({*places[task], score, cost_usd});
-    }
-    aligned.outcomes.add_system(std::move(row));
-  }
-  return aligned;
-}
-
-AuditedSystem replay_audited(Session session, const References& runs, int system,
-                             const Audit& audit, const Random& random) {
-  const bool batch = !session.calibration().model->chooses_nested_sets();
-  Estimate estimate;
-  replay(std::move(session), RecordedSystem(runs, system, {}, random_trials(random)),
-         {std::array{audit.budget}, batch},
-         [&](const Session& told, const ReplayProgress& /*shown*/) {
-           estimate = told.estimate(audit.level);
-         });
-  return {runs.systems[system], *runs.outcomes.mean_score(system), estimate.score, estimate.low,
-          estimate.high};
+  return on_tasks(source, task_list(calibration));
 }
 
 /// Predicts each of one system's cells by two-fold cross-fitting: even cells from the odd ones, and
@@ -125,12 +88,13 @@ Audit audit(const std::shared_ptr<const Calibration>& calibration,
             std::span<const References> benchmarks, const AuditOptions& options) {
   const auto tasks = static_cast<int>(calibration->tasks.size());
   Audit result{.benchmark = calibration->benchmark,
-               .budget = options.count.value_or(std::clamp(tasks / 2, 1, 20)),
-               .level = options.level};
+               .budget = options.count.value_or(usual_budget(tasks)),
+               .level = options.level,
+               .edition = calibration->edition};
   if (result.budget < 1 || result.budget > tasks) {
     fail("the number of tasks is {}, but must be from 1 to {}", result.budget, tasks);
   }
-  const References& source = audited_benchmark(*calibration, benchmarks);
+  const References& source = benchmark_of(*calibration, benchmarks);
   if (auto other = version_mismatch(source.benchmark, source.benchmark_version, *calibration)) {
     result.reasons.push_back(std::move(*other));
   }
@@ -143,8 +107,11 @@ Audit audit(const std::shared_ptr<const Calibration>& calibration,
   result.systems.resize(systems.size());
   parallel_for(static_cast<int>(systems.size()), [&](int at) {
     const Random random = Random(options.seed).fork(runs.systems[systems[at]].name);
-    result.systems[at] = replay_audited(Session(calibration, {.seed = random.fork("tasks").bits()}),
-                                        runs, systems[at], result, random);
+    const Estimate estimate = replayed_estimate(
+        Session(calibration, {.seed = random.fork("tasks").bits()}),
+        RecordedSystem(runs, systems[at], {}, random_trials(random)), result.budget, result.level);
+    result.systems[at] = {runs.systems[systems[at]], *runs.outcomes.mean_score(systems[at]),
+                          estimate.score, estimate.low, estimate.high};
   });
   judge_audited_systems(options, result);
   audit_task_drift(Session(calibration), runs, systems, options, result);

@@ -96,12 +96,13 @@ ShowResult show_calibration(const Calibration& calibration) {
                        .version = calibration.benchmark_version,
                        .counts = {.systems = std::ssize(calibration.references),
                                   .tasks = std::ssize(calibration.tasks)},
-                       .map = system_map(calibration),
-                       .ranked = static_cast<int>(calibration.references.size())};
-  for (const ReferenceSummary& reference : calibration.references) {
-    shown.systems.push_back(reference);
+                       .systems = calibration.leaderboard(),
+                       .map = system_map(calibration)};
+  shown.ranked = static_cast<int>(shown.systems.size());
+  for (const ReferenceSummary& reference : calibration.references)
     shown.counts.runs += reference.tasks_run;
-  }
+  std::map<std::string, int> other_conditions;
+  for (const auto& [system, conditions] : calibration.conditions) ++other_conditions[conditions];
   sort_best_first(shown.systems);
   for (const TaskSummary& task : calibration.tasks) {
     shown.tasks.emplace_back(task.id, task.pass_rate, task.cost_usd);
@@ -112,7 +113,10 @@ ShowResult show_calibration(const Calibration& calibration) {
           .method = calibration.method,
           .date = calibration.date,
           .credits = calibration.credits,
-          .warnings = check_totals(shown)};
+          .warnings = check_totals(shown),
+          .edition = calibration.edition,
+          .held_out = calibration.held_out,
+          .other_conditions = other_conditions};
 }
 
 }  // namespace fewrun

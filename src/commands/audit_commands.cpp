@@ -1,5 +1,10 @@
+#include <fmt/ranges.h>
+
+#include <ranges>
+
 #include "commands/shared_options.hpp"
 #include "fewrun/audit.hpp"
+#include "methods/extension.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -33,11 +38,40 @@ struct AuditCommand final : Operation {
       prepend_warnings(result.warnings, loaded.warnings);
       return result;
     };
-    const Audit result = is_proxy_calibration(calibration)
-                             ? audit_against_runs(*proxy_calibration_of(calibration))
-                             : audit_against_runs(calibration_of(calibration));
+    Audit result;
+    if (is_proxy_calibration(calibration)) {
+      result = audit_against_runs(*proxy_calibration_of(calibration));
+    } else {
+      const auto opened = calibration_of(calibration);
+      result = audit_against_runs(opened);
+      result.refresh = refresh_command(*opened);
+    }
     return {report::audit_json(result), report::audit_text(result),
             check && !result.reasons.empty() ? ExitCode::gate_failed : ExitCode::success};
+  }
+
+  /// It writes a new file, so that plans and runs begun on the old one can be finished.
+  [[nodiscard]] std::string refresh_command(const Calibration& opened) const {
+    std::vector<std::string> words{"fewrun", "fit"};
+    const auto add = [&](const char* flag, const std::string& value) {
+      if (!value.empty()) words.insert(words.end(), {flag, value});
+    };
+    const bool extends = can_be_extended(opened);
+    add(extends ? "--base" : "--method", extends ? calibration.name : opened.method);
+    if (!extends) words.emplace_back("EARLIER_RUNS");
+    for (const Input& input : runs.inputs) words.push_back(input.name);
+    add("--benchmark", runs.benchmark);
+    add("--systems", runs.systems.name);
+    add("--tasks", runs.tasks.name);
+    for (const std::string& column : runs.columns) add("--column", column);
+    for (const std::string& metric : runs.metrics) add("--metric", metric);
+    if (runs.errors_as_failures) words.emplace_back("--errors-as-failures");
+    if (runs.same_system) words.emplace_back("--same-system");
+    const std::string stem = opened.edition > 0 || calibration.calibration
+                                 ? opened.benchmark
+                                 : std::filesystem::path(calibration.name).stem().string();
+    add("-o", stem + "-refreshed.json");
+    return fmt::to_string(fmt::join(words | std::views::transform(shell_quoted), " "));
   }
 };
 

@@ -54,6 +54,17 @@ struct ShowCommand final : Operation {
   }
 };
 
+struct ListCommand final : Operation {
+  void declare(Options& /*options*/) override {}
+
+  Output run(const Context& /*context*/) override {
+    std::vector<Calibration> shipped;
+    for (const std::string& name : shipped_calibrations())
+      shipped.push_back(open_calibration(shipped_editions(name).front()));
+    return {report::list_json(shipped), report::list_text(shipped)};
+  }
+};
+
 }  // namespace
 
 std::vector<Command> bank_commands() {
@@ -61,7 +72,9 @@ std::vector<Command> bank_commands() {
            "fewrun import bank.db runs.csv traces.tar.xz --systems systems.csv",
            make_operation<ImportCommand>},
           {"show", "Say what a bank or a calibration holds, and what looks wrong",
-           "fewrun show bank.db", make_operation<ShowCommand>}};
+           "fewrun show bank.db", make_operation<ShowCommand>},
+          {"list", "List the shipped calibrations, with their measured errors", "fewrun list",
+           make_operation<ListCommand>}};
 }
 
 }  // namespace fewrun::commands

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/calibration_choice.hpp"
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
 #include "estimation/run_checks.hpp"
@@ -13,8 +14,7 @@ namespace fewrun::commands {
 namespace {
 
 struct EstimateCommand final : Operation {
-  Input calibration;
-  SourceArguments results;
+  CalibratedResults results;
   SessionArguments target;
   double level = 0.9;
   std::optional<double> at_least;
@@ -22,9 +22,7 @@ struct EstimateCommand final : Operation {
   ReportFile page;
 
   void declare(Options& options) override {
-    declare_calibration(options, calibration);
-    options.add("RESULTS", results.inputs, "The target's result files, folders or archives")
-        .required();
+    results.declare(options, "The target's result files, folders or archives");
     declare_level(options, level);
     declare_floor(options, at_least,
                   "Exit with 0 if the interval lies above this score, 1 if below, and else 3");
@@ -37,10 +35,13 @@ struct EstimateCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check();
-    const auto opened = calibration_of(calibration);
     std::vector<std::string> warnings;
-    Session session(opened, target.resolve(*opened, context.seed, results, &warnings));
+    auto opened = results.open(warnings);
+    const SessionOptions settings = target.resolve(*opened, context.seed, results, &warnings);
     TargetRuns runs = results.target_runs(*opened, context);
+    if (settings.guarantee)
+      opened = planned_edition(results.calibration, opened, runs, context.seed);
+    Session session(opened, settings);
     prepend_warnings(runs.warnings, warnings);
     const auto is_run_folder = [](const Input& input) {
       return exists(std::filesystem::path(input.name) / run_journal_name);
@@ -87,12 +88,14 @@ struct PlanCommand final : Operation {
   }
 
   Output run(const Context& context) override {
-    const auto opened = calibration_of(calibration);
+    auto opened = calibration_of(calibration);
     std::vector<std::string> warnings;
-    Session session(opened, target.resolve(*opened, context.seed, given, &warnings));
-    warnings.append_range(given.inputs.empty()
-                              ? unmatched_hints(session)
-                              : tell_runs(session, given.target_runs(*opened, context)));
+    const SessionOptions settings = target.resolve(*opened, context.seed, given, &warnings);
+    TargetRuns runs = given.inputs.empty() ? TargetRuns() : given.target_runs(*opened, context);
+    if (settings.guarantee) opened = planned_edition(calibration, opened, runs, context.seed);
+    Session session(opened, settings);
+    warnings.append_range(given.inputs.empty() ? unmatched_hints(session)
+                                               : tell_runs(session, runs));
     Plan plan = plan_tasks(session, planning);
     prepend_warnings(plan.warnings, warnings);
     return describe(plan);
@@ -113,6 +116,11 @@ struct PlanCommand final : Operation {
     Output output{report::plan_json(plan, flags), fmt::to_string(fmt::join(lines, "\n"))};
     if (plan.until) {
       (bare_ids && !planning.count ? output.text : output.remark) = report::until_text(*plan.until);
+    }
+    if (!plan.probabilities.empty() && plan.edition > 0) {
+      output.remark +=
+          fmt::format("This is a plan of {}@{}; estimate with that name and this seed.\n",
+                      plan.benchmark, plan.edition);
     }
     return output;
   }

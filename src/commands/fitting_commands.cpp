@@ -7,8 +7,10 @@
 #include "core/file_io.hpp"
 #include "fewrun/backtest.hpp"
 #include "fewrun/error.hpp"
+#include "fewrun/fit.hpp"
 #include "fewrun/show.hpp"
 #include "methods/method.hpp"
+#include "methods/task_alignment.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -20,11 +22,12 @@ std::string method_names() {
 struct ReferenceArguments : SourceArguments {
   bool no_traces = false;
 
-  void declare(Options& options) {
-    options.add("SOURCE", inputs, "A bank, or any files, folders or archives that `import` reads")
-        .required();
+  Option& declare(Options& options) {
+    Option& positional = options.add(
+        "SOURCE", inputs, "A bank, or any files, folders or archives that `import` reads");
     declare_for_references(options);
     options.add("--no-traces", no_traces, "Use outcomes alone");
+    return positional;
   }
 
   [[nodiscard]] LoadedReferences load(const Context& context) const {
@@ -35,14 +38,29 @@ struct ReferenceArguments : SourceArguments {
 struct FitCommand final : Operation {
   ReferenceArguments references;
   std::optional<std::filesystem::path> path;  ///< Python may leave it out.
-  std::string method = "auto";
-  std::vector<std::string> credits;
+  std::optional<Input> base;
+  std::optional<Input> only_tasks;
+  FitRequest request;
+  bool no_backtest = false;
 
   void declare(Options& options) override {
     references.declare(options);
     options.add("-o,--output", path, "The calibration file to write", "FILE").required();
-    options.add("--method", method, "One of " + method_names(), "NAME");
-    options.add("--credit", credits, "A source to credit in the calibration", "TEXT");
+    options.add("--base", base, "A calibration to add these runs to; they may be partial", "CAL")
+        .of_kind(Kind::calibration);
+    options.add("--only-tasks", only_tasks, "The benchmark's tasks now; any others are retired",
+                "FILE");
+    options.add("--conditions", request.conditions,
+                "With --base: a name for the new runs' conditions, if they differ from the base's",
+                "NAME");
+    options.add("--system", references.system, "The system, where the files name none", "NAME");
+    options.add("--method", request.method, "One of " + method_names() + " (default: auto)",
+                "NAME");
+    options.add("--max-factors", request.max_factors,
+                "Keep at most this many factors, so that few references' runs cannot be worked out",
+                "N");
+    options.add("--credit", request.credits, "A source to credit in the calibration", "TEXT");
+    options.add("--no-backtest", no_backtest, "Do not measure the error on held-out systems");
   }
 
   Output run(const Context& context) override {
@@ -53,18 +71,36 @@ struct FitCommand final : Operation {
       }
     }
     if (path) require_writable(*path);
-    LoadedReferences loaded = references.load(context);
-    loaded.warnings.append_range(check_references(loaded.references));
-    const auto calibration = std::make_shared<Calibration>(
-        fit_calibration(loaded.references, method, {.seed = context.seed}));
-    calibration->credits = credits;
-    if (path) save_calibration(*calibration, *path);
-    Output output{.json = report::fit_json(*calibration),
-                  .text = report::fit_text(*calibration, name),
-                  .fitted = {.calibration = calibration}};
+    request.backtest = !no_backtest;
+    request.seed = context.seed;
+    if (base) request.base = calibration_of(*base);
+    if (only_tasks) request.only_tasks = listed_tasks(*only_tasks);
+    const auto [runs, warnings] = load(context);
+    FitResult result = fit(runs, request);
+    prepend_warnings(result.warnings, warnings);
+    if (path) save_calibration(result.calibration, *path);
+    Output output{.json = report::fit_json(result),
+                  .text = report::fit_text(result, name),
+                  .fitted = {.calibration = std::make_shared<Calibration>(result.calibration)}};
     output.json["path"] = name;
-    output.json["warnings"] = loaded.warnings;
     return output;
+  }
+
+  [[nodiscard]] LoadedReferences load(const Context& context) const {
+    if (references.inputs.empty()) {
+      if (base && only_tasks) return {.references = {.outcomes = OutcomeMatrix()}};
+      fail("SOURCE is required, unless {} comes with {}", option_name("base"),
+           option_name("only_tasks"));
+    }
+    if (!base) {
+      LoadedReferences loaded = references.load(context);
+      loaded.warnings.append_range(check_references(loaded.references));
+      return loaded;
+    }
+    Source source = references.source(context, false);
+    source.task_ids = request.base->task_ids();
+    const auto [benchmarks, warnings] = load_benchmarks(source);
+    return {benchmark_of(*request.base, benchmarks), warnings};
   }
 };
 
@@ -78,7 +114,7 @@ struct BacktestCommand final : Operation {
   ReportFile page;
 
   void declare(Options& options) override {
-    references.declare(options);
+    references.declare(options).required();
     declare_holdout(options, holdout,
                     "What to hold out together (default: the strictest that is known)");
     options.add("--budgets", testing.budgets, "Numbers of tasks", "N,...").comma_separated();
@@ -127,7 +163,7 @@ struct BacktestCommand final : Operation {
 }  // namespace
 
 std::vector<Command> fitting_commands() {
-  return {{"fit", "Make a calibration from earlier systems' runs",
+  return {{"fit", "Make a calibration from earlier systems' runs, or add runs to one",
            "fewrun fit runs.csv --systems systems.csv -o mine.json", make_operation<FitCommand>},
           {"backtest", "Measure methods on systems that they were not fitted to",
            "fewrun backtest runs.csv --systems systems.csv --holdout family --budgets 1,5,20",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "commands/calibration_choice.hpp"
 #include "commands/candidate_file.hpp"
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
@@ -12,15 +13,12 @@ namespace fewrun::commands {
 namespace {
 
 struct RankCommand final : Operation {
-  Input calibration;
-  SourceArguments results;
+  CalibratedResults results;
   RankOptions ranking;
   ReportFile page;
 
   void declare(Options& options) override {
-    declare_calibration(options, calibration);
-    options.add("RESULTS", results.inputs, "The systems' result files, folders or archives")
-        .required();
+    results.declare(options, "The systems' result files, folders or archives");
     declare_level(options, ranking.level);
     page.declare(options);
     results.declare_benchmark_to_read(options);
@@ -30,9 +28,11 @@ struct RankCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check();
-    const auto opened = calibration_of(calibration);
+    std::vector<std::string> warnings;
+    const auto opened = results.open(warnings);
     ranking.seed = context.seed;
-    const Ranking result = rank(opened, results.targets(*opened, context), ranking);
+    Ranking result = rank(opened, results.targets(*opened, context), ranking);
+    prepend_warnings(result.warnings, warnings);
     return page.beside({report::rank_json(result), report::rank_text(result)},
                        [&] { return report::rank_page(result); });
   }

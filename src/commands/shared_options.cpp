@@ -25,9 +25,7 @@ std::vector<std::string> excluded_tasks(const std::vector<std::string>& values,
       continue;
     }
     if (std::filesystem::is_empty(value)) continue;  // A script's first round excludes nothing.
-    for (const TaskInfo& task : load_references({.tasks_file = value}).references.tasks) {
-      ids.push_back(task.id);
-    }
+    for (const TaskInfo& task : listed_tasks({value})) ids.push_back(task.id);
   }
   return ids;
 }
@@ -309,6 +307,10 @@ std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input)
     fail("{}: is not a proxy calibration; `fewrun proxy fit` makes one", input.name);
   return input.proxy ? input.proxy
                      : std::make_shared<ProxyCalibration>(open_proxy_calibration(input.name));
+}
+
+std::vector<TaskInfo> listed_tasks(const Input& input) {
+  return load_references(SourceArguments{.tasks = input}.source({})).references.tasks;
 }
 
 void declare_level(Options& options, double& level) {

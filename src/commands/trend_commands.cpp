@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 
+#include "commands/calibration_choice.hpp"
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
 #include "core/names.hpp"
@@ -26,17 +27,13 @@ bool repeats_a_task(const std::vector<TargetRuns>& versions) {
 }
 
 struct TrendCommand final : Operation {
-  Input calibration;
-  SourceArguments results;
+  CalibratedResults results;
   SessionArguments choosing;
   TrendOptions following;
   ReportFile page;
 
   void declare(Options& options) override {
-    declare_calibration(options, calibration);
-    options
-        .add("RESULTS", results.inputs, "The versions' results, oldest first unless all are dated")
-        .required();
+    results.declare(options, "The versions' results, oldest first unless all are dated");
     options.add("--margin", following.margin, "A step of at most this is no change", "POINTS")
         .of_kind(Kind::points);
     options.add("--next", following.next_tasks, "Plan this many tasks for the next version", "N");
@@ -51,14 +48,16 @@ struct TrendCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check();
-    const auto opened = calibration_of(calibration);
+    std::vector<std::string> warnings;
+    const auto opened = results.open(warnings);
     const SessionOptions limits = choosing.resolve(*opened, context.seed);
     following.per_dollar = limits.per_dollar;
     following.excluded = limits.excluded;
     following.seed = context.seed;
     std::vector<TargetRuns> versions = results.targets(*opened, context);
     if (versions.size() < results.inputs.size()) part_by_argument(versions, *opened, context);
-    const Trend result = trend(opened, versions, following);
+    Trend result = trend(opened, versions, following);
+    prepend_warnings(result.warnings, warnings);
     return page.beside({report::trend_json(result), report::trend_text(result)},
                        [&] { return report::trend_page(result); });
   }
@@ -71,7 +70,7 @@ struct TrendCommand final : Operation {
     const Context apart{.progress = context.progress};
     std::vector<TargetRuns> parts;
     std::multiset<std::string> names;
-    SourceArguments one = results;
+    CalibratedResults one = results;
     for (const Input& input : results.inputs) {
       one.inputs = {input};
       std::vector<TargetRuns> own;

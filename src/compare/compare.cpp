@@ -13,6 +13,7 @@
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
+#include "live/edition.hpp"
 
 namespace fewrun {
 namespace {
@@ -279,7 +280,8 @@ class Contest {
 
 CompareResult compare(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
                       const Contender& b, const CompareOptions& options) {
-  return Contest(calibration, {&a, &b}, options).decide();
+  return Contest(live::edition_to_resume(calibration, options.loop.folder), {&a, &b}, options)
+      .decide();
 }
 
 Reach compare_reach(const std::shared_ptr<const Calibration>& calibration, const Contender& a,

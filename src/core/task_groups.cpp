@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 namespace fewrun {
 namespace {
@@ -38,6 +39,26 @@ std::vector<TaskGroup> group_tasks(const std::vector<std::string_view>& ids,
   if (3 * groups.size() > ids.size() || 2 * std::ranges::count(prefixes, "") > std::ssize(ids))
     groups.clear();
   return groups;
+}
+
+std::vector<float> group_means(std::span<const float> values, const std::vector<bool>& known,
+                               std::span<const TaskGroup> groups) {
+  // Tasks of one group differ about this many times as much, in variance, as groups do.
+  constexpr double tasks_like_the_rest = 8;
+  const auto mean_over = [&](const auto& tasks, double total, double count) {
+    for (const int task : tasks) {
+      total += known[task] ? values[task] : 0;
+      count += known[task] ? 1 : 0;
+    }
+    return static_cast<float>(total / count);
+  };
+  const float overall = mean_over(std::views::iota(0, static_cast<int>(values.size())), 0, 0);
+  std::vector<float> means(values.size(), overall);
+  for (const TaskGroup& group : groups) {
+    const float mean = mean_over(group.tasks, tasks_like_the_rest * overall, tasks_like_the_rest);
+    for (const int task : group.tasks) means[task] = mean;
+  }
+  return means;
 }
 
 }  // namespace fewrun

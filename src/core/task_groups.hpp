@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,5 +31,10 @@ std::vector<TaskGroup> group_tasks(const std::vector<Task>& tasks) {
   }
   return group_tasks(ids, categories);
 }
+
+/// For each task, the mean of its group's `known` values. It is drawn towards the mean of all known
+/// values, as far as the group has few. At least one value must be known.
+std::vector<float> group_means(std::span<const float> values, const std::vector<bool>& known,
+                               std::span<const TaskGroup> groups);
 
 }  // namespace fewrun

@@ -58,7 +58,7 @@ class Backtester {
 
   BacktestResult run() {
     const std::vector<Fold> folds = make_folds(references_.systems, options_.holdout, options_.seed,
-                                               completed_scores(references_.outcomes));
+                                               completed_scores(references_));
     for (const Fold& fold : folds) steps_ += 1 + fold.held_out.size();
     for_each_training_set(references_, folds, [&](int fold, const References& training) {
       run_fold(folds[fold], training);

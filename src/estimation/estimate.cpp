@@ -13,17 +13,19 @@ namespace fewrun {
 namespace {
 
 void place_among_references(const Calibration& calibration, EstimateResult& result) {
+  const std::vector<ReferenceSummary> ranked = calibration.leaderboard();
   const auto place = [&](double score) {
-    return 1 + static_cast<int>(std::ranges::count_if(
-                   calibration.references,
-                   [&](const ReferenceSummary& other) { return other.score > score + 1e-6; }));
+    return 1 + static_cast<int>(std::ranges::count_if(ranked, [&](const ReferenceSummary& other) {
+             return other.score > score + 1e-6;
+           }));
   };
   result.rank = place(result.estimate.score);
   result.rank_best = place(result.estimate.high);
   result.rank_worst = place(result.estimate.low);
-  result.rank_of = 1 + static_cast<int>(calibration.references.size());
+  result.rank_of = 1 + static_cast<int>(ranked.size());
+  result.leaderboard_date = newest_date(ranked);
 
-  result.nearest = calibration.references;
+  result.nearest = ranked;
   std::ranges::stable_sort(result.nearest, {}, [&](const ReferenceSummary& other) {
     return std::abs(other.score - result.estimate.score);
   });
@@ -92,7 +94,8 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
                         .method = guaranteed ? "guarantee" : calibration.method,
                         .estimate = session.estimate(level),
                         .tasks_run = session.tasks_run(),
-                        .tasks_total = static_cast<int>(calibration.tasks.size())};
+                        .tasks_total = static_cast<int>(calibration.tasks.size()),
+                        .edition = calibration.edition};
   place_among_references(calibration, result);
   tally_spending_and_faults(session, result);
   break_down(session, breakdown, level, result);

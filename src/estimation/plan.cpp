@@ -47,7 +47,9 @@ std::vector<std::string> plan_warnings(const Session& session, const PlanOptions
 
 Plan plan_tasks(const Session& session, const PlanOptions& options) {
   const Calibration& calibration = session.calibration();
-  Plan plan{.benchmark = calibration.benchmark, .selection = session.options().selection};
+  Plan plan{.benchmark = calibration.benchmark,
+            .selection = session.options().selection,
+            .edition = calibration.edition};
   // Throws where the runs so far follow another seed's plan.
   if (session.options().guarantee) std::ignore = session.estimate(options.level);
   if (options.until) plan.until = forecast_until(session, *options.until, options.level);

@@ -237,7 +237,7 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
   const Leaderboard own = leaderboard_of(references);
   drop_copies_of(own, boards, spec);
   for (const Fold& fold :
-       make_folds(references.systems, holdout, seed, completed_scores(references.outcomes))) {
+       make_folds(references.systems, holdout, seed, completed_scores(references))) {
     std::set<std::string_view> names;
     for (const int system : fold.training) names.insert(references.systems[system].name);
     std::vector<ReferenceSummary> training = own.entries;

@@ -92,7 +92,7 @@ std::optional<double> Leaderboard::score_of(std::string_view system) const {
 
 Leaderboard leaderboard_of(const Calibration& calibration) {
   Leaderboard board{.benchmark = calibration.benchmark};
-  for (const ReferenceSummary& reference : calibration.references) {
+  for (const ReferenceSummary& reference : calibration.leaderboard()) {
     if (2 * reference.tasks_run >= calibration.tasks.size()) board.entries.push_back(reference);
   }
   return board;

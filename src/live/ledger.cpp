@@ -152,6 +152,7 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
                        {"version", journal_version},
                        {"id", fmt::format("{:08x}", std::random_device()())},
                        {"benchmark", calibration.benchmark},
+                       {"edition", calibration.edition},
                        {"systems", systems_},
                        {"design", identity.design}});
     journal_.append(entries.front());

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "fewrun/error.hpp"
+#include "live/edition.hpp"
 #include "live/loop.hpp"
 #include "math/distributions.hpp"
 #include "methods/method.hpp"
@@ -90,6 +91,13 @@ class EstimateExperiment final : public live::Experiment {
 }  // namespace
 
 RunResult run_live(Session session, const RunOptions& options) {
+  if (const auto edition =
+          live::edition_to_resume(session.shared_calibration(), options.loop.folder);
+      edition != session.shared_calibration()) {
+    Session earlier(edition, session.options());
+    for (const Run& run : session.runs()) earlier.tell(run);
+    session = std::move(earlier);
+  }
   // Estimate once now, so that invalid settings throw before any money is spent.
   std::ignore = session.estimate(options.level);
   const Calibration& calibration = session.calibration();

@@ -154,29 +154,48 @@ double irt_loss(const OutcomeMatrix& outcomes, const IrtFit& fit, const IrtOptio
   return loss;
 }
 
-std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit) {
+double completed_mean(Eigen::VectorXf row, const std::vector<bool>& known,
+                      std::span<const TaskGroup> groups) {
+  const std::vector<float> means = group_means({row.data(), known.size()}, known, groups);
+  for (int task = 0; task < row.size(); ++task) {
+    if (!known[task]) row[task] = means[task];
+  }
+  return row.cast<double>().mean();
+}
+
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit,
+                                     std::span<const TaskGroup> groups) {
+  std::vector<bool> was_run(outcomes.tasks());
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    for (const Outcome& outcome : outcomes.outcomes(system)) was_run[outcome.task] = true;
+  }
   std::vector<double> scores(outcomes.systems());
   for (int system = 0; system < outcomes.systems(); ++system) {
     Eigen::VectorXf row = fit.chances(fit.ability[system]);
     for (const Cell& cell : outcomes.cells(system)) row[cell.task] = cell.mean;
-    scores[system] = row.cast<double>().mean();
+    scores[system] = completed_mean(std::move(row), was_run, groups);
   }
   return scores;
 }
 
-std::vector<double> completed_scores(const OutcomeMatrix& outcomes) {
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes,
+                                     std::span<const TaskGroup> groups) {
   std::vector<double> scores;
   for (int system = 0; system < outcomes.systems(); ++system) {
     if (outcomes.tasks_run(system) < outcomes.tasks()) {
       // The default prior shrinks a task that few systems ran towards middling difficulty. If the
       // absent cells are all on hard tasks, as after a benchmark has grown, that overrates the
       // systems that lack them by 5 to 15 points.
-      return completed_scores(outcomes,
-                              fit_irt(outcomes, {.difficulty_variance = 50, .tolerance = 0.01}));
+      return completed_scores(
+          outcomes, fit_irt(outcomes, {.difficulty_variance = 50, .tolerance = 0.01}), groups);
     }
     scores.push_back(*outcomes.mean_score(system));
   }
   return scores;
+}
+
+std::vector<double> completed_scores(const References& references) {
+  return completed_scores(references.outcomes, group_tasks(references.tasks));
 }
 
 ScoreLink fit_link(const Eigen::VectorXf& abilities, std::span<const double> scores) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/task_groups.hpp"
 #include "fewrun/runs.hpp"
 
 // The two-parameter logistic model: P(pass) = sigmoid(slope * (ability - difficulty)).
@@ -40,10 +41,18 @@ IrtFit fit_irt(const OutcomeMatrix& outcomes, const IrtOptions& options = {});
 double irt_loss(const OutcomeMatrix& outcomes, const IrtFit& fit, const IrtOptions& options = {});
 
 /// Each system's score on all tasks, with the model's chances in place of the tasks it did not run.
-std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit);
+/// On a task that no system ran, a system is taken to score as on the rest of the task's group.
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes, const IrtFit& fit,
+                                     std::span<const TaskGroup> groups = {});
 
 /// As above, but fits its own model, with a weak prior on difficulty, and only if a cell is absent.
-std::vector<double> completed_scores(const OutcomeMatrix& outcomes);
+std::vector<double> completed_scores(const OutcomeMatrix& outcomes,
+                                     std::span<const TaskGroup> groups = {});
+std::vector<double> completed_scores(const References& references);
+
+/// The mean of a row over all tasks, with `group_means` in place of those not `known`.
+double completed_mean(Eigen::VectorXf row, const std::vector<bool>& known,
+                      std::span<const TaskGroup> groups);
 
 /// score = sigmoid(gain * ability + offset).
 struct ScoreLink {

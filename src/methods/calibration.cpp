@@ -57,6 +57,23 @@ std::vector<std::optional<double>> typical_costs(const OutcomeMatrix& outcomes) 
   return costs;
 }
 
+std::string newest_date(std::span<const ReferenceSummary> references) {
+  std::string date;
+  for (const ReferenceSummary& reference : references) date = std::max(date, reference.system.date);
+  return date;
+}
+
+std::string Calibration::name() const {
+  return edition > 0 ? fmt::format("{}@{}", benchmark, edition) : benchmark;
+}
+
+std::vector<ReferenceSummary> Calibration::leaderboard() const {
+  std::vector<ReferenceSummary> ranked = references;
+  std::erase_if(ranked,
+                [&](const ReferenceSummary& one) { return conditions.contains(one.system.name); });
+  return ranked;
+}
+
 std::optional<int> Calibration::find_task(std::string_view id) const {
   const auto found = std::ranges::lower_bound(
       tasks, id, {}, [](const TaskSummary& task) -> std::string_view { return task.id; });
@@ -125,13 +142,17 @@ Calibration fit_calibration(const References& references, std::string_view metho
                           .repeated_trials = has_repeated_trials(references.outcomes),
                           .method = std::string(method),
                           .model = find_method(method).fit(references, options)};
-  const std::vector<double> scores = completed_scores(references.outcomes);
+  const std::vector<double> scores = completed_scores(references);
   for (int system = 0; system < references.outcomes.systems(); ++system) {
     calibration.references.push_back({.system = references.systems[system],
                                       .score = scores[system],
                                       .tasks_run = references.outcomes.tasks_run(system)});
-    calibration.date = std::max(calibration.date, references.systems[system].date);
+    if (references.outcomes.tasks_run(system) == references.outcomes.tasks()) continue;
+    std::vector<bool>& ran = calibration.partial_runs[references.systems[system].name];
+    ran.resize(references.tasks.size());
+    for (const Outcome& outcome : references.outcomes.outcomes(system)) ran[outcome.task] = true;
   }
+  calibration.date = newest_date(calibration.references);
   return calibration;
 }
 

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base64.hpp"
 #include "core/file_io.hpp"
-#include "core/names.hpp"
-#include "core/resources.hpp"
 #include "core/stored_format.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
@@ -26,24 +25,63 @@ std::optional<double> optional_number(const Json& value) {
   return value.is_null() ? std::nullopt : std::optional(value.get<double>());
 }
 
+std::string packed_bits(const std::vector<bool>& bits) {
+  std::string bytes((bits.size() + 7) / 8, '\0');
+  for (std::size_t at = 0; at < bits.size(); ++at) {
+    if (bits[at]) bytes[at / 8] = static_cast<char>(bytes[at / 8] | (1 << (at % 8)));
+  }
+  return to_base64(bytes);
+}
+
+std::vector<bool> unpacked_bits(const std::string& packed, std::size_t count) {
+  const std::string bytes = from_base64(packed);
+  std::vector<bool> bits(count);
+  for (std::size_t at = 0; at < std::min(count, 8 * bytes.size()); ++at)
+    bits[at] = ((bytes[at / 8] >> (at % 8)) & 1) != 0;
+  return bits;
+}
+
+void add_stored_reference(const Json& entry, Calibration& calibration) {
+  const std::string name = entry.at("name");
+  const int tasks_run = entry.at("tasks_run");
+  calibration.references.push_back(
+      {{name, entry.at("model"), entry.at("family"), entry.at("harness"), entry.at("date")},
+       entry.at("score"),
+       tasks_run});
+  if (entry.contains("conditions")) calibration.conditions[name] = entry["conditions"];
+  if (!entry.contains("ran")) return;
+  const auto& ran = calibration.partial_runs[name] =
+      unpacked_bits(entry["ran"], calibration.tasks.size());
+  if (std::ranges::count(ran, true) != tasks_run)
+    fail("the tasks that its reference '{}' ran are not {}", name, tasks_run);
+}
+
+Json stored_held_out(const std::optional<HeldOut>& figures) {
+  if (!figures) return nullptr;
+  return {{"budget", figures->budget},
+          {"systems", figures->systems},
+          {"mae", rounded(figures->mae)},
+          {"coverage", rounded(figures->coverage)},
+          {"sample_mae", rounded(figures->sample_mae)}};
+}
+
 Calibration calibration_from_json(const Json& saved) {
   Calibration calibration{.benchmark = saved.at("benchmark"),
                           .benchmark_version = saved.at("benchmark_version"),
                           .date = saved.at("date"),
                           .credits = saved.at("credits"),
                           .repeated_trials = saved.at("repeated_trials"),
-                          .method = saved.at("method")};
+                          .method = saved.at("method"),
+                          .edition = saved.value("edition", 0)};
+  if (const Json figures = saved.value("held_out", Json()); !figures.is_null()) {
+    calibration.held_out = {figures.at("budget"), figures.at("systems"), figures.at("mae"),
+                            figures.at("coverage"), figures.at("sample_mae")};
+  }
   for (const Json& task : saved.at("tasks")) {
     calibration.tasks.push_back({task.at("id"), optional_number(task.at("pass_rate")),
                                  optional_number(task.at("cost_usd")), task.value("category", "")});
   }
-  for (const Json& entry : saved.at("references")) {
-    calibration.references.push_back(
-        {.system = {entry.at("name"), entry.at("model"), entry.at("family"), entry.at("harness"),
-                    entry.at("date")},
-         .score = entry.at("score"),
-         .tasks_run = entry.at("tasks_run")});
-  }
+  for (const Json& entry : saved.at("references")) add_stored_reference(entry, calibration);
   const Method& method = find_method(calibration.method);
   calibration.model =
       saved.at("version") == 1
@@ -55,25 +93,6 @@ Calibration calibration_from_json(const Json& saved) {
     fail("its tasks are not the ones that it was fitted to");
   }
   return calibration;
-}
-
-/// Each shipped calibration under its name.
-std::vector<Resource> shipped_files() {
-  constexpr std::string_view folder = "calibrations/";
-  std::vector<Resource> files;
-  for (auto [name, content] : resources()) {
-    if (!name.starts_with(folder)) continue;
-    name.remove_prefix(folder.size());
-    files.push_back({name.substr(0, name.rfind('.')), content});
-  }
-  return files;
-}
-
-std::optional<std::string_view> shipped_content(std::string_view name) {
-  for (const Resource& file : shipped_files()) {
-    if (names_match(file.name, name)) return file.content;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -90,24 +109,25 @@ std::string calibration_text(const Calibration& calibration) {
   }
   std::vector<std::string> references;
   for (const auto& [system, score, tasks_run] : calibration.references) {
-    references.push_back(json_text({{"name", system.name},
-                                    {"model", system.model},
-                                    {"family", system.family},
-                                    {"harness", system.harness},
-                                    {"date", system.date},
-                                    {"score", rounded(score)},
-                                    {"tasks_run", tasks_run}}));
+    Json line{{"name", system.name},       {"model", system.model}, {"family", system.family},
+              {"harness", system.harness}, {"date", system.date},   {"score", rounded(score)},
+              {"tasks_run", tasks_run}};
+    if (calibration.conditions.contains(system.name))
+      line["conditions"] = calibration.conditions.at(system.name);
+    if (calibration.partial_runs.contains(system.name))
+      line["ran"] = packed_bits(calibration.partial_runs.at(system.name));
+    references.push_back(json_text(line));
   }
   return fmt::format(
       "{{\"format\":{},\"version\":{},\n\"benchmark\":{},\"benchmark_version\":{},\"date\":{},"
-      "\n"
-      "\"credits\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n\"references\":[\n{}],\n"
-      "\"method\":{},\n\"model\":{}}}\n",
+      "{}\n\"credits\":{},\n\"held_out\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n"
+      "\"references\":[\n{}],\n\"method\":{},\n\"model\":{}}}\n",
       calibration_format, calibration_version, json_text(calibration.benchmark),
       json_text(calibration.benchmark_version), json_text(calibration.date),
-      json_text(calibration.credits), calibration.repeated_trials, fmt::join(tasks, ",\n"),
-      fmt::join(references, ",\n"), json_text(calibration.method),
-      json_text(calibration.model->save()));
+      calibration.edition > 0 ? fmt::format("\"edition\":{},", calibration.edition) : "",
+      json_text(calibration.credits), json_text(stored_held_out(calibration.held_out)),
+      calibration.repeated_trials, fmt::join(tasks, ",\n"), fmt::join(references, ",\n"),
+      json_text(calibration.method), json_text(calibration.model->save()));
 }
 
 Calibration parse_calibration(std::string_view text, const std::string& name) {
@@ -122,28 +142,6 @@ Calibration parse_calibration(std::string_view text, const std::string& name) {
 
 void save_calibration(const Calibration& calibration, const std::filesystem::path& path) {
   write_file_atomically(path, calibration_text(calibration));
-}
-
-Calibration open_calibration(const std::string& file_or_name) {
-  if (std::filesystem::exists(file_or_name) && !std::filesystem::is_directory(file_or_name)) {
-    return parse_calibration(read_file(file_or_name), file_or_name);
-  }
-  if (const auto content = shipped_content(file_or_name)) {
-    return parse_calibration(*content, file_or_name);
-  }
-  fail("{}: there is no such calibration file, and the shipped ones are {}", file_or_name,
-       fmt::join(shipped_calibrations(), ", "));
-}
-
-bool names_calibration(const std::string& file_or_name) {
-  if (!std::filesystem::exists(file_or_name)) return shipped_content(file_or_name).has_value();
-  return file_has_format(file_or_name, calibration_format);
-}
-
-std::vector<std::string> shipped_calibrations() {
-  std::vector<std::string> names;
-  for (const Resource& file : shipped_files()) names.emplace_back(file.name);
-  return names;
 }
 
 }  // namespace fewrun

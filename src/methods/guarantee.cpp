@@ -39,17 +39,22 @@ int GuaranteePlan::usable_prefix(const std::function<bool(int task)>& is_filled,
   return filled;
 }
 
-void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
+long GuaranteePlan::matching_tasks(const std::vector<bool>& tried) const {
   const auto is_tried = [&](int task) { return tried[task]; };
-  const long matching = std::ranges::count_if(std::span(draws_).first(usable_prefix(is_tried, {})),
-                                              is_tried, &Draw::task);
+  return std::ranges::count_if(std::span(draws_).first(usable_prefix(is_tried, {})), is_tried,
+                               &Draw::task);
+}
+
+void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
+  const long matching = matching_tasks(tried);
   const long all = std::ranges::count(tried, true);
   if (2 * matching >= all) return;
   fail(
       "a guarantee needs the tasks that `plan` draws with {} and {}, starting with '{}', but only "
-      "{} of these {} fit that plan; give the seed that the plan used",
+      "{} of these {} fit that plan; give the seed that the plan used{}",
       option_name("guarantee"), option_name("seed", fmt::to_string(seed_)),
-      calibration_->tasks[draws_.front().task].id, matching, all);
+      calibration_->tasks[draws_.front().task].id, matching, all,
+      calibration_->edition > 1 ? ", and its edition as NAME@EDITION" : "");
 }
 
 std::vector<DrawTerm> GuaranteePlan::terms(const Estimator& predictor, const Evidence& evidence,

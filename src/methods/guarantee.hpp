@@ -34,6 +34,9 @@ class GuaranteePlan {
 
   [[nodiscard]] std::span<const Draw> draws() const { return draws_; }
 
+  /// How many of the tasks tried lie in the plan's usable prefix.
+  [[nodiscard]] long matching_tasks(const std::vector<bool>& tried) const;
+
   struct Evidence {
     const TaskScores* scores = nullptr;
     /// Whether each task was started or given up, with or without a score.

@@ -55,8 +55,7 @@ class MeanModel final : public Model {
 }  // namespace
 
 std::unique_ptr<Model> fit_mean(const References& references, const FitOptions& /*options*/) {
-  return std::make_unique<MeanModel>(completed_scores(references.outcomes),
-                                     references.outcomes.tasks());
+  return std::make_unique<MeanModel>(completed_scores(references), references.outcomes.tasks());
 }
 
 std::unique_ptr<Model> load_mean(const Json& saved) {

@@ -130,6 +130,17 @@ void replay(Session session, const RecordedSystem& system, const ReplaySchedule&
   drive(start, system, schedule, at_budget);
 }
 
+Estimate replayed_estimate(Session session, const RecordedSystem& system, int budget,
+                           double level) {
+  const bool batch = !session.calibration().model->chooses_nested_sets();
+  Estimate estimate;
+  replay(std::move(session), system, {std::array{budget}, batch},
+         [&](const Session& told, const ReplayProgress& /*shown*/) {
+           estimate = told.estimate(level);
+         });
+  return estimate;
+}
+
 void replay(const Estimator& fresh, std::span<const int> candidates, const RecordedSystem& system,
             const ReplaySchedule& schedule,
             const std::function<void(const Estimator&, const ReplayProgress&)>& at_budget) {

@@ -69,7 +69,10 @@ struct ReplayProgress {
 void replay(Session session, const RecordedSystem& system, const ReplaySchedule& schedule,
             const std::function<void(const Session&, const ReplayProgress&)>& at_budget);
 
-/// The same for a fresh estimator, which chooses among the ascending `candidates`.
+/// The estimate of a fresh session after `budget` of the system's tasks, in one batch if need be.
+Estimate replayed_estimate(Session session, const RecordedSystem& system, int budget, double level);
+
+/// As `replay` for a fresh estimator, which chooses among the ascending `candidates`.
 void replay(const Estimator& fresh, std::span<const int> candidates, const RecordedSystem& system,
             const ReplaySchedule& schedule,
             const std::function<void(const Estimator&, const ReplayProgress&)>& at_budget);

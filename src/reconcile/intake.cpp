@@ -49,7 +49,7 @@ void add_batches(RunTable& table, ParsedRecords& parsed, SourceTally& tally, Cas
   }
 }
 
-void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords& parsed) {
+void warn_of_unlisted_systems(const RunTable& table, const Inputs& inputs, ParsedRecords& parsed) {
   if (inputs.systems_file.empty()) return;
   std::set<std::string> described;
   for (const SystemInfo& system : parsed.systems) described.insert(system.name);
@@ -61,6 +61,28 @@ void warn_of_unlisted(const RunTable& table, const Inputs& inputs, ParsedRecords
   if (missing.empty()) return;
   parsed.warn(fmt::format("{}: has no row for {}", inputs.systems_file.string(),
                           abbreviated_list(missing)));
+}
+
+void warn_of_unlisted_tasks(const RunTable& table, const Inputs& inputs, ParsedRecords& parsed) {
+  if (inputs.tasks_file.empty()) return;
+  std::map<std::string_view, std::set<std::string_view>> listed;
+  for (const auto& [origin, benchmark, task] : parsed.tasks) {
+    if (origin->name == inputs.tasks_file) listed[benchmark].insert(task.id);
+  }
+  std::set<int> unlisted;
+  for (const auto& [key, entry] : table.entries) {
+    const auto list = listed.find(key.benchmark);
+    if (list == listed.end()) continue;
+    for (const RunRow& row : entry.rows) {
+      if (!list->second.contains(table.tasks[row.task])) unlisted.insert(row.task);
+    }
+  }
+  if (unlisted.empty()) return;
+  parsed.warn(fmt::format(
+      "{}: does not list {} with runs, such as '{}'; they stay in the benchmark unless `fit "
+      "--only-tasks` retires them",
+      inputs.tasks_file.string(), counted(std::ssize(unlisted), "task"),
+      table.tasks[*unlisted.begin()]));
 }
 
 /// Removes repeated warnings and caps their number, since every trace of a corpus may be damaged.
@@ -162,7 +184,8 @@ IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const Intake
   identify(parsed, table, benchmarks, options.naming);
   deduplicate(parsed, table, tally);
   join(parsed, table, benchmarks, options.naming);
-  warn_of_unlisted(table, inputs, parsed);
+  warn_of_unlisted_systems(table, inputs, parsed);
+  warn_of_unlisted_tasks(table, inputs, parsed);
 
   tally.runs_without_outcome = parsed.runs_without_outcome;
   tally.runs_replaced = parsed.runs_replaced;

@@ -6,6 +6,7 @@
 
 #include "core/names.hpp"
 #include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
 namespace {
@@ -47,6 +48,8 @@ Json audit_json(const Audit& audit) {
   json.erase("by");
   json.erase("name");
   json.update({{"benchmark", audit.benchmark},
+               {"edition", edition_json(audit.edition)},
+               {"refresh", audit.refresh.empty() ? Json() : Json(audit.refresh)},
                {"proxy", audit.proxy},
                {"budget", audit.budget},
                {"level", audit.level},
@@ -88,6 +91,7 @@ std::string audit_text(const Audit& audit) {
                                   counted(audit.tasks_checked, unit))
                             : "Refit:\n";
   for (const std::string& reason : audit.reasons) verdict += "  " + reason + "\n";
+  if (!audit.refresh.empty()) verdict += "\nTo take in the new runs:\n  " + audit.refresh + "\n";
   return fmt::format(
       "{}{}{}, each estimated from {}; {} left out\n\n{}"
       "Error and bias are in points, and coverage is that of the {:g}% interval.\n\n{}{}",

@@ -175,6 +175,7 @@ std::string reach_text(const Reach& reach) {
 Json compare_json(const CompareResult& result) {
   Json json = judgement_json(result.judgement);
   json.update({{"benchmark", result.a.calibration().benchmark},
+               {"edition", edition_json(result.a.calibration().edition)},
                {"level", result.level},
                {"margin", result.margin},
                {"tasks_run", result.judgement.tasks_paired},
@@ -240,7 +241,7 @@ std::string compare_stop_text(const CompareResult& result) {
 std::string compare_markdown(const CompareResult& result) {
   const SideNames names{markdown_code(result.names[0]), markdown_code(result.names[1])};
   std::string text = fmt::format(
-      "### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().benchmark),
+      "### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().name()),
       result.no_worse_than ? no_worse_text(result, names) : verdict_sentence(result, names));
   for (const std::vector<std::string>& row : comparison_facts(result, names)) {
     text += fmt::format("| {} | {} |\n", row[0], row[1]);

@@ -52,6 +52,7 @@ Json outlook_json(const Outlook& outlook) {
 
 Json estimate_json(const EstimateResult& result) {
   Json json{{"benchmark", result.benchmark},
+            {"edition", edition_json(result.edition)},
             {"method", result.method},
             {"score", result.estimate.score},
             {"low", result.estimate.low},
@@ -61,6 +62,7 @@ Json estimate_json(const EstimateResult& result) {
             {"rank_best", result.rank_best},
             {"rank_worst", result.rank_worst},
             {"rank_of", result.rank_of},
+            {"leaderboard_date", result.leaderboard_date},
             {"nearest", Json::array()},
             {"tasks_run", result.tasks_run},
             {"tasks_total", result.tasks_total},
@@ -123,14 +125,18 @@ std::string estimate_text(const EstimateResult& result) {
   }
   if (!result.nearest.empty()) {
     rows.push_back(
-        {"Rank", fmt::format("about {} of {} ({} to {})", ordinal(result.rank), result.rank_of,
-                             ordinal(result.rank_best), ordinal(result.rank_worst))});
+        {"Rank",
+         fmt::format("about {} of {} ({} to {}){}", ordinal(result.rank), result.rank_of,
+                     ordinal(result.rank_best), ordinal(result.rank_worst),
+                     result.leaderboard_date.empty() ? "" : ", as of " + result.leaderboard_date)});
   }
   for (const ReferenceSummary& other : result.nearest) {
     rows.push_back({&other == result.nearest.data() ? "Nearest" : "",
                     fmt::format("{}   {}", percent(other.score), other.system.name)});
   }
   rows.push_back({"Based on", evidence_line(result)});
+  if (result.edition > 0)
+    rows.push_back({"Calibration", fmt::format("{}@{}", result.benchmark, result.edition)});
   std::string label = "Next";
   for (const Outlook& outlook : result.outlook) {
     if (outlook.half_width >= result.estimate.half_width()) continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/names.hpp"
 #include "fewrun/terminal.hpp"
 
 namespace fewrun::report {
@@ -42,6 +43,23 @@ std::string floor_text(const FloorGate& gate) {
     return fmt::format("undecided: the interval reaches either side of {}", percent(gate.floor));
   return fmt::format("{}: the score is {} {}", gate_result_name(gate.result),
                      gate.result == GateResult::passed ? "at least" : "below", percent(gate.floor));
+}
+
+Json held_out_json(const std::optional<HeldOut>& figures) {
+  if (!figures) return nullptr;
+  return {{"budget", figures->budget},
+          {"systems", figures->systems},
+          {"mae", figures->mae},
+          {"coverage", figures->coverage},
+          {"sample_mae", figures->sample_mae}};
+}
+
+std::string held_out_text(const HeldOut& figures) {
+  return fmt::format(
+      "{} points off from {}, against {} for a stratified sample; the 90% interval held {:.0f}% "
+      "({})",
+      points(figures.mae), counted(figures.budget, "task"), points(figures.sample_mae),
+      100 * figures.coverage, counted(figures.systems, "system"));
 }
 
 }  // namespace fewrun::report

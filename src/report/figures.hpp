@@ -29,4 +29,11 @@ std::string chance_text(double chance);
 /// "passed: the score is at least 60.0%"
 std::string floor_text(const FloorGate& gate);
 
+/// Null for a calibration that is not shipped.
+inline Json edition_json(int edition) { return edition > 0 ? Json(edition) : Json(); }
+
+Json held_out_json(const std::optional<HeldOut>& figures);
+/// "3.1 points from 20 tasks, against 7.4 for a stratified sample; ...".
+std::string held_out_text(const HeldOut& figures);
+
 }  // namespace fewrun::report

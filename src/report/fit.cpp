@@ -1,11 +1,27 @@
-#include "fewrun/calibration.hpp"
+#include "fewrun/fit.hpp"
 
 #include <fmt/format.h>
 
 #include "core/names.hpp"
 #include "methods/method.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
+namespace {
+
+std::string accuracy_note(const Calibration& calibration) {
+  if (calibration.references.empty())
+    return "With no references, estimates are those of a random sample.";
+  if (!calibration.held_out) {
+    return "Its error is not measured: that needs a held-out system that ran nearly all tasks.";
+  }
+  const HeldOut& figures = *calibration.held_out;
+  return fmt::format("Held out: {}.\nIt {} a plain sample{}.", held_out_text(figures),
+                     figures.mae < figures.sample_mae ? "beats" : "does not beat",
+                     figures.systems < 10 ? ", but so few systems say little" : "");
+}
+
+}  // namespace
 
 Json fit_json(const Calibration& calibration) {
   return {{"benchmark", calibration.benchmark},
@@ -13,17 +29,40 @@ Json fit_json(const Calibration& calibration) {
           {"systems", calibration.references.size()},
           {"tasks", calibration.tasks.size()},
           {"repeated_trials", calibration.repeated_trials},
-          {"uses_traces", !calibration.model->spaces().empty()}};
+          {"uses_traces", !calibration.model->spaces().empty()},
+          {"held_out", held_out_json(calibration.held_out)}};
+}
+
+Json fit_json(const FitResult& result) {
+  Json json = fit_json(result.calibration);
+  json.update({{"systems_added", result.systems_added},
+               {"runs_added", result.runs_added},
+               {"tasks_added", result.tasks_added},
+               {"tasks_retired", result.tasks_retired},
+               {"warnings", result.warnings}});
+  return json;
 }
 
 std::string fit_text(const Calibration& calibration, const std::string& path) {
-  const char* note = calibration.references.empty()
-                         ? "With no references, estimates are those of a random sample."
-                         : "`fewrun backtest` on the same source shows how far to trust it.";
   return fmt::format("Fitted '{}' to {} on {} of {}{}, and wrote {}\n{}\n", calibration.method,
                      counted(std::ssize(calibration.references), "system"),
                      counted(std::ssize(calibration.tasks), "task"), calibration.benchmark,
-                     calibration.model->spaces().empty() ? "" : ", with traces", path, note);
+                     calibration.model->spaces().empty() ? "" : ", with traces", path,
+                     accuracy_note(calibration));
+}
+
+std::string fit_text(const FitResult& result, const std::string& path) {
+  std::string changes;
+  if (result.has_base) {
+    changes +=
+        fmt::format("Added {} and {} to the base.\n", counted(result.systems_added, "system"),
+                    counted(result.runs_added, "run"));
+  }
+  if (result.tasks_retired + result.tasks_added > 0) {
+    changes += fmt::format("Retired {} and added {}; all scores are restated on today's tasks.\n",
+                           counted(result.tasks_retired, "task"), result.tasks_added);
+  }
+  return changes + fit_text(result.calibration, path);
 }
 
 }  // namespace fewrun::report

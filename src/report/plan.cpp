@@ -5,11 +5,13 @@
 #include "core/names.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
 
 Json plan_json(const Plan& plan, std::span<const TaskFlags> flags) {
   Json json{{"benchmark", plan.benchmark},
+            {"edition", edition_json(plan.edition)},
             {"select", plan.probabilities.empty() ? selection_name(plan.selection) : "guarantee"},
             {"tasks", plan.sets.front()},
             {"sets", plan.sets},

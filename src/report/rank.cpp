@@ -24,6 +24,7 @@ Json rank_json(const Ranking& ranking) {
                                      {"warnings", one.estimate.warnings}}));
   }
   return {{"benchmark", ranking.calibration->benchmark},
+          {"edition", edition_json(ranking.calibration->edition)},
           {"level", ranking.level},
           {"tasks_total", ranking.calibration->tasks.size()},
           {"systems", std::move(systems)},

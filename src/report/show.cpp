@@ -7,6 +7,7 @@
 #include "core/lineage.hpp"
 #include "core/names.hpp"
 #include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
 namespace {
@@ -154,7 +155,12 @@ Json show_json(const ShowResult& result) {
     benchmarks.push_back(shown_benchmark_json(benchmark));
   }
   if (result.is_calibration) {
-    json.update({{"method", result.method}, {"date", result.date}, {"credits", result.credits}});
+    json.update({{"method", result.method},
+                 {"date", result.date},
+                 {"credits", result.credits},
+                 {"edition", edition_json(result.edition)},
+                 {"held_out", held_out_json(result.held_out)},
+                 {"other_conditions", result.other_conditions}});
   }
   return json;
 }
@@ -169,7 +175,13 @@ std::string show_text(const ShowResult& result) {
   if (result.is_calibration) {
     rows.push_back({"Fitted to", fmt::format("{} on {}", counted(result.counts.systems, "system"),
                                              counted(result.counts.tasks, "task"))});
+    for (const auto& [conditions, systems] : result.other_conditions) {
+      rows.push_back({"", fmt::format("{} of them under other conditions ({}), and so not ranked",
+                                      systems, conditions)});
+    }
     rows.push_back({"Method", result.method});
+    if (result.edition > 0) rows.push_back({"Edition", std::to_string(result.edition)});
+    if (result.held_out) rows.push_back({"Held out", held_out_text(*result.held_out)});
     if (!result.date.empty()) rows.push_back({"Date", result.date});
     for (const std::string& credit : result.credits) rows.push_back({"Credit", credit});
   } else {

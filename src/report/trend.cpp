@@ -28,6 +28,7 @@ std::string change_place(const Trend& trend, const Change& change) {
 
 Json trend_json(const Trend& trend) {
   Json json{{"benchmark", trend.calibration->benchmark},
+            {"edition", edition_json(trend.calibration->edition)},
             {"level", trend.level},
             {"margin", trend.margin},
             {"order", trend.by_date ? "date" : "read"},

@@ -8,7 +8,6 @@ import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SWE = "swe-bench-verified"
-SHIPPED = [SWE, "terminal-bench-2", "openhands-swe-bench", "openhands-swt-bench", "openhands-gaia"]
 
 
 def write_results(path, scores, header="task,score"):
@@ -32,16 +31,6 @@ def test_estimate_gives_score_rank_spending_and_outlook(fewrun):
     widths = [(result["high"] - result["low"]) / 2, *(o["half_width"] for o in result["outlook"])]
     assert len(widths) == 3 and widths == sorted(widths, reverse=True)
     assert result["warnings"] == []
-
-
-@pytest.mark.parametrize("name", SHIPPED)
-def test_shipped_calibrations_are_credited_and_hold_no_runs(fewrun, name):
-    saved = json.loads((EXAMPLES.parent / f"resources/calibrations/{name}.json").read_text())
-    assert saved["credits"] and saved["date"]
-    assert not any("_mini-v" in reference["name"] for reference in saved["references"])
-    factors = len(saved["model"]["tasks"]["loadings"]["scales"])
-    assert factors <= len(saved["references"]) / 2
-    assert len(set(fewrun("plan", name, "-n", 20).stdout.split())) == 20
 
 
 def test_plan_follows_the_results_and_skips_what_is_excluded(fewrun, tmp_path):

@@ -69,6 +69,7 @@ def test_the_reference_names_each_json_key(fewrun, tmp_path):
     for line in (
         "import bank.db runs.csv",
         "show bank.db",
+        "list",
         "fit bank.db -o cal.json",
         "backtest bank.db --method sample --draws 1",
         "plan cal.json --until 9 --format inspect --guarantee",

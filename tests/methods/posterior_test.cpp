@@ -17,11 +17,7 @@ class JointPosterior : public testing::Test {
  protected:
   test::SimulatedBenchmark benchmark{120, Random(1)};
   References references = benchmark.references(40, Random(2));
-  CurvesCalibration calibration{
-      fit_curve_model(references.outcomes, completed_scores(references.outcomes), {}),
-      references.systems,
-      {},
-      {}};
+  CurvesCalibration calibration{fit_curve_model(references, {}), references.systems, {}, {}};
   Random random{3};
   std::vector<Outcome> row = benchmark.outcomes(0.5, random);
 };

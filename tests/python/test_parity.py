@@ -223,3 +223,15 @@ def test_the_option_types_are_current():
     script = [sys.executable, ROOT / "scripts/write_option_types.py"]
     written = subprocess.check_output(script, env={**os.environ, "PYTHONPATH": str(PACKAGE_FOLDER)})
     assert written == (ROOT / "python/fewrun/options.py").read_bytes(), "run ./dev reference"
+
+
+def test_extending_listing_and_finding_a_calibration(files, fewrun, calibration, tmp_path):
+    kept = calibration.tasks[3:]
+    (tmp_path / "kept.txt").write_text("\n".join(kept))
+    flags = "--base cal.json a.csv --system new --only-tasks kept.txt -o more.json"
+    fewrun("fit", *flags.split())
+    api.fit(A, base=calibration, system="new", only_tasks=kept).save(tmp_path / "python.json")
+    assert (tmp_path / "python.json").read_bytes() == (tmp_path / "more.json").read_bytes()
+    assert_same(api.list_calibrations(), fewrun.json("list"))
+    assert api.estimate(dict.fromkeys(api.plan("mcpmark").tasks, 1)).benchmark == "mcpmark"
+    assert (api.Calibration("swe-bench-verified@1").edition, calibration.edition) == (1, None)

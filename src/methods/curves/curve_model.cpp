@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "math/distributions.hpp"
+#include "math/irt.hpp"
 #include "math/sampling.hpp"
 #include "methods/curves/near_copies.hpp"
 
@@ -21,14 +22,13 @@ struct NoiseSums {
 };
 
 NoiseSums sum_noise(const OutcomeMatrix& outcomes, const TaskCurves& curves,
-                    std::span<const CellLine> by_system, const Eigen::VectorXf& score_logits) {
+                    const Eigen::VectorXf& scores) {
   NoiseSums sums;
   for (int system = 0; system < outcomes.systems(); ++system) {
-    const Eigen::ArrayXf chances = curves.chances(score_logits[system], by_system[system].others);
+    const Eigen::ArrayXf chances = curves.chances(logit_of_score(scores[system], outcomes.tasks()));
     const Outcome* trial = outcomes.outcomes(system).data();
-    int place = 0;
     for (const Cell& cell : outcomes.cells(system)) {
-      const double between = square(cell.mean - chances[place++]);
+      const double between = square(cell.mean - chances[cell.task]);
       double within = 0;
       for (const Outcome* end = trial + cell.trials; trial != end; ++trial) {
         within += square(trial->score - cell.mean) / cell.trials;
@@ -45,8 +45,11 @@ NoiseSums sum_noise(const OutcomeMatrix& outcomes, const TaskCurves& curves,
   return sums;
 }
 
-void describe_noise(const OutcomeMatrix& outcomes, const NoiseSums& sums,
+}  // namespace
+
+void describe_noise(const OutcomeMatrix& outcomes, const Eigen::VectorXf& scores,
                     const FitConstants& constants, CurveModel& model) {
+  const NoiseSums sums = sum_noise(outcomes, model.curves, scores);
   const double variance = sums.between_cells + sums.within_cells;
   model.dispersion =
       std::max(variance / (variance + sums.partial_credit), constants.least_dispersion);
@@ -57,38 +60,50 @@ void describe_noise(const OutcomeMatrix& outcomes, const NoiseSums& sums,
   model.repeatability = std::clamp(1 - sums.between_trials / sums.of_repeated_cells, 0.001, 0.999);
 }
 
-}  // namespace
-
 float logit_of_score(double score, int tasks) { return logit((score * tasks + 1) / (tasks + 2)); }
 
-CurveModel fit_curve_model(const OutcomeMatrix& outcomes, std::span<const double> scores,
-                           const FitConstants& constants) {
-  const int tasks = outcomes.tasks();
-  CurveModel model;
-  model.scores = Eigen::Map<const Eigen::VectorXd>(scores.data(), std::ssize(scores)).cast<float>();
+CurveModel fit_curves_and_factors(const CurveEvidence& evidence, const FitConstants& constants) {
+  const int tasks = evidence.tasks;
+  CurveModel model{.scores = evidence.scores};
   const Eigen::VectorXf score_logits =
       model.scores.unaryExpr([&](float score) { return logit_of_score(score, tasks); });
-  const std::vector<CellLine> by_system = lines_by_system(outcomes, constants.trial_correlation);
-
+  const auto unless_known = [&](const Eigen::ArrayXf& weights) -> Eigen::VectorXf {
+    return (evidence.known_weights > 0).select(evidence.known_weights, weights);
+  };
   const auto fit_weighted = [&](const Eigen::VectorXf& weights) {
     model.weights = weights;
-    model.curves = fit_task_curves(by_system, tasks, score_logits, weights, constants);
-    return curve_residuals(by_system, model.curves, score_logits, constants);
+    model.curves = fit_task_curves(evidence.by_system, tasks, evidence.groups, score_logits,
+                                   weights, constants);
+    return curve_residuals(evidence.by_system, model.curves, score_logits, constants);
   };
-  std::vector<CellLine> residuals = fit_weighted(Eigen::VectorXf::Ones(score_logits.size()));
+  std::vector<CellLine> residuals =
+      fit_weighted(unless_known(Eigen::ArrayXf::Ones(score_logits.size())));
   // Copies dominate the first fit, which makes the other references' residuals correlate too. So
   // the weights are found again for as long as they change much.
   for (int round = 0; round < 3; ++round) {
-    const Eigen::VectorXf weights =
-        independence_weights(residuals, tasks, score_logits, constants.copy_threshold);
+    const Eigen::VectorXf weights = unless_known(
+        independence_weights(residuals, tasks, score_logits, constants.copy_threshold));
     const bool changed_much = (weights - model.weights).lpNorm<1>() > 0.3 * model.weights.sum();
     residuals.clear();
     residuals = fit_weighted(weights);
     if (!changed_much) break;
   }
-  model.factors = fit_residual_factors(residuals, tasks, model.weights, constants);
-  describe_noise(outcomes, sum_noise(outcomes, model.curves, by_system, score_logits), constants,
-                 model);
+  model.factors = fit_residual_factors(std::move(residuals), tasks, model.weights, evidence.sources,
+                                       evidence.least_noise, constants);
+  return model;
+}
+
+CurveModel fit_curve_model(const References& references, const FitConstants& constants) {
+  const OutcomeMatrix& outcomes = references.outcomes;
+  const std::vector<double> scores = completed_scores(references);
+  CurveModel model = fit_curves_and_factors(
+      {.by_system = lines_by_system(outcomes, constants.trial_correlation),
+       .tasks = outcomes.tasks(),
+       .groups = group_tasks(references.tasks),
+       .scores = Eigen::VectorXd::Map(scores.data(), outcomes.systems()).cast<float>(),
+       .known_weights = Eigen::ArrayXf::Zero(outcomes.systems())},
+      constants);
+  describe_noise(outcomes, model.scores, constants, model);
   return model;
 }
 

@@ -36,9 +36,27 @@ struct CurveModel {
   double repeatability = 0;
 };
 
-/// `scores` are the systems' scores on the whole benchmark. Needs at least one system.
-CurveModel fit_curve_model(const OutcomeMatrix& outcomes, std::span<const double> scores,
-                           const FitConstants& constants);
+/// What the curves and the factors are fitted to: at least one system.
+struct CurveEvidence {
+  std::vector<CellLine> by_system;
+  int tasks = 0;
+  std::vector<TaskGroup> groups;
+  Eigen::VectorXf scores;        ///< On the whole benchmark.
+  Eigen::ArrayXf known_weights;  ///< 0 for a system whose weight is to be found.
+  /// As in `fit_residual_factors`.
+  std::vector<Eigen::ArrayXf> sources;
+  float least_noise = 0;
+};
+
+/// Fits all but the three ratios of noise.
+CurveModel fit_curves_and_factors(const CurveEvidence& evidence, const FitConstants& constants);
+
+/// Sets those ratios from the runs of systems that have these scores.
+void describe_noise(const OutcomeMatrix& outcomes, const Eigen::VectorXf& scores,
+                    const FitConstants& constants, CurveModel& model);
+
+/// Does both. Needs at least one system.
+CurveModel fit_curve_model(const References& references, const FitConstants& constants);
 
 /// The logit of a score, after adding one pass and one failure to keep it finite at 0 and 1.
 float logit_of_score(double score, int tasks);

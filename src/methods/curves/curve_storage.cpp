@@ -18,14 +18,15 @@ Json save_groups(std::span<const TaskGroup> groups) {
 CurveModel load_curve_model(const Json& saved) {
   CurveModel model{
       .curves = {.table = unpack_matrix(saved.at("curves")), .centre = saved.at("centre")},
-      .factors = {unpack_matrix(saved.at("loadings")), unpack_matrix(saved.at("coordinates"))},
+      .factors = {unpack_matrix(saved.at("loadings")), unpack_matrix(saved.at("coordinates")),
+                  saved.value("factor_noise", 0.0F)},
       .scores = unpack_matrix(saved.at("scores")).reshaped(),
       .weights = unpack_matrix(saved.at("weights")).reshaped(),
       .persistence = saved.at("persistence"),
       .dispersion = saved.at("dispersion"),
       .usual_trials = saved.at("usual_trials"),
       .repeatability = saved.at("repeatability")};
-  const auto& [loadings, factor_scores] = model.factors;
+  const auto& [loadings, factor_scores, noise] = model.factors;
   const bool shapes_agree =
       model.curves.table.cols() == TaskCurves::columns && loadings.rows() > 0 &&
       loadings.rows() == model.curves.table.rows() && loadings.cols() == factor_scores.cols() &&
@@ -33,7 +34,7 @@ CurveModel load_curve_model(const Json& saved) {
   const auto is_share = [](double value) { return value > 0 && value <= 1; };
   if (!shapes_agree || !(model.weights.sum() > 0) || !is_share(model.persistence) ||
       !is_share(model.dispersion) || !(model.repeatability >= 0 && model.repeatability < 1) ||
-      model.usual_trials < 1) {
+      model.usual_trials < 1 || noise < 0) {
     fail("its task curves are malformed");
   }
   return model;
@@ -55,6 +56,7 @@ Json save_curves(const CurveModel& model, std::span<const SystemInfo> references
             {"centre", model.curves.centre},
             {"loadings", pack_matrix(model.factors.loadings)},
             {"coordinates", pack_matrix(model.factors.factor_scores)},
+            {"factor_noise", model.factors.noise},
             {"scores", pack_matrix(model.scores)},
             {"weights", pack_matrix(model.weights)},
             {"persistence", model.persistence},

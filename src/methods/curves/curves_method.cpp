@@ -1,6 +1,5 @@
 #include "methods/curves/curves_method.hpp"
 
-#include "math/irt.hpp"
 #include "methods/baselines.hpp"
 #include "methods/curves/curve_storage.hpp"
 #include "methods/curves/diagnosis.hpp"
@@ -100,14 +99,16 @@ class CurvesModel final : public Model {
 }  // namespace
 
 std::unique_ptr<Model> fit_curves_model(const References& references, const FitOptions& options) {
-  return references.systems.empty() ? fit_sample(references, options)
-                                    : fit_curves_with(references, {});
+  if (references.systems.empty()) return fit_sample(references, options);
+  CurveConstants constants;
+  int& factors = constants.fit.most_factors;
+  factors = std::min(factors, options.max_factors.value_or(factors));
+  return fit_curves_with(references, constants);
 }
 
 std::unique_ptr<Model> fit_curves_with(const References& references,
                                        const CurveConstants& constants) {
-  const CurveModel model =
-      fit_curve_model(references.outcomes, completed_scores(references.outcomes), constants.fit);
+  const CurveModel model = fit_curve_model(references, constants.fit);
   // Saving rounds the model, so a fresh calibration answers exactly as a saved one.
   return std::make_unique<CurvesModel>(
       save_curves(model, references.systems, group_tasks(references.tasks), constants));

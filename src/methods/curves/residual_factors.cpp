@@ -54,17 +54,33 @@ Eigen::ArrayXf principal_rows(FactorBlock& block) {
   return lengths.cast<float>();
 }
 
-}  // namespace
+struct PrincipalComponent {
+  Eigen::VectorXf direction;    ///< v.
+  Eigen::VectorXf projections;  ///< v . z, by system.
+  float variance = 0;           ///< lambda.
+};
 
-ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int tasks,
-                                     const Eigen::VectorXf& system_weights,
-                                     const FitConstants& constants) {
-  const int count = std::clamp(
-      std::min({constants.most_factors, static_cast<int>(residuals.size()) - 1, tasks / 4}), 0,
-      block_height - 1);
-  const Eigen::VectorXf shares = system_weights / system_weights.sum();
+/// Finds the source's effect, and takes it out of the residuals.
+PrincipalComponent take_source_effect(std::span<CellLine> residuals, int tasks,
+                                      const Eigen::ArrayXf& shares, const Eigen::ArrayXf& source) {
+  FactorBlock contrast = FactorBlock::Zero(block_height, shares.size());
+  contrast.row(0) = shares * (source - (shares * source).sum());
+  FactorBlock direction = project_on_tasks(residuals, contrast, tasks);
+  direction.row(0).normalize();
+  PrincipalComponent effect{direction.row(0), project_on_systems(residuals, direction).row(0)};
+  effect.variance = (shares * effect.projections.array().square()).sum();
+  for (int system = 0; system < std::ssize(residuals); ++system) {
+    CellLine& line = residuals[system];
+    for (std::size_t cell = 0; cell < line.others.size(); ++cell) {
+      line.scores[cell] -= effect.projections[system] * effect.direction[line.others[cell]];
+    }
+  }
+  return effect;
+}
 
-  // Subspace iteration on the weighted covariance of the tasks, which is never formed.
+/// By subspace iteration on the weighted covariance of the tasks, which is never formed.
+std::vector<PrincipalComponent> leading_components(std::span<const CellLine> residuals, int tasks,
+                                                   const Eigen::VectorXf& shares, int count) {
   Random random(0);
   FactorBlock directions = FactorBlock::NullaryExpr(
       block_height, tasks, [&] { return static_cast<float>(random.uniform() - 0.5); });
@@ -74,15 +90,44 @@ ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int ta
         residuals, project_on_systems(residuals, directions) * shares.asDiagonal(), tasks);
     variances = principal_rows(directions);
   }
+  const FactorBlock projections = project_on_systems(residuals, directions);
+  std::vector<PrincipalComponent> components;
+  components.reserve(count);
+  for (int row = 0; row < count; ++row)
+    components.push_back({directions.row(row), projections.row(row), variances[row]});
+  return components;
+}
 
-  const Eigen::VectorXf strengths =
-      (variances.head(count) - static_cast<float>(constants.noise_share) * variances[count])
-          .max(0)
-          .sqrt();
-  const Eigen::VectorXf unit_scales = variances.head(count).max(1e-9F).rsqrt();
-  return {.loadings = directions.topRows(count).transpose() * strengths.asDiagonal(),
-          .factor_scores = project_on_systems(residuals, directions).topRows(count).transpose() *
-                           unit_scales.asDiagonal()};
+}  // namespace
+
+ResidualFactors fit_residual_factors(std::vector<CellLine> residuals, int tasks,
+                                     const Eigen::VectorXf& system_weights,
+                                     std::span<const Eigen::ArrayXf> sources, float least_noise,
+                                     const FitConstants& constants) {
+  const int systems = static_cast<int>(residuals.size());
+  Eigen::VectorXf shares = system_weights;
+  for (int system = 0; system < systems; ++system)
+    shares[system] *= static_cast<float>(residuals[system].others.size()) / tasks;
+  shares /= shares.sum();
+
+  std::vector<PrincipalComponent> effects;
+  for (const Eigen::ArrayXf& source : sources)
+    effects.push_back(take_source_effect(residuals, tasks, shares, source));
+  const int count =
+      std::clamp(std::min({constants.most_factors, systems - 1, tasks / 4}), 0, block_height - 1);
+  std::vector<PrincipalComponent> kept = leading_components(residuals, tasks, shares, count + 1);
+  const float noise =
+      std::max(static_cast<float>(constants.noise_share) * kept.back().variance, least_noise);
+  kept.pop_back();
+  kept.append_range(effects);
+
+  ResidualFactors factors{Eigen::MatrixXf(tasks, std::ssize(kept)),
+                          Eigen::MatrixXf(systems, std::ssize(kept)), noise};
+  for (int factor = 0; const auto& [direction, projections, variance] : kept) {
+    factors.loadings.col(factor) = direction * std::sqrt(std::max(variance - noise, 0.0F));
+    factors.factor_scores.col(factor++) = projections / std::sqrt(std::max(variance, 1e-9F));
+  }
+  return factors;
 }
 
 }  // namespace fewrun

@@ -18,17 +18,26 @@
 //   f_sk = v_k . z_s / sqrt(lambda_k)
 //
 // K is at most `most_factors`, one less than the references, and a quarter of the tasks. A task not
-// run has z = 0, so sparse references give loadings that are too small.
+// run has z = 0, so a reference weighs by the share of the tasks that it ran. If all are sparse,
+// the loadings are too small.
+//
+// References that ran under other conditions, such as longer time limits, have a source effect: a
+// factor whose v is the difference between their mean z and the others'. It comes after the K, but
+// is taken out of z first, so that the K describe systems and not conditions.
 
 namespace fewrun {
 
 struct ResidualFactors {
   Eigen::MatrixXf loadings;       ///< L: task by factor.
   Eigen::MatrixXf factor_scores;  ///< f: system by factor.
+  float noise = 0;                ///< What was taken off each lambda.
 };
 
-ResidualFactors fit_residual_factors(std::span<const CellLine> residuals, int tasks,
+/// Each of `sources` is 1 for the systems that ran under some other conditions, and else 0.
+/// `least_noise` is for residuals that have lost their noise.
+ResidualFactors fit_residual_factors(std::vector<CellLine> residuals, int tasks,
                                      const Eigen::VectorXf& system_weights,
+                                     std::span<const Eigen::ArrayXf> sources, float least_noise,
                                      const FitConstants& constants);
 
 }  // namespace fewrun

@@ -58,8 +58,16 @@ std::vector<HypotheticalTarget> hypothetical_targets(const Posterior& posterior)
   return targets;
 }
 
+/// Depends on the outcomes so far, so that targets do not all share one sample's luck.
+std::uint64_t tie_seed(const Posterior& posterior) {
+  std::uint64_t seed = 0;
+  for (const SeenTask& seen : posterior.seen())
+    seed += Random(seen.task).fork(seen.mean > 0.5 ? 1 : 0).bits();
+  return seed;
+}
+
 int best_candidate(const Eigen::ArrayXf& gains, std::span<const int> candidates,
-                   std::span<const double> costs) {
+                   std::span<const double> costs, std::uint64_t seed) {
   int best = candidates.front();
   double most = -1;
   for (const int task : candidates) {
@@ -67,7 +75,7 @@ int best_candidate(const Eigen::ArrayXf& gains, std::span<const int> candidates,
     if (gain < most * 0.999) continue;
     // Jitter breaks ties, which are common with few references. Taking the lowest index instead
     // would favour one source of tasks, since ids are sorted.
-    const double jittered = gain * (1 + 0.001 * Random(task).uniform());
+    const double jittered = gain * (1 + 0.001 * Random(seed + task).uniform());
     if (jittered > most) std::tie(best, most) = std::pair(task, jittered);
   }
   return best;
@@ -85,7 +93,8 @@ std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& r
   if (request.rule == Selection::fisher)
     return highest_gains(fisher_information(posterior), request);
   if (request.count == 1 && request.pending.empty()) {
-    return {best_candidate(variance_reductions(posterior), request.candidates, request.costs)};
+    return {best_candidate(variance_reductions(posterior), request.candidates, request.costs,
+                           tie_seed(posterior))};
   }
   std::vector<HypotheticalTarget> targets = hypothetical_targets(posterior);
   std::vector<int> left(request.candidates.begin(), request.candidates.end());
@@ -97,7 +106,7 @@ std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& r
         target.run(task);
       gains += variance_reductions(target.posterior);
     }
-    chosen.push_back(best_candidate(gains, left, request.costs));
+    chosen.push_back(best_candidate(gains, left, request.costs, tie_seed(posterior)));
     std::erase(left, chosen.back());
   }
   return chosen;

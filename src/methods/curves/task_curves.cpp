@@ -43,8 +43,30 @@ Eigen::ArrayXf TaskCurves::variances(float score_logit) const {
       .max(0);
 }
 
+CurvePrior::CurvePrior(std::span<const CellLine> by_system, int tasks,
+                       std::span<const TaskGroup> groups, const Eigen::VectorXf& system_weights)
+    : groups_(groups), shares_run_(Eigen::ArrayXf::Zero(tasks)) {
+  for (int system = 0; system < std::ssize(by_system); ++system) {
+    for (const int task : by_system[system].others) shares_run_[task] += system_weights[system];
+  }
+  shares_run_ /= system_weights.sum();
+  for (const float share : shares_run_) was_run_.push_back(share > 0);
+}
+
+Eigen::MatrixX2f CurvePrior::means(const TaskCurves& curves) const {
+  Eigen::MatrixX2f means(shares_run_.size(), 2);
+  for (const int column : {TaskCurves::intercept, TaskCurves::slope}) {
+    const std::span values(curves.table.col(column).data(), was_run_.size());
+    const float overall = group_means(values, was_run_, {}).front();
+    const std::vector<float> own = group_means(values, was_run_, groups_);
+    means.col(column) = shares_run_ * overall +
+                        (1 - shares_run_) * Eigen::ArrayXf::Map(own.data(), shares_run_.size());
+  }
+  return means;
+}
+
 TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
-                           const Eigen::VectorXf& score_logits,
+                           std::span<const TaskGroup> groups, const Eigen::VectorXf& score_logits,
                            const Eigen::VectorXf& system_weights, const FitConstants& constants) {
   TaskCurves curves{.table = Eigen::MatrixXf::Zero(tasks, TaskCurves::columns),
                     .centre = score_logits.dot(system_weights) / system_weights.sum()};
@@ -54,8 +76,9 @@ TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
   curves.table.col(TaskCurves::intercept).setConstant(curves.centre);
   curves.table.col(TaskCurves::slope).setConstant(constants.usual_slope);
 
+  const CurvePrior prior(by_system, tasks, groups, system_weights);
   for (int round = 0; round < 10; ++round) {
-    const Eigen::Vector2d prior = curves.table.leftCols<2>().colwise().mean().cast<double>();
+    const Eigen::MatrixX2f means = prior.means(curves);
     for_line_ranges(by_task, [&](int first, int end) {
       std::vector<float> buffer;
       for (int task = first; task < end; ++task) {
@@ -63,7 +86,7 @@ TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
         step_curve(sums_over_systems(line.gather(offsets, buffer), line.scores.data(),
                                      line.weights.data(), curves.table(task, TaskCurves::slope),
                                      curves.table(task, TaskCurves::intercept)),
-                   prior, constants, curves.table, task);
+                   means.row(task).cast<double>(), constants, curves.table, task);
       }
     });
   }

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <span>
 
+#include "core/task_groups.hpp"
 #include "math/cell_lines.hpp"
 #include "methods/curves/constants.hpp"
 
@@ -13,8 +14,9 @@
 //
 // Unlike a latent ability, x is the quantity to be estimated, so a task is steep only as far as it
 // predicts the total. (a_t, b_t) is the posterior mode under normal priors whose means are the
-// means over all tasks. Its covariance comes from the Laplace approximation, and grows with the
-// distance from the references' scores.
+// means over all tasks that were run. As far as the references did not run a task, they are the
+// means over its group instead. The covariance comes from the Laplace approximation, and grows with
+// the distance from the references' scores.
 
 namespace fewrun {
 
@@ -31,8 +33,23 @@ struct TaskCurves {
   [[nodiscard]] Eigen::ArrayXf variances(float score_logit) const;
 };
 
+/// The prior means of (a, b) for each task, given all tasks' curves.
+class CurvePrior {
+ public:
+  /// The groups must outlive it.
+  CurvePrior(std::span<const CellLine> by_system, int tasks, std::span<const TaskGroup> groups,
+             const Eigen::VectorXf& system_weights);
+
+  [[nodiscard]] Eigen::MatrixX2f means(const TaskCurves& curves) const;
+
+ private:
+  std::span<const TaskGroup> groups_;
+  Eigen::ArrayXf shares_run_;  ///< By task: the weighted share of the systems that ran it.
+  std::vector<bool> was_run_;
+};
+
 TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
-                           const Eigen::VectorXf& score_logits,
+                           std::span<const TaskGroup> groups, const Eigen::VectorXf& score_logits,
                            const Eigen::VectorXf& system_weights, const FitConstants& constants);
 
 /// Returns `by_system` with each score y replaced by (y - p) / sqrt(p (1 - p)), for its chance p.

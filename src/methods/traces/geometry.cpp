@@ -48,7 +48,7 @@ GeometryFit place_references(const References& references, const TraceView& view
   TraceTable table = make_trace_table(view, references.outcomes.tasks(), size);
   Eigen::MatrixXf centres =
       centre_by_task(table, view.space.kind == "raw" ? Centre::median : Centre::mean);
-  const std::vector<double> scores = completed_scores(references.outcomes);
+  const std::vector<double> scores = completed_scores(references);
   return {.input = {view.space, shape.length},
           .centres = std::move(centres),
           .space = {.references = std::move(table),

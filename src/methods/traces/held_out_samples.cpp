@@ -90,7 +90,7 @@ TraceValidation::TraceValidation(const References& references, const TraceView& 
   };
   std::erase_if(plan_.sizes, [&](int size) { return 2 * reaching(size) < reaching(1); });
 
-  const std::vector<double> truths = completed_scores(references.outcomes);
+  const std::vector<double> truths = completed_scores(references);
   for (int fold = 0; fold < plan_.folds.size(); ++fold) {
     for (const int system : plan_.folds[fold].held_out) {
       if (traced_tasks_[system].empty()) continue;

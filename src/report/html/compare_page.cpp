@@ -138,7 +138,7 @@ std::string compare_page(const CompareResult& result) {
   add_difference(page, result);
   add_difference_path(page, result);
   add_flips(page, result);
-  add_leaderboard(page, calibration.references, sides);
+  add_leaderboard(page, calibration.leaderboard(), sides);
   add_system_map(page, system_map(calibration), sides);
   return page.html(calibration_sources(calibration));
 }

@@ -46,9 +46,11 @@ std::vector<Tile> estimate_tiles(const EstimateResult& result) {
   std::vector<Tile> tiles{
       {"Estimated score", percent(result.estimate.score), percent_range(result.estimate)}};
   if (result.rank_of > 1) {
-    tiles.push_back({"Rank", ordinal(result.rank),
-                     fmt::format("{} to {} of {}", ordinal(result.rank_best),
-                                 ordinal(result.rank_worst), result.rank_of)});
+    tiles.push_back(
+        {"Rank", ordinal(result.rank),
+         fmt::format("{} to {} of {}{}", ordinal(result.rank_best), ordinal(result.rank_worst),
+                     result.rank_of,
+                     result.leaderboard_date.empty() ? "" : ", as of " + result.leaderboard_date)});
   }
   std::string of_tasks = fmt::format("of {}", result.tasks_total);
   if (result.runs > result.tasks_run) of_tasks += ", in " + counted(result.runs, "run");
@@ -194,7 +196,7 @@ std::string session_page(const Session& session, const EstimateResult& result,
                           floor_text(*result.at_least)));
   if (!stopped.empty()) page.note(fmt::format("Stopped: {}.", stopped));
   page.warnings(estimate_warnings(result));
-  add_leaderboard(page, calibration.references, {target});
+  add_leaderboard(page, calibration.leaderboard(), {target});
   add_groups(page, result);
   add_estimate_path(page, session, result.estimate.level);
   add_surprises(page, session);

@@ -137,7 +137,9 @@ void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references
                      const std::vector<Entrant>& entrants) {
   if (references.empty()) return;
   const std::vector<LeaderboardRow> standings = best_first(references, entrants);
-  std::string explanation = "Each dot is one system, best first.";
+  const std::string date = newest_date(references);
+  std::string explanation =
+      fmt::format("Each dot is one system, best first{}.", date.empty() ? "" : ", as of " + date);
   if (entrants.size() == 1) {
     explanation += " Those in the band may be better or worse than this one.";
   } else if (!entrants.empty()) {
@@ -185,9 +187,10 @@ std::vector<std::string> calibration_sources(const Calibration& calibration) {
   std::vector<std::string> sources = calibration.credits;
   sources.insert(
       sources.begin(),
-      fmt::format("Calibrated on {} by the method {}{}.",
+      fmt::format("Calibrated on {} by the method {}{}{}.",
                   counted(std::ssize(calibration.references), "reference"), calibration.method,
-                  calibration.date.empty() ? "" : ", as of " + calibration.date));
+                  calibration.date.empty() ? "" : ", as of " + calibration.date,
+                  calibration.edition > 0 ? fmt::format(" ({})", calibration.name()) : ""));
   return sources;
 }
 

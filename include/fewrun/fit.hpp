@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fewrun/calibration.hpp"
+
+// All that `fewrun fit` does: making a calibration or extending one, on the tasks that the
+// benchmark has now, and measuring it on systems that it has not seen.
+
+namespace fewrun {
+
+struct FitRequest {
+  /// A calibration of the default method to add the runs to. Runs that it holds are left out.
+  std::shared_ptr<const Calibration> base;
+  /// The benchmark's tasks now. Others are retired. If unset, it has the base's and the runs'.
+  std::optional<std::vector<TaskInfo>> only_tasks;
+  /// With a base: names the conditions of the new systems' runs, if they are not the base's.
+  std::string conditions;
+  std::optional<std::string> method;  ///< If unset, the base's, or "auto".
+  std::optional<int> max_factors;     ///< As in `FitOptions`. A base keeps its own.
+  std::vector<std::string> credits;
+  bool backtest = true;  ///< Whether to measure `Calibration::held_out`.
+  std::uint64_t seed = 0;
+};
+
+struct FitResult {
+  Calibration calibration;
+  bool has_base = false;
+  int systems_added = 0;
+  long runs_added = 0;
+  int tasks_added = 0;  ///< Those not in the base or, without one, not in the runs.
+  int tasks_retired = 0;
+  std::vector<std::string> warnings;
+};
+
+/// With a base, `runs` may be empty. Throws if they, or `only_tasks`, have none of the known tasks.
+FitResult fit(const References& runs, const FitRequest& request = {});
+
+namespace report {
+
+Json fit_json(const FitResult& result);
+std::string fit_text(const FitResult& result, const std::string& path);
+
+}  // namespace report
+
+}  // namespace fewrun

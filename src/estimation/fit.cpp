@@ -1,0 +1,171 @@
+#include "fewrun/fit.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
+
+#include "core/names.hpp"
+#include "estimation/held_out.hpp"
+#include "estimation/run_checks.hpp"
+#include "fewrun/error.hpp"
+#include "methods/extension.hpp"
+#include "methods/method.hpp"
+#include "methods/task_alignment.hpp"
+
+namespace fewrun {
+namespace {
+
+/// Today's tasks, sorted: those `stated`, and with `keeps_known` all of `known` too. A known task
+/// keeps its id and text. Counts those added and retired.
+std::vector<TaskInfo> todays_tasks(std::span<const TaskInfo> known,
+                                   std::span<const TaskInfo> stated, bool keeps_known,
+                                   FitResult& result) {
+  std::map<std::string, TaskInfo> tasks;
+  for (const TaskInfo& task : known.first(keeps_known ? known.size() : 0)) tasks[task.id] = task;
+  std::set<std::string> added;
+  const std::vector<std::optional<int>> places = places_in(known, stated);
+  for (std::size_t at = 0; at < stated.size(); ++at) {
+    TaskInfo task = places[at] ? known[*places[at]] : stated[at];
+    // Runs are a part of the benchmark, so their categories only fill gaps. A list is the whole.
+    if (keeps_known ? task.category.empty() : !stated[at].category.empty())
+      task.category = stated[at].category;
+    if (!places[at]) added.insert(task.id);
+    tasks[task.id] = task;
+  }
+  if (!known.empty() && !stated.empty() &&
+      std::ranges::none_of(places, &std::optional<int>::has_value)) {
+    fail("{} none of the benchmark's tasks: '{}' is unknown, and the known ones are like '{}'",
+         keeps_known ? "the runs have" : option_name("only_tasks") + " lists", stated.front().id,
+         known.front().id);
+  }
+  if (keeps_known && !added.empty()) {
+    result.warnings.push_back(fmt::format(
+        "{} that the base lacks joined the benchmark: {}; --only-tasks says which it has",
+        counted(std::ssize(added), "task"), abbreviated_list(added)));
+  }
+  result.tasks_added = static_cast<int>(added.size());
+  result.tasks_retired = static_cast<int>(known.size() + added.size() - tasks.size());
+  return {std::from_range, tasks | std::views::values};
+}
+
+References on_todays_tasks(const References& runs, std::vector<TaskInfo> tasks, FitResult& result) {
+  References aligned = on_tasks(runs, std::move(tasks));
+  if (!runs.systems.empty() && aligned.systems.empty()) {
+    fail("the runs have none of the tasks in {}: '{}' is not in it", option_name("only_tasks"),
+         runs.tasks.front().id);
+  }
+  std::set<std::string> lost(std::from_range,
+                             runs.systems | std::views::transform(&SystemInfo::name));
+  for (const SystemInfo& system : aligned.systems) lost.erase(system.name);
+  if (!lost.empty())
+    result.warnings.push_back("left out, since they ran only retired tasks: " +
+                              abbreviated_list(lost));
+  return aligned;
+}
+
+void fit_afresh(const References& runs, const FitRequest& request, FitResult& result) {
+  const std::string method = request.method.value_or("auto");
+  const FitOptions options{.seed = request.seed, .max_factors = request.max_factors};
+  result.calibration = fit_calibration(runs, method, options);
+  result.systems_added = runs.outcomes.systems();
+  result.runs_added = static_cast<long>(runs.outcomes.runs());
+  if (!request.backtest) return;
+  const auto fit_fold = [&](const References& training) {
+    // Traces are weighed by a cross-validation of their own, which is too slow to repeat.
+    return fit_calibration(training, method == "auto" ? "auto-outcomes" : method, options);
+  };
+  result.calibration.held_out = measure_held_out(runs, fit_fold, true, request.seed);
+}
+
+std::vector<int> systems_new_to(const Calibration& base, const References& runs) {
+  std::set<std::string_view> known;
+  for (const ReferenceSummary& reference : base.references) known.insert(reference.system.name);
+  std::vector<int> systems;
+  for (int system = 0; system < std::ssize(runs.systems); ++system) {
+    if (!known.contains(runs.systems[system].name)) systems.push_back(system);
+  }
+  return systems;
+}
+
+std::optional<HeldOut> held_out_of_extension(const References& added, const FitRequest& request,
+                                             const FitResult& result) {
+  const Calibration& base = *request.base;
+  const bool still_holds =
+      result.tasks_added + result.tasks_retired <= (1 - nearly_all_tasks) * std::ssize(base.tasks);
+  const std::optional<HeldOut> before = still_holds ? base.held_out : std::nullopt;
+  if (!request.backtest) return before;
+  const auto fit_fold = [&](const References& training) {
+    return extend_calibration(base, training, request.conditions);
+  };
+  return pooled(before, measure_held_out(added.select(systems_new_to(base, added)), fit_fold,
+                                         base.references.empty(), request.seed));
+}
+
+void extend(const References& runs, const FitRequest& request, FitResult& result) {
+  const Calibration& base = *request.base;
+  if (!can_be_extended(base) || request.method.value_or(base.method) != base.method) {
+    fail(
+        "only a calibration of the method 'auto' can be extended, and it keeps that method; this "
+        "one is of '{}'",
+        base.method);
+  }
+  if (request.max_factors)
+    fail("{} is for a first fit; a base keeps its own limit", option_name("max_factors"));
+  if (auto other = version_mismatch(runs.benchmark, runs.benchmark_version, base))
+    result.warnings.push_back(*other + "; if the grading differs, give --conditions");
+  const References aligned = on_todays_tasks(
+      runs,
+      todays_tasks(task_list(base), request.only_tasks ? *request.only_tasks : runs.tasks,
+                   !request.only_tasks, result),
+      result);
+  const References added = runs_new_to(base, aligned);
+  result.runs_added = static_cast<long>(added.outcomes.runs());
+  if (const long held = static_cast<long>(aligned.outcomes.runs()) - result.runs_added; held > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} left out, since the base holds the same system on the same task; a new version needs "
+        "a name of its own",
+        counted(held, "run")));
+  }
+  const bool same_tasks = std::ranges::equal(
+      base.tasks, added.tasks, [](const TaskSummary& before, const TaskInfo& now) {
+        return before.id == now.id && before.category == now.category;
+      });
+  if (result.runs_added == 0 && same_tasks) {
+    result.calibration = base;
+    return;
+  }
+  Calibration& extended = result.calibration = extend_calibration(base, added, request.conditions);
+  extended.held_out = held_out_of_extension(added, request, result);
+  if (base.edition > 0) extended.credits.push_back("Extends the shipped " + base.name());
+  result.systems_added = static_cast<int>(systems_new_to(base, added).size());
+  if (extended.model->spaces().size() < base.model->spaces().size())
+    result.warnings.emplace_back(
+        "what the base learnt from traces is dropped, since its tasks changed");
+}
+
+}  // namespace
+
+FitResult fit(const References& runs, const FitRequest& request) {
+  FitResult result{.has_base = request.base != nullptr};
+  if (request.only_tasks && request.only_tasks->empty())
+    fail("{} lists no task", option_name("only_tasks"));
+  if (request.base) {
+    extend(runs, request, result);
+  } else if (!request.conditions.empty()) {
+    fail("{} needs {}", option_name("conditions"), option_name("base"));
+  } else if (request.only_tasks) {
+    fit_afresh(
+        on_todays_tasks(runs, todays_tasks(runs.tasks, *request.only_tasks, false, result), result),
+        request, result);
+  } else {
+    fit_afresh(runs, request, result);
+  }
+  for (const std::string& credit : request.credits) {
+    if (!std::ranges::contains(result.calibration.credits, credit))
+      result.calibration.credits.push_back(credit);
+  }
+  return result;
+}
+
+}  // namespace fewrun

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "fewrun/calibration.hpp"
+
+namespace fewrun::live {
+
+/// The calibration to go on with in this folder. A run that was begun on another edition of a
+/// shipped one is finished on that edition, so that an upgrade never changes its plan.
+std::shared_ptr<const Calibration> edition_to_resume(std::shared_ptr<const Calibration> calibration,
+                                                     const std::filesystem::path& folder);
+
+}  // namespace fewrun::live
