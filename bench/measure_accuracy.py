@@ -71,7 +71,10 @@ def one_batch_for_later_systems() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         fitted, results = Path(scratch, "fitted.json"), Path(scratch, "results.csv")
         fewrun("fit", folder / "runs.csv", "--systems", folder / "systems.csv", "-o", fitted)
-        for label, calibration in (("all 158 systems", fitted), ("shipped edition 1", "swe-bench-verified@1")):
+        for label, calibration in (
+            ("all 158 systems", fitted),
+            ("shipped edition 1", "swe-bench-verified@1"),
+        ):
             cells = []
             for count in (20, 50):
                 tasks, found = fewrun("plan", calibration, "-n", count)["tasks"], []

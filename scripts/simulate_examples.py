@@ -26,7 +26,7 @@ def passes(log_odds: float, chance: random.Random) -> int:
 
 
 def simulate_target(chance: random.Random) -> None:
-    """An agent somewhat better than the average reference, on the tasks that the demo plans."""
+    """An agent better than the average reference, on the tasks that the demo plans."""
     path = ROOT / "resources/calibrations/swe-bench-verified@2.json"
     calibration = json.loads(path.read_text())
     tasks = {task["id"]: task for task in calibration["tasks"]}
@@ -34,7 +34,7 @@ def simulate_target(chance: random.Random) -> None:
     rows = []
     for name in planned:
         rate, cost = tasks[name]["pass_rate"], tasks[name]["cost_usd"]
-        score = passes(1.5 * math.log(rate / (1 - rate)) + 1.2, chance)
+        score = passes(1.5 * math.log(rate / (1 - rate)) + 2, chance)
         rows.append(("simulated-agent", name, score, round(cost * chance.uniform(0.6, 1.4), 2)))
     write_table("simulated-results.csv", "system,task,score,cost_usd", rows)
 

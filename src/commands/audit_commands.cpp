@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <ranges>
 
 #include "commands/shared_options.hpp"
@@ -44,10 +46,16 @@ struct AuditCommand final : Operation {
     } else {
       const auto opened = calibration_of(calibration);
       result = audit_against_runs(opened);
-      result.refresh = refresh_command(*opened);
+      if (reads_only_files()) result.refresh = refresh_command(*opened);
     }
     return {report::audit_json(result), report::audit_text(result),
             check && !result.reasons.empty() ? ExitCode::gate_failed : ExitCode::success};
+  }
+
+  [[nodiscard]] bool reads_only_files() const {
+    const auto is_in_memory = [](const Input& input) { return input.data || input.calibration; };
+    return std::ranges::none_of(runs.inputs, is_in_memory) &&
+           std::ranges::none_of(std::array{calibration, runs.systems, runs.tasks}, is_in_memory);
   }
 
   /// It writes a new file, so that plans and runs begun on the old one can be finished.
@@ -67,7 +75,7 @@ struct AuditCommand final : Operation {
     for (const std::string& metric : runs.metrics) add("--metric", metric);
     if (runs.errors_as_failures) words.emplace_back("--errors-as-failures");
     if (runs.same_system) words.emplace_back("--same-system");
-    const std::string stem = opened.edition > 0 || calibration.calibration
+    const std::string stem = opened.edition > 0
                                  ? opened.benchmark
                                  : std::filesystem::path(calibration.name).stem().string();
     add("-o", stem + "-refreshed.json");

@@ -30,12 +30,13 @@ std::vector<std::string> scored_tasks(const SourceArguments& results) {
   return {ids.begin(), ids.end()};
 }
 
-long tasks_on_plan(const Calibration& calibration, const TargetRuns& runs, std::uint64_t seed) {
+long plan_agreement(const Calibration& calibration, const TargetRuns& runs, std::uint64_t seed) {
   std::vector<bool> tried(calibration.tasks.size());
   for (const Run& run : runs.runs) {
     if (const std::optional<int> task = calibration.match_task(run.task)) tried[*task] = true;
   }
-  return GuaranteePlan(calibration, seed).matching_tasks(tried);
+  const auto [matching, skipped] = GuaranteePlan(calibration, seed).agreement(tried);
+  return matching - skipped;
 }
 
 }  // namespace
@@ -89,7 +90,8 @@ std::shared_ptr<const Calibration> planned_edition(const Input& named,
   const int newest = opened->edition;
   for (const std::string& name : shipped_editions(named.name) | std::views::drop(1)) {
     auto earlier = std::make_shared<Calibration>(open_calibration(name));
-    if (tasks_on_plan(*earlier, runs, seed) > tasks_on_plan(*opened, runs, seed)) opened = earlier;
+    if (plan_agreement(*earlier, runs, seed) > plan_agreement(*opened, runs, seed))
+      opened = earlier;
   }
   if (opened->edition != newest) {
     runs.warnings.push_back(

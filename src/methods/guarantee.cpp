@@ -18,7 +18,10 @@ GuaranteePlan::GuaranteePlan(const Calibration& calibration, std::uint64_t seed)
     const double rate = std::clamp(task.pass_rate.value_or(0.5), 0.0, 1.0);
     weights_.push_back(0.35 + std::sqrt(rate * (1 - rate)));
   }
-  draws_ = draw_sequence(weights_, Random(seed).fork("guarantee"));
+  // Editions have similar weights. Streams of their own keep their plans easy to tell apart.
+  const Random random = Random(seed).fork("guarantee");
+  draws_ =
+      draw_sequence(weights_, calibration.edition > 1 ? random.fork(calibration.edition) : random);
 }
 
 /// The length of the plan's longest prefix that ends in a filled draw, holds no pending task, and
@@ -39,14 +42,16 @@ int GuaranteePlan::usable_prefix(const std::function<bool(int task)>& is_filled,
   return filled;
 }
 
-long GuaranteePlan::matching_tasks(const std::vector<bool>& tried) const {
+GuaranteePlan::Agreement GuaranteePlan::agreement(const std::vector<bool>& tried) const {
   const auto is_tried = [&](int task) { return tried[task]; };
-  return std::ranges::count_if(std::span(draws_).first(usable_prefix(is_tried, {})), is_tried,
-                               &Draw::task);
+  const int length = usable_prefix(is_tried, {});
+  const long matching =
+      std::ranges::count_if(std::span(draws_).first(length), is_tried, &Draw::task);
+  return {matching, length - matching};
 }
 
 void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
-  const long matching = matching_tasks(tried);
+  const long matching = agreement(tried).matching;
   const long all = std::ranges::count(tried, true);
   if (2 * matching >= all) return;
   fail(

@@ -34,8 +34,12 @@ class GuaranteePlan {
 
   [[nodiscard]] std::span<const Draw> draws() const { return draws_; }
 
-  /// How many of the tasks tried lie in the plan's usable prefix.
-  [[nodiscard]] long matching_tasks(const std::vector<bool>& tried) const;
+  /// The draws in the plan's usable prefix that were tried, and those that were not.
+  struct Agreement {
+    long matching = 0;
+    long skipped = 0;
+  };
+  [[nodiscard]] Agreement agreement(const std::vector<bool>& tried) const;
 
   struct Evidence {
     const TaskScores* scores = nullptr;

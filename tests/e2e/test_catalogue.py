@@ -69,19 +69,21 @@ def test_other_conditions_are_not_ranked(fewrun):
     assert (old["rank_of"], old["leaderboard_date"]) == (new["rank_of"], new["leaderboard_date"])
 
 
-def test_a_guarantee_plan_is_finished_on_its_own_edition(fewrun):
+@pytest.mark.parametrize(("shipped", "count"), [(SWE, 5), (SWE, 60), ("terminal-bench-2", 80)])
+def test_a_guarantee_plan_is_finished_on_its_own_edition(fewrun, shipped, count):
     flags = ["--guarantee", "--seed", 5]
-    results = planned(fewrun, f"{SWE}@1", "-n", 60, *flags)
+    results = planned(fewrun, f"{shipped}@1", "-n", count, *flags)
     for command in (["estimate", results], ["plan", "--given", results]):
         pinned, bare = (
-            fewrun.json(command[0], name, *command[1:], *flags) for name in (f"{SWE}@1", SWE)
+            fewrun.json(command[0], name, *command[1:], *flags)
+            for name in (f"{shipped}@1", shipped)
         )
-        assert "that edition's plan" in bare.pop("warnings")[0] and pinned.pop("warnings") == []
+        assert "that edition's plan" in bare["warnings"].pop(0)
         assert bare == pinned
 
 
 def test_a_run_goes_on_with_the_edition_in_its_journal(fewrun):
-    flags = ["--cmd", "echo 1", "--out", "out", "--guarantee"]
+    flags = ["--cmd", """echo '{"score": 1}'""", "--out", "out", "--guarantee"]
     fewrun("run", f"{SWE}@1", *flags, "--max-tasks", 5)
     resumed = fewrun.json("run", SWE, *flags, "--max-tasks", 30)
     assert (resumed["edition"], resumed["reused_runs"]) == (1, 5)

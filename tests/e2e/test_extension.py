@@ -68,7 +68,9 @@ def test_a_dear_partial_run_raises_all_costs_alike(fewrun, tmp_path):
 def test_a_shipped_base_is_credited_and_loses_its_edition(fewrun, tmp_path):
     tasks = fewrun("plan", "terminal-bench-2").stdout.split()
     (tmp_path / "mine.csv").write_text("task,score\n" + "".join(f"tb/{t},1\n" for t in tasks))
-    result = fewrun.json("fit", "--base", "terminal-bench-2", "mine.csv", "-o", "c.json")
+    result = fewrun.json(
+        "fit", "--base", "terminal-bench-2", "mine.csv", "--system=x", "-o", "c.json"
+    )
     assert (result["tasks"], result["runs_added"], result["warnings"]) == (89, 20, [])
     before, after = (fewrun.json("show", name) for name in ("terminal-bench-2", "c.json"))
     assert after["credits"] == [*before["credits"], "Extends the shipped terminal-bench-2@2"]

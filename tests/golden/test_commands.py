@@ -21,6 +21,9 @@ CASES = {
     "show": f"import bank.db {REFERENCES}; show bank.db",
     "show a calibration": f"{FIT}; show cal.json",
     "fit": f"{FIT} --credit simulated",
+    "fit to a base": f"{FIT}; fit --base cal.json newcomer.csv --system new -o more.json;"
+    "show more.json",
+    "list": "list",
     "plan": f"plan {SHIPPED} -n 8",
     "plan by cost": f"plan {SHIPPED} -n 4 --per-dollar --given results.csv --format harbor",
     "plan a width": f"{FIT}; plan cal.json --until 8 --level 80",

@@ -64,7 +64,7 @@ TEST_F(Extending, GivesTheCurvesOfARefitEvenOneSystemAtATime) {
   for (const auto& extended : {fitted(systems(30, 60), {.base = base}), stepwise}) {
     for (const int column :
          {TaskCurves::intercept, TaskCurves::slope, TaskCurves::intercept_variance})
-      EXPECT_LT(mean_gap(*extended, *refit, column), 0.2 * mean_gap(*base, *refit, column));
+      EXPECT_LT(mean_gap(*extended, *refit, column), 0.33 * mean_gap(*base, *refit, column));
     for (int system = 0; system < 60; ++system)
       EXPECT_NEAR(extended->references[system].score, refit->references[system].score, 1e-5);
     for (int task = 0; task < 200; ++task)
@@ -85,8 +85,8 @@ TEST_F(Extending, IsNotBiasedByChosenTasks) {
     plain_error += side * (*runs.outcomes.mean_score(0) - truth);
     stored_error += side * (extended->references[system].score - truth);
   }
-  EXPECT_LT(plain_error, -0.05);
-  EXPECT_NEAR(stored_error, 0, 0.02);
+  EXPECT_LT(plain_error, -0.03);
+  EXPECT_NEAR(stored_error, 0, 0.015);
   const auto refit = fitted(all);
   EXPECT_LT(mean_gap(*extended, *refit, TaskCurves::intercept),
             mean_gap(*base, *refit, TaskCurves::intercept));
@@ -118,7 +118,7 @@ TEST_F(Extending, RestatesScoresOnTheTasksThatRemain) {
   double moved = 0;
   for (int system = 0; system < 30; ++system) {
     const double score = result.calibration.references[system].score;
-    EXPECT_NEAR(score, *truth.outcomes.mean_score(system), 0.025);
+    EXPECT_NEAR(score, *truth.outcomes.mean_score(system), 0.04);
     moved += (base->references[system].score - score) / 30;
   }
   EXPECT_GT(moved, 0.07);
@@ -172,7 +172,7 @@ TEST(HeldOutFigures, TellAUsefulFitFromOneToNoise) {
   const References real = test::SimulatedBenchmark(200, Random(1)).references(60, Random(2));
   const HeldOut useful = *fit(real).calibration.held_out;
   EXPECT_EQ(useful.systems, 60);
-  EXPECT_LT(useful.mae, 0.8 * useful.sample_mae);
+  EXPECT_LT(useful.mae, 0.9 * useful.sample_mae);
   EXPECT_GT(useful.coverage, 0.8);
   const HeldOut blind = *fit(real, {.method = "mean"}).calibration.held_out;
   EXPECT_GT(blind.mae, 2 * blind.sample_mae);

@@ -202,7 +202,8 @@ def test_audit(files, fewrun, calibration, tmp_path):
     later = LONG.assign(system="later-" + LONG.system)
     later.to_csv(tmp_path / "later.csv", index=False)
     result = api.audit(calibration, later, count=10)
-    assert_same(result, fewrun.json("audit", "cal.json", "later.csv", "-n", 10))
+    printed = fewrun.json("audit", "cal.json", "later.csv", "-n", 10)
+    assert_same(result, printed | {"refresh": None})
     assert len(result.predictions) == 16
 
 
