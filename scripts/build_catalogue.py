@@ -97,7 +97,9 @@ def build(data: Path, sets: Entry, entry: Entry, out: Path) -> bool:
         figures = summary["held_out"] or {"mae": 1, "sample_mae": 1}
         wins: bool = figures["mae"] < figures["sample_mae"]
         if wins:
-            (out / f"{name}.json").write_bytes(draft.read_bytes())
+            head, tasks, rest = draft.read_text().partition('"tasks":')
+            dated = head.replace('"date":""', f'"date":"{entry.get("date", "")}"')
+            (out / f"{name}.json").write_text(dated + tasks + rest)
     errors = f"{100 * figures['mae']:.1f} points against {100 * figures['sample_mae']:.1f}"
     print(f"{name}: {errors}{'' if wins else ', so not written'}", flush=True)
     return wins

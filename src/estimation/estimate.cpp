@@ -23,7 +23,7 @@ void place_among_references(const Calibration& calibration, EstimateResult& resu
   result.rank_best = place(result.estimate.high);
   result.rank_worst = place(result.estimate.low);
   result.rank_of = 1 + static_cast<int>(ranked.size());
-  result.leaderboard_date = newest_date(ranked);
+  result.leaderboard_date = calibration.conditions.empty() ? calibration.date : newest_date(ranked);
 
   result.nearest = ranked;
   std::ranges::stable_sort(result.nearest, {}, [&](const ReferenceSummary& other) {

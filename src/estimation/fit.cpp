@@ -139,6 +139,12 @@ void extend(const References& runs, const FitRequest& request, FitResult& result
   extended.held_out = held_out_of_extension(added, request, result);
   if (base.edition > 0) extended.credits.push_back("Extends the shipped " + base.name());
   result.systems_added = static_cast<int>(systems_new_to(base, added).size());
+  if (const long lost =
+          std::ssize(base.references) + result.systems_added - std::ssize(extended.references);
+      lost > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} of the base left out, since they ran only retired tasks", counted(lost, "reference")));
+  }
   if (extended.model->spaces().size() < base.model->spaces().size())
     result.warnings.emplace_back(
         "what the base learnt from traces is dropped, since its tasks changed");

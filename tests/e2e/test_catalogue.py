@@ -33,7 +33,8 @@ def test_list_gives_the_newest_edition_of_each_in_the_manifest(fewrun):
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_each_is_credited_beats_a_sample_and_holds_no_runs(fewrun, file):
     saved, shown = json.loads(file.read_text()), fewrun.json("show", file.stem)
-    assert shown["credits"] and shown["held_out"]["mae"] < shown["held_out"]["sample_mae"]
+    assert shown["credits"] and shown["date"]
+    assert shown["held_out"]["mae"] < shown["held_out"]["sample_mae"]
     assert not any("_mini-v" in reference["name"] for reference in saved["references"])
     assert len(saved["model"]["tasks"]["loadings"]["scales"]) <= len(saved["references"]) / 2
     assert len(set(fewrun("plan", file.stem, "-n", 10).stdout.split())) == 10
