@@ -37,6 +37,8 @@ class RealSet:
     def fit(
         self, runs: pd.DataFrame, base: Calibration | None = None, conditions: str = ""
     ) -> Calibration:
+        if base is None:
+            return fewrun.fit(runs, systems=self.info, no_backtest=True)
         return fewrun.fit(
             runs, systems=self.info, base=base, conditions=conditions, no_backtest=True
         )

@@ -43,7 +43,7 @@ def measures(batches: list[Batch], like: bool, versions: Constants | None = None
         told = cases if like else [case | {"earlier": []} for case in cases]
         found += replay_systems("version", calibration, told, BUDGETS, versions)
         truths += [[case["truth"]] for case in cases]
-    score, low, high = np.moveaxis(found, -1, 0)
+    score, low, high = np.moveaxis(np.array(found), -1, 0)
     miss = np.maximum(low - truths, 0) + np.maximum(truths - high, 0)
     return np.stack([abs(score - truths), miss < 1e-6, high - low + 28 * miss])
 

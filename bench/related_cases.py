@@ -1,4 +1,4 @@
-"""Real systems in pairs and fields, held out of a calibration and replayed by replay_systems.cpp."""
+"""Real systems in pairs and fields, held out and replayed by replay_systems.cpp."""
 
 import importlib
 import json
@@ -36,7 +36,7 @@ class RealSet:
         self.truths = self.scores.mean(axis=1)
         self.runs = runs[runs.system.isin(table.index)][["system", "task", "score"]]
         self.runs["trial"] = self.runs.groupby(["system", "task"]).cumcount()
-        self.runs["place"] = table.columns.get_indexer(self.runs.task)
+        self.runs["place"] = table.columns.get_indexer(pd.Index(self.runs.task))
         self.by_system = dict(list(self.runs.groupby("system")))
         described = pd.read_csv(SHARED / "data" / name / "systems.csv", index_col="system")
         self.systems = described.loc[table.index]

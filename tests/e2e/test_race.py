@@ -132,8 +132,10 @@ def test_a_broken_candidate_is_named_and_cannot_win(fewrun):
 
 CANDIDATE_FILES = {
     "plain.csv": "candidate,command\none,./best.sh {task}\ntwo,./worst.sh {task}\n",
-    "titled.csv": "\ufeffOur field\r\n\r\nCommand;Name\r\n./best.sh {task};one\r\n;\r\n./worst.sh {task};two\r\n",
-    "table.md": "| Candidate | Command |\n|---|---|\n| one | ./best.sh {task} |\n| two | ./worst.sh {task} |\n",
+    "titled.csv": "\ufeffOur field\r\n\r\nCommand;Name\r\n"
+    "./best.sh {task};one\r\n;\r\n./worst.sh {task};two\r\n",
+    "table.md": "| Candidate | Command |\n|---|---|\n"
+    "| one | ./best.sh {task} |\n| two | ./worst.sh {task} |\n",
     "pasted.txt": "```csv\nname,cmd\none,./best.sh {task}\ntwo,./worst.sh {task}\n```\n",
     "map.yaml": "one: ./best.sh {task}\rtwo: [./worst.sh, '{task}']\r",
     "map.json": json.dumps(
