@@ -23,7 +23,7 @@ def audit_world(seed: int, proxy: bool, folder: Path) -> list[list[float]]:
         planned = [(one["benchmark"], one["id"]) for one in instances]
         checked = planned
     else:
-        fewrun("fit", runs, "-o", calibration)
+        fewrun("fit", runs, "--no-backtest", "-o", calibration)
         planned = [("agent", task) for task in fewrun("plan", calibration, "-n", 20)["tasks"]]
         checked = [("agent", str(task)) for task in range(world.tasks)]
     hard = [(name, task) for name, task in checked if world.difficulty[name][int(task)] > 0][:5]

@@ -7,8 +7,9 @@ from multiprocessing import Pool
 
 import numpy as np
 import pandas as pd
-from common import PROGRAM, SHARED, print_table
+from common import PROGRAM, print_table
 from model_cases import Floats
+from replays import read_set
 
 sys.path.insert(0, str(PROGRAM.parent / "python"))
 import fewrun
@@ -26,10 +27,9 @@ Systems = Sequence[str]
 
 class RealSet:
     def __init__(self, *names: str) -> None:
-        folders = [SHARED / "data" / name for name in names]
-        tables = [next(folder.glob("runs.csv*")) for folder in folders]
-        self.runs = pd.concat(pd.read_csv(table, dtype={"task": str}) for table in tables)
-        self.info = pd.concat(pd.read_csv(folder / "systems.csv") for folder in folders)
+        runs, info = zip(*map(read_set, names), strict=True)
+        self.runs: pd.DataFrame = pd.concat(runs)
+        self.info: pd.DataFrame = pd.concat(info)
         self.systems: list[str] = list(self.info.system)
         self.trials = self.runs.groupby(["system", "task"]).score.agg(list).to_dict()
         self.truths = self.runs.groupby(["system", "task"]).score.mean().groupby("system").mean()
@@ -89,7 +89,7 @@ def halves(systems: Systems, seed: int) -> tuple[list[str], list[str]]:
 
 def extension_round(seed: int) -> Floats:
     data = RealSet("swe-bench-verified", "openhands-swe-bench")
-    newer = RealSet("openhands-swe-bench").systems
+    newer = list(read_set("openhands-swe-bench")[1].system)
     older = [system for system in data.systems if system not in newer]
     added, targets = halves(newer, seed)
     base, rng = data.fit(data.full_runs(older)), np.random.default_rng(seed)
@@ -107,7 +107,7 @@ def extension_round(seed: int) -> Floats:
 
 def conditions_round(seed: int) -> Floats:
     data = RealSet("terminal-bench-2", "terminal-bench-2-wolfbench")
-    other = RealSet("terminal-bench-2-wolfbench").systems
+    other = list(read_set("terminal-bench-2-wolfbench")[1].system)
     usual = [system for system in data.systems if system not in other]
     (known, usual_targets), (added, targets) = halves(usual, seed), halves(other, seed)
     base, runs = data.fit(data.full_runs(known)), data.full_runs(added)

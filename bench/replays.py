@@ -9,14 +9,12 @@ from typing import Any
 
 import pandas as pd
 from common import PROGRAM, SHARED, fewrun
+from model_cases import read_runs
 
 
 def read_set(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A data set's runs and its systems."""
-    folder = SHARED / "data" / name
-    return pd.read_csv(folder / "runs.csv", dtype={"task": str}), pd.read_csv(
-        folder / "systems.csv"
-    )
+    return read_runs(name), pd.read_csv(SHARED / "data" / name / "systems.csv")
 
 
 def held_out_groups(name: str, groups: list[list[str]], folder: Path) -> Iterator[list[str]]:

@@ -86,7 +86,7 @@ std::shared_ptr<const Calibration> CalibratedResults::open(std::vector<std::stri
 std::shared_ptr<const Calibration> planned_edition(const Input& named,
                                                    std::shared_ptr<const Calibration> opened,
                                                    TargetRuns& runs, std::uint64_t seed) {
-  if (named.calibration || opened->edition == 0) return opened;
+  if (named.calibration || opened->edition == 0 || runs.runs.empty()) return opened;
   const int newest = opened->edition;
   for (const std::string& name : shipped_editions(named.name) | std::views::drop(1)) {
     auto earlier = std::make_shared<Calibration>(open_calibration(name));

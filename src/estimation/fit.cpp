@@ -88,7 +88,7 @@ std::vector<int> systems_new_to(const Calibration& base, const References& runs)
   return systems;
 }
 
-std::optional<HeldOut> held_out_of_extension(const References& added, const FitRequest& request,
+std::optional<HeldOut> held_out_of_extension(const References& newcomers, const FitRequest& request,
                                              const FitResult& result) {
   const Calibration& base = *request.base;
   const bool still_holds =
@@ -98,8 +98,8 @@ std::optional<HeldOut> held_out_of_extension(const References& added, const FitR
   const auto fit_fold = [&](const References& training) {
     return extend_calibration(base, training, request.conditions);
   };
-  return pooled(before, measure_held_out(added.select(systems_new_to(base, added)), fit_fold,
-                                         base.references.empty(), request.seed));
+  return pooled(before,
+                measure_held_out(newcomers, fit_fold, base.references.empty(), request.seed));
 }
 
 void extend(const References& runs, const FitRequest& request, FitResult& result) {
@@ -136,9 +136,10 @@ void extend(const References& runs, const FitRequest& request, FitResult& result
     return;
   }
   Calibration& extended = result.calibration = extend_calibration(base, added, request.conditions);
-  extended.held_out = held_out_of_extension(added, request, result);
+  const References newcomers = added.select(systems_new_to(base, added));
+  extended.held_out = held_out_of_extension(newcomers, request, result);
   if (base.edition > 0) extended.credits.push_back("Extends the shipped " + base.name());
-  result.systems_added = static_cast<int>(systems_new_to(base, added).size());
+  result.systems_added = newcomers.outcomes.systems();
   if (const long lost =
           std::ssize(base.references) + result.systems_added - std::ssize(extended.references);
       lost > 0) {

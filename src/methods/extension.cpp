@@ -11,7 +11,6 @@
 #include "methods/curves/posterior.hpp"
 #include "methods/curves/rebuilt_rows.hpp"
 #include "methods/method.hpp"
-#include "methods/task_alignment.hpp"
 
 namespace fewrun {
 namespace {
@@ -290,15 +289,11 @@ References runs_new_to(const Calibration& base, const References& runs) {
                    .outcomes = OutcomeMatrix(runs.outcomes.tasks())};
   for (int system = 0; system < runs.outcomes.systems(); ++system) {
     const std::string& name = runs.systems[system].name;
-    const auto record = base.partial_runs.find(name);
     std::vector row(std::from_range, runs.outcomes.outcomes(system));
     if (references.contains(name)) {
-      std::erase_if(row, [&](const Outcome& run) {
-        const std::optional<int> task = places[run.task];
-        return task &&
-               (record != base.partial_runs.end() ? record->second[*task]
-                                                  : base.tasks[*task].pass_rate.has_value());
-      });
+      const std::vector<bool> ran = tasks_run_by(base, name);
+      std::erase_if(row,
+                    [&](const Outcome& run) { return places[run.task] && ran[*places[run.task]]; });
     }
     if (row.empty()) continue;
     fresh.systems.push_back(runs.systems[system]);

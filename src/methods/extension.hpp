@@ -24,6 +24,6 @@ References runs_new_to(const Calibration& base, const References& runs);
 /// new systems ran under `conditions`, if that is not empty.
 /// Traces stay in use only if the tasks stay the same.
 Calibration extend_calibration(const Calibration& base, const References& added,
-                               const std::string& conditions = "");
+                               const std::string& conditions);
 
 }  // namespace fewrun

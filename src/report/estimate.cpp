@@ -125,10 +125,9 @@ std::string estimate_text(const EstimateResult& result) {
   }
   if (!result.nearest.empty()) {
     rows.push_back(
-        {"Rank",
-         fmt::format("about {} of {} ({} to {}){}", ordinal(result.rank), result.rank_of,
-                     ordinal(result.rank_best), ordinal(result.rank_worst),
-                     result.leaderboard_date.empty() ? "" : ", as of " + result.leaderboard_date)});
+        {"Rank", fmt::format("about {} of {} ({} to {}){}", ordinal(result.rank), result.rank_of,
+                             ordinal(result.rank_best), ordinal(result.rank_worst),
+                             as_of(result.leaderboard_date))});
   }
   for (const ReferenceSummary& other : result.nearest) {
     rows.push_back({&other == result.nearest.data() ? "Nearest" : "",

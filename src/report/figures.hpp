@@ -32,6 +32,9 @@ std::string floor_text(const FloorGate& gate);
 /// Null for a calibration that is not shipped.
 inline Json edition_json(int edition) { return edition > 0 ? Json(edition) : Json(); }
 
+/// ", as of 2026-06-12", or nothing without a date.
+inline std::string as_of(const std::string& date) { return date.empty() ? "" : ", as of " + date; }
+
 Json held_out_json(const std::optional<HeldOut>& figures);
 /// "3.1 points from 20 tasks, against 7.4 for a stratified sample; ...".
 std::string held_out_text(const HeldOut& figures);

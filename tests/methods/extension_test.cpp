@@ -1,6 +1,5 @@
 #include <gtest/gtest.h>
 
-#include <numeric>
 #include <ranges>
 
 #include "fewrun/error.hpp"

@@ -2,21 +2,17 @@
 
 #include <Eigen/LU>
 #include <algorithm>
-#include <numeric>
+#include <cmath>
 
 namespace fewrun {
 namespace {
 
-/// The reference's tasks and weights. If its tasks are not on record, it stands on all that were
-/// run, at the share that it ran.
+/// The reference's tasks, each weighing the share of them that it really ran.
 CellLine blank_row(const Calibration& calibration, const ReferenceSummary& reference) {
-  const auto record = calibration.partial_runs.find(reference.system.name);
+  const std::vector<bool> ran = tasks_run_by(calibration, reference.system.name);
   CellLine row;
-  for (int task = 0; task < std::ssize(calibration.tasks); ++task) {
-    const bool ran = record != calibration.partial_runs.end()
-                         ? record->second[task]
-                         : calibration.tasks[task].pass_rate.has_value();
-    if (ran) row.others.push_back(task);
+  for (int task = 0; task < std::ssize(ran); ++task) {
+    if (ran[task]) row.others.push_back(task);
   }
   row.weights.assign(row.others.size(), static_cast<float>(reference.tasks_run) /
                                             static_cast<float>(row.others.size()));
@@ -57,6 +53,13 @@ CellCorrection correction_for(const CurveSums& sums, const Eigen::VectorXd& curv
 }
 
 }  // namespace
+
+std::vector<bool> tasks_run_by(const Calibration& calibration, const std::string& reference) {
+  if (calibration.partial_runs.contains(reference)) return calibration.partial_runs.at(reference);
+  std::vector<bool> ran;
+  for (const TaskSummary& task : calibration.tasks) ran.push_back(task.pass_rate.has_value());
+  return ran;
+}
 
 std::vector<CellLine> rebuilt_rows(const Calibration& calibration,
                                    const CurvesCalibration& fitted) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <span>
+#include <string>
 #include <vector>
 
 #include "fewrun/calibration.hpp"
@@ -17,6 +17,10 @@
 // beyond the factors is lost. A value may lie outside [0, 1], which the fit allows.
 
 namespace fewrun {
+
+/// By task: whether this reference ran it. If its tasks are not on record, it is taken to have run
+/// all that any reference ran.
+std::vector<bool> tasks_run_by(const Calibration& calibration, const std::string& reference);
 
 /// One row for each reference. `fitted` is the calibration's model.
 std::vector<CellLine> rebuilt_rows(const Calibration& calibration, const CurvesCalibration& fitted);

@@ -92,9 +92,10 @@ Eigen::ArrayXf fisher_information(const Posterior& posterior) {
 std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& request) {
   if (request.rule == Selection::fisher)
     return highest_gains(fisher_information(posterior), request);
+  const std::uint64_t seed = tie_seed(posterior);
   if (request.count == 1 && request.pending.empty()) {
-    return {best_candidate(variance_reductions(posterior), request.candidates, request.costs,
-                           tie_seed(posterior))};
+    return {
+        best_candidate(variance_reductions(posterior), request.candidates, request.costs, seed)};
   }
   std::vector<HypotheticalTarget> targets = hypothetical_targets(posterior);
   std::vector<int> left(request.candidates.begin(), request.candidates.end());
@@ -106,7 +107,7 @@ std::vector<int> choose_tasks(const Posterior& posterior, const ChoiceRequest& r
         target.run(task);
       gains += variance_reductions(target.posterior);
     }
-    chosen.push_back(best_candidate(gains, left, request.costs, tie_seed(posterior)));
+    chosen.push_back(best_candidate(gains, left, request.costs, seed));
     std::erase(left, chosen.back());
   }
   return chosen;

@@ -49,8 +49,7 @@ std::vector<Tile> estimate_tiles(const EstimateResult& result) {
     tiles.push_back(
         {"Rank", ordinal(result.rank),
          fmt::format("{} to {} of {}{}", ordinal(result.rank_best), ordinal(result.rank_worst),
-                     result.rank_of,
-                     result.leaderboard_date.empty() ? "" : ", as of " + result.leaderboard_date)});
+                     result.rank_of, as_of(result.leaderboard_date))});
   }
   std::string of_tasks = fmt::format("of {}", result.tasks_total);
   if (result.runs > result.tasks_run) of_tasks += ", in " + counted(result.runs, "run");

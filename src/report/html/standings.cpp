@@ -137,9 +137,8 @@ void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references
                      const std::vector<Entrant>& entrants) {
   if (references.empty()) return;
   const std::vector<LeaderboardRow> standings = best_first(references, entrants);
-  const std::string date = newest_date(references);
   std::string explanation =
-      fmt::format("Each dot is one system, best first{}.", date.empty() ? "" : ", as of " + date);
+      fmt::format("Each dot is one system, best first{}.", as_of(newest_date(references)));
   if (entrants.size() == 1) {
     explanation += " Those in the band may be better or worse than this one.";
   } else if (!entrants.empty()) {
@@ -189,7 +188,7 @@ std::vector<std::string> calibration_sources(const Calibration& calibration) {
       sources.begin(),
       fmt::format("Calibrated on {} by the method {}{}{}.",
                   counted(std::ssize(calibration.references), "reference"), calibration.method,
-                  calibration.date.empty() ? "" : ", as of " + calibration.date,
+                  as_of(calibration.date),
                   calibration.edition > 0 ? fmt::format(" ({})", calibration.name()) : ""));
   return sources;
 }
