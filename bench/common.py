@@ -23,3 +23,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def data_set(name: str, traces: bool = False) -> list[object]:
+    """The arguments that read one of the real data sets."""
+    folder = SHARED / "data" / name
+    archives = [folder / "traces.tar.xz"] if traces else []
+    return [next(folder.glob("runs.csv*")), *archives, "--systems", folder / "systems.csv"]

@@ -22,7 +22,8 @@ def main() -> None:
         "--budgets",
         100,
     ]
-    command += ["--source-benchmark", ",".join(SOURCES), "--predictions", "--threads", 1, "--json"]
+    command += ["--source-benchmark", ",".join(SOURCES), "--method", "pace"]
+    command += ["--predictions", "--threads", 1, "--json"]
     script = [sys.executable, ROOT / "bench/proxy_numpy.py", RUNS, TARGET, 100, *SOURCES]
     first, second = race(command, script, rounds=5)
     result, our_time = json.loads(first.output), first.seconds

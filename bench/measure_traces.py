@@ -1,132 +1,79 @@
-"""Errors of the trace methods, and the linear probes, on each corpus of traces.
+"""What traces, and steps, tokens and cost, take off the default method's error.
 
-Embedding raw traces is by far the slowest step, so it covers at most 200 tasks of a corpus, and
-its bank is kept in build/trace-banks for the next run.
+The likelihood was designed on the DESIGN corpora and on the first two sets of costs. A first run
+on the others then led to two changes, which docs/measurements.md names.
 """
 
-import json
-import random
-import sys
-import tarfile
-import tempfile
-from collections.abc import Sequence
-from pathlib import Path
+import statistics
 from typing import Any
 
-from common import ROOT, SHARED, fewrun, print_table
+from common import data_set, fewrun, print_table
+from predictions import change_cell, change_in_error
 
-BUDGETS = (1, 5, 20)
-HOLDOUTS = ("model", "family")
-ATTRIBUTES = ("task", "correctness", "system", "family", "harness")
-
-# Methods, selections and the number of draws of tasks; the slower methods get fewer.
-ARMS = (
-    ("sample", "stratified", 100),
-    ("geometry-features", "random", 20),
-    ("blend,pta-irt", "random,best", 20),
-    ("irt,auto-outcomes,auto", "random,best", 100),
+DESIGN = ("agentdojo", "intercode-sql", "algotune")
+REPORT = ("mint-code", "bc-bench")
+CLOSE_SYSTEMS = "swe-bench-verified-patches"
+EFFORT = (
+    "openhands-gaia",
+    "openhands-swt-bench",
+    "openhands-swe-bench",
+    "swe-bench-verified",
+    *REPORT,
 )
-EMBEDDED_ARMS = (("geometry-raw,geometry-features", "random", 20),)
-MOST_EMBEDDED_TASKS = 200
-
-Errors = dict[tuple[str, str], list[dict[str, Any]]]
-
-
-def embedded_bank(corpus: Path) -> Path:
-    """A seeded sample of the corpus's tasks, as a benchmark of its own."""
-    lines = (corpus / "tasks.jsonl").read_text().splitlines()
-    lines = random.Random(0).sample(lines, min(len(lines), MOST_EMBEDDED_TASKS))
-    tasks = {json.loads(line)["task"] for line in lines}
-    header, *runs = (corpus / "runs.csv").read_text().splitlines()
-    bank = ROOT / "build/trace-banks" / f"{corpus.name}.db"
-    bank.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as name, tarfile.open(corpus / "traces.tar.xz") as archive:
-        sample, task_file = Path(name, "sample"), Path(name, "tasks.jsonl")
-        traces = (member for member in archive if Path(member.name).stem in tasks)
-        archive.extractall(sample, traces, filter="data")
-        kept = (run for run in runs if tasks.intersection(run.split(",")))
-        (sample / "runs.csv").write_text("\n".join([header, *kept]) + "\n")
-        task_file.write_text("\n".join(lines) + "\n")
-        if not bank.exists():
-            fewrun(
-                "import", bank, sample, "--tasks", task_file, "--systems", corpus / "systems.csv"
-            )
-    fewrun("embed", bank)
-    return bank
+COLUMNS = [(select, budget) for select in ("random", "best") for budget in (1, 5, 20)]
+HEADINGS = [f"{select.replace('best', 'chosen')}, {budget}" for select, budget in COLUMNS]
+Pairs = list[tuple[Any, Any]]
 
 
-def backtests(source: Sequence[object], arms: Sequence[tuple[str, str, int]]) -> Errors:
-    """For each method and selection, its rows by holdout and then by budget."""
-    errors: Errors = {}
-    for holdout in HOLDOUTS:
-        for methods, selections, draws in arms:
-            result = fewrun(
-                *("backtest", *source, "--holdout", holdout, "--draws", draws),
-                *("--budgets", ",".join(map(str, BUDGETS))),
-                *("--method", methods, "--select", selections),
-            )
-            for row in result["rows"]:
-                errors.setdefault((row["method"], row["select"]), []).append(row)
-    return errors
-
-
-def short(value: float, decimals: int) -> str:
-    return f"{value:.{decimals}f}".removeprefix("0")
-
-
-def print_errors(errors: Errors) -> None:
-    print_table(
-        ["method", "tasks", *(f"{holdout}, {size}" for holdout in HOLDOUTS for size in BUDGETS)],
-        (
-            [f"`{method}`", select]
-            + [f"{short(row['mae'], 3)} ({short(row['coverage'], 2)})" for row in rows]
-            for (method, select), rows in sorted(errors.items(), key=lambda e: e[0][1] == "best")
-        ),
+def with_and_without(name: str, holdout: str, traces: bool) -> Pairs:
+    """For each of COLUMNS, the rows of `auto` and of `auto-outcomes`."""
+    source = data_set(name, traces)
+    result = fewrun(
+        *("backtest", *source, "--holdout", holdout, "--budgets", "1,5,20", "--predictions"),
+        *("--method", "auto,auto-outcomes", "--select", "random,best"),
+        *("--draws", 10 if name == "mint-code" else 40),
     )
+    rows = {(row["method"], row["select"], row["budget"]): row for row in result["rows"]}
+    return [(rows["auto", by, size], rows["auto-outcomes", by, size]) for by, size in COLUMNS]
 
 
-def print_aims(errors: Errors) -> None:
-    cut = 1 - errors["auto", "random"][0]["mae"] / errors["irt", "random"][0]["mae"]
-    harm = max(
-        with_traces["mae"] - without["mae"]
-        for select in ("random", "best")
-        for with_traces, without in zip(
-            errors["auto", select], errors["auto-outcomes", select], strict=True
-        )
-    )
-    print(f"One random task, model held out: `auto` errs {cut:.0%} less than `irt`.")
-    print(f"Worst change that traces make to the error of `auto`: {harm:+.4f}.\n")
+def cells(pairs: Pairs) -> list[str]:
+    return [change_cell(*pair) for pair in pairs]
 
 
-def print_probes(bank: Path) -> None:
-    probes = fewrun("backtest", bank, "--method", "mean", "--budgets", 1, "--probes")["probes"]
-    rows: dict[str, dict[str, float]] = {"chance": {}}
-    for probe in probes:
-        name = probe["vectors"] + (", centred" if probe["centred"] else "")
-        rows.setdefault(name, {})[probe["attribute"]] = probe["accuracy"]
-        rows["chance"][probe["attribute"]] = probe["chance"]
-    print_table(
-        ["vectors", *ATTRIBUTES],
-        ([name, *(short(row[each], 2) for each in ATTRIBUTES)] for name, row in rows.items()),
-    )
+def mean_changes(corpora: list[Pairs]) -> list[str]:
+    changes = [[change_in_error(*pair)[0] for pair in pairs] for pairs in corpora]
+    return [f"{statistics.mean(column):+.0%}" for column in zip(*changes, strict=True)]
 
 
 def main() -> None:
-    corpora = [path.parent for path in sorted(SHARED.glob("data/*/traces.tar.xz"))]
-    if not corpora:
-        sys.exit(f"there are no trace corpora in {SHARED / 'data'}")
-    for corpus in corpora:
-        print(f"### {corpus.name}\n")
-        files = (corpus / "runs.csv", corpus / "traces.tar.xz")
-        facts = ("--systems", corpus / "systems.csv", "--tasks", corpus / "tasks.jsonl")
-        errors = backtests((*files, *facts), ARMS)
-        print_errors(errors)
-        print_aims(errors)
-    for corpus in corpora:
-        print(f"### {corpus.name}, embedded\n")
-        bank = embedded_bank(corpus)
-        print_errors(backtests([bank], EMBEDDED_ARMS))
-        print_probes(bank)
+    five = (*DESIGN, *REPORT)
+    by_model = {name: with_and_without(name, "model", True) for name in (*five, CLOSE_SYSTEMS)}
+    table = [[name, *cells(pairs)] for name, pairs in by_model.items()]
+    for label, names in (
+        ("designed on", DESIGN),
+        ("not designed on", REPORT),
+        ("first five", five),
+    ):
+        table.append([f"mean, {label}", *mean_changes([by_model[name] for name in names])])
+    print_table(["traces, model held out", *HEADINGS], table)
+
+    print_table(
+        ["traces", "held out", *HEADINGS],
+        (
+            [name, holdout, *cells(with_and_without(name, holdout, True))]
+            for holdout in ("family", "stronger")
+            for name in five
+        ),
+    )
+    print_table(
+        ["effort", "held out", *HEADINGS],
+        (
+            [name, holdout, *cells(with_and_without(name, holdout, False))]
+            for name in EFFORT
+            for holdout in ("family", "rolling")
+        ),
+    )
 
 
 if __name__ == "__main__":

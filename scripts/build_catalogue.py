@@ -81,7 +81,8 @@ def fit(data: Path, sets: Entry, names: list[str], output: Path, *options: str) 
         command += [f"--credit={credit}" for name in names for credit in sets[name]["credits"]]
         if not any(option.startswith("--base") for option in options):
             command.append(f"--max-factors={len(systems) // 2}")
-        command += [*options, "-o", str(output), "--json"]
+        # What a run costs depends on the user's prices, so a shipped calibration does not weigh it.
+        command += [*options, "--no-traces", "-o", str(output), "--json"]
         summary: Entry = json.loads(subprocess.check_output(command))
     return summary
 

@@ -62,6 +62,8 @@ def literal(choices: list[str]) -> str:
 def type_of(option: Option, aliases: dict[str, str]) -> str:
     one = literal(option.choices) if option.choices else TYPES[option.kind]
     one = aliases.get(one, one)
+    if option.kind is Kind.PRIOR:
+        return f"{one} | list[{one}]"
     return one if option.is_single or option.kind is Kind.DATA else f"{one} | Iterable[{one}]"
 
 

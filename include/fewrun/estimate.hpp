@@ -83,6 +83,8 @@ struct EstimateResult {
   std::optional<FloorGate> at_least;  ///< Set by the caller, or by `run_live`, if there is a floor.
   int edition = 0;                    ///< As in `Calibration`.
   std::string leaderboard_date;       ///< Of the newest system behind the rank; may be empty.
+  std::string evidence;               ///< As in `Session::evidence`.
+  std::optional<ScorePrior> prior;
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.

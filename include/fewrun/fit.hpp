@@ -35,6 +35,7 @@ struct FitResult {
   int tasks_added = 0;  ///< Those not in the base or, without one, not in the runs.
   int tasks_retired = 0;
   std::vector<std::string> warnings;
+  bool backtested = true;
 };
 
 /// With a base, `runs` may be empty. Throws if they, or `only_tasks`, have none of the known tasks.

@@ -51,6 +51,7 @@ struct Plan {
   std::optional<Outlook> until;  ///< What reaching `PlanOptions::until` will take, if it was set.
   std::vector<std::string> warnings;
   int edition = 0;  ///< As in `Calibration`.
+  std::optional<ScorePrior> prior;
 };
 
 /// The tasks to run next, given what the session has been told.

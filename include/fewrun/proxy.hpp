@@ -110,6 +110,7 @@ struct ProxyEstimate {
   ProxySkill skill;                          ///< Of the instances used.
   std::vector<ProxyPreference> preferences;  ///< Best reference first.
   std::vector<std::string> warnings;
+  std::string method;
 };
 
 /// Accepts any of the calibration's instances, and sizes the interval for the set that was run.
@@ -164,15 +165,15 @@ std::vector<std::string> merged_proxy_warnings(std::span<const ProxyEstimate> es
 
 // Backtesting.
 
-/// The methods that a backtest accepts: `pace`, which `proxy fit` makes; `pace-paper`, which is
-/// tuned on the held-out systems themselves; and the baselines.
+/// The methods that a backtest accepts: those of `proxy fit`, and `pace-paper`, which is tuned on
+/// the held-out systems themselves.
 std::vector<std::string> proxy_methods();
 
 struct ProxyBacktestOptions {
   /// Unset: one system at a time, or five folds where there are over 40.
   std::optional<Holdout> holdout;
   std::vector<int> budgets{100};
-  std::vector<std::string> methods{"pace"};  ///< Or "all".
+  std::vector<std::string> methods{"auto"};  ///< Or "all".
   double level = 0.9;
   int draws = 20;  ///< The number of random sets of instances for `line-random`.
   std::uint64_t seed = 0;
@@ -185,9 +186,10 @@ struct ProxyBacktestRow {
   int budget = 0;
   Accuracy accuracy;
   /// The share of (held-out, training) pairs of systems that the method orders correctly: by its
-  /// pairwise model, or for a baseline by its forecast. Unset if all scores are equal.
+  /// pairwise model, or without PACE by its forecast. Unset if all scores are equal.
   std::optional<double> preference;
   std::vector<Prediction> predictions;
+  ProxyWorth worth;
 };
 
 struct ProxyBacktestResult {

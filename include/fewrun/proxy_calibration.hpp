@@ -68,7 +68,8 @@ struct Tuning {
 /// What the user says of one benchmark.
 struct BenchmarkNote {
   std::string benchmark;
-  std::string capability;  ///< Empty: the benchmark's own name.
+  /// Several are parted by semicolons, commas or bars. Empty: the benchmark's own name.
+  std::string capability;
   bool is_target = false;  ///< A costly benchmark, never to be used as a source.
 };
 
@@ -76,13 +77,17 @@ struct ProxyTableOptions {
   std::string target;
   std::vector<std::string> sources;  ///< Empty: every other benchmark.
   std::vector<std::string> excluded_benchmarks;
-  std::vector<BenchmarkNote> notes;
+  std::vector<BenchmarkNote> notes;  ///< A benchmark with several has all their capabilities.
   std::uint64_t seed = 0;
+  /// The prices of one cheap instance and of one run of the agent on one task. If unset, each is
+  /// the mean of the recorded costs, if there are any.
+  std::optional<double> instance_cost_usd;
+  std::optional<double> run_cost_usd;
 };
 
 struct ProxySource {
   std::string benchmark;
-  std::string capability;
+  std::string capability;  ///< Several are parted by "; ".
 };
 
 struct ProxyInstance {
@@ -99,6 +104,8 @@ struct ProxyTable {
   std::vector<ProxyInstance> instances;  ///< Sorted by source, then id.
   pace::Data data;
   std::vector<std::string> warnings;
+  std::optional<double> instance_cost_usd;
+  std::optional<double> run_cost_usd;
 
   [[nodiscard]] const std::string& benchmark_of(int instance) const {
     return sources[data.benchmark[instance]].benchmark;
@@ -128,6 +135,7 @@ struct ProxyCalibration {
   std::uint64_t seed = 0;
   std::vector<std::vector<int>> inner_groups;  ///< The systems held out in each inner fold.
   pace::Tuning tuning;
+  std::string method = "pace";
 };
 
 void save_proxy_calibration(const ProxyCalibration& calibration, const std::filesystem::path& path);
@@ -155,18 +163,32 @@ struct ProxySkill {
   [[nodiscard]] std::optional<std::string> warning() const;
 };
 
+/// What a proxy's held-out error is worth in runs of the agent, each on one task of the target.
+struct ProxyWorth {
+  /// The plain score of so many random tasks has the same error. This is the paper's measure.
+  double runs = 0;
+  /// So many would take the references' mean, which is known for nothing, to the same error.
+  double runs_beyond_mean = 0;
+  std::optional<double> cost_usd;       ///< Of the proxy's instances, for one system.
+  std::optional<double> runs_cost_usd;  ///< Of `runs`.
+
+  /// The first cost over the second.
+  [[nodiscard]] std::optional<double> cost_fraction() const;
+};
+
 struct ProxyFitOptions {
   int budget = 100;
   /// Use `system` if new systems will be close relatives of the references. Any other value keeps
   /// relatives in one inner fold, as far as their metadata allows, which gives wider, safer
   /// intervals.
   Holdout holdout = Holdout::family;
-  std::uint64_t seed = 0;  ///< Must equal `ProxyTableOptions::seed`.
+  std::uint64_t seed = 0;       ///< Must equal `ProxyTableOptions::seed`.
+  std::string method = "auto";  ///< Any of `proxy_methods()` but "pace-paper".
 };
 
 ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options = {});
 
-/// How far the target draws on one capability.
+/// How far the target draws on one capability. An instance counts for each of its source's.
 struct CapabilityShare {
   std::string capability;
   int chosen = 0;
@@ -189,6 +211,8 @@ struct ProxySummary {
   double half_width = 0;                 ///< Of the interval for an average system.
   std::vector<CapabilityShare> profile;  ///< Most chosen first.
   std::vector<std::string> warnings;
+  std::string method;
+  std::optional<ProxyWorth> worth;  ///< Unset if the error is not known.
 };
 
 ProxySummary describe_proxy(const ProxyCalibration& calibration, double level = 0.9);

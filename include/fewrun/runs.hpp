@@ -56,6 +56,19 @@ enum class Grade {
   replaces_earlier,  ///< It is a regrading of the run with the same trial label.
 };
 
+/// The work that a run took, as its harness counts it. A count is 0 where it is unknown.
+struct Effort {
+  float steps = 0;
+  float tokens = 0;  ///< Input and output together.
+
+  /// Takes from `other` the counts that it lacks.
+  void fill_from(const Effort& other) {
+    if (steps == 0) steps = other.steps;
+    if (tokens == 0) tokens = other.tokens;
+  }
+  bool operator==(const Effort&) const = default;
+};
+
 /// One trial of one system on one task. An empty string means "not stated".
 struct Run {
   std::string system;
@@ -74,6 +87,7 @@ struct Run {
   /// Equal for the runs of one file, since copies are told from reruns a file at a time.
   std::uint64_t batch = 0;
   std::string file;  ///< The file that it was read from.
+  Effort effort;
 };
 
 /// A model in a harness. An empty string means "not known".
@@ -111,6 +125,7 @@ struct Outcome {
   int task = 0;
   float score = 0;
   float cost_usd = std::numeric_limits<float>::quiet_NaN();  ///< NaN where unknown.
+  Effort effort;
 };
 
 /// A system's trials on one task, taken together.
@@ -180,6 +195,8 @@ struct References {
   std::vector<TraceView> views;
   VectorSpace task_space;
   VectorsByTask task_vectors;  ///< Embedded task texts, where `embed` has made them.
+  /// Whether the default method may learn from the runs' steps, tokens and cost.
+  bool with_effort = true;
 
   /// The first view of this kind, or null.
   [[nodiscard]] const TraceView* view(std::string_view kind) const;

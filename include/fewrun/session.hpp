@@ -24,10 +24,22 @@ enum class Selection {
 std::string_view selection_name(Selection selection);
 Selection parse_selection(std::string_view name);
 
+/// A score on another benchmark that went into a prior.
+struct PriorSource {
+  std::string benchmark;
+  double score = 0;
+  /// The systems whose mean score that is; empty if the user gave it.
+  std::vector<std::string> systems;
+  /// The calibration's references that are on both benchmarks, and so relate the two.
+  std::vector<std::string> references;
+  double weight = 0;  ///< Its share in the prior's mean.
+};
+
 /// A forecast of the score from outside the benchmark's own runs.
 struct ScorePrior {
   double mean = 0.5;
   double sd = 1;  ///< The standard deviation of its errors on systems that it was not fitted to.
+  std::vector<PriorSource> sources;  ///< The weightiest first. They only explain the two above.
 };
 
 /// What is known of the target before any run. Empty means unknown.
@@ -87,6 +99,8 @@ struct SessionOptions {
   /// task would. It does so only under `auto` and `best`, and with repeated trials in the
   /// references.
   int max_trials = 1;
+  /// The default method then ignores the runs' traces, steps, tokens and cost.
+  bool outcomes_only = false;
 };
 
 /// One target's evaluation, by ask and tell. Planning, estimating, live runs and backtests all
@@ -119,6 +133,9 @@ class Session {
 
   /// Where `with_unscored_failed` is set, the interval covers that reading too.
   [[nodiscard]] Estimate estimate(double level = 0.9) const;
+
+  /// What the estimate weighs besides outcomes, such as "traces" or "steps and cost", if anything.
+  [[nodiscard]] std::string evidence() const;
 
   /// Moves an estimate of the score into the range that the runs so far leave possible.
   [[nodiscard]] Estimate within_bounds(Estimate estimate) const;

@@ -7,6 +7,7 @@ import shlex
 import sys
 import warnings
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any, TypeVar
 
 from . import _native, _tables
@@ -106,23 +107,35 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
         case Kind.NAME_OR_DATA if option.is_single or isinstance(value, Input):
             return [*_tables.inputs(value, option.keyword)]
         case Kind.PRIOR:
-            return [_prior(value)]
+            return _priors(value)
     items = value if _tables.is_collection(value) else [value]
     texts = [os.fspath(item) if _tables.is_path(item) else str(item) for item in items]
     return [os.path.expanduser(text) if option.kind is Kind.PATH else text for text in texts]
 
 
-def _prior(prior: Any) -> str | Input:
+def _priors(given: Any) -> list[Value]:
+    """A list holds several priors, unless it is one score and its standard deviation."""
+    is_pair = (
+        isinstance(given, tuple | list)
+        and len(given) == 2
+        and all(isinstance(part, Real) for part in given)
+    )
+    if is_pair or not isinstance(given, list):
+        return [_prior(given, "prior")]
+    return [_prior(prior, f"prior {number}") for number, prior in enumerate(given, 1)]
+
+
+def _prior(prior: Any, name: str) -> str | Input:
     if isinstance(prior, Mapping) and "target" not in prior and {"score", "sd"} <= set(prior):
         prior = prior["score"], prior["sd"]  # One of the candidates of `proxy.screen`.
     if isinstance(prior, Mapping):
-        return Input.document("<prior>", json.dumps(prior))
+        return Input.document(f"<{name}>", json.dumps(prior))
     if isinstance(prior, tuple | list):
         return ":".join(map(str, prior))
     if isinstance(prior, Calibration):
         return prior._opened
     if hasattr(prior, "columns"):
-        return _tables.inputs(prior, "prior")[0]
+        return _tables.inputs(prior, name)[0]
     return os.path.expanduser(prior) if _tables.is_path(prior) else str(prior)
 
 

@@ -48,7 +48,7 @@ class BacktestOptions(TypedDict, total=False):
     predictions: bool
     level: float
     report: FilePath
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
     seed: int
     threads: int
@@ -137,8 +137,9 @@ class EstimateOptions(TypedDict, total=False):
     like: Data
     like_system: str
     guarantee: bool
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
+    no_traces: bool
     prior_system: str
     stopped_early: bool
     seed: int
@@ -205,8 +206,9 @@ class PlanOptions(TypedDict, total=False):
     like: Data
     like_system: str
     guarantee: bool
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
+    no_traces: bool
     prior_system: str
     seed: int
     threads: int
@@ -292,8 +294,9 @@ class RunOptions(TypedDict, total=False):
     like: Data
     like_system: str
     guarantee: bool
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
+    no_traces: bool
     prior_system: str
     seed: int
     threads: int
@@ -361,6 +364,8 @@ class ProxyBacktestOptions(TypedDict, total=False):
     source_benchmark: str | Iterable[str]
     exclude_benchmark: str | Iterable[str]
     benchmarks: Data
+    instance_cost: float
+    run_cost: float
     systems: Data
     errors_as_failures: bool
     column: str | Iterable[str]
@@ -392,6 +397,8 @@ class ProxyFitOptions(TypedDict, total=False):
     source_benchmark: str | Iterable[str]
     exclude_benchmark: str | Iterable[str]
     benchmarks: Data
+    instance_cost: float
+    run_cost: float
     systems: Data
     errors_as_failures: bool
     column: str | Iterable[str]
@@ -400,6 +407,7 @@ class ProxyFitOptions(TypedDict, total=False):
     level: float
     output: FilePath
     budget: int
+    method: str
     holdout: Literal["family", "system"]
     seed: int
     threads: int
@@ -432,8 +440,9 @@ class SessionOptions(TypedDict, total=False):
     like: Data
     like_system: str
     guarantee: bool
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
+    no_traces: bool
     prior_system: str
     select: Selection
     per_dollar: bool
@@ -477,7 +486,7 @@ class TargetOptions(TypedDict, total=False):
     date: str
     like: Data
     guarantee: bool
-    prior: Prior
+    prior: Prior | list[Prior]
     prior_benchmark: str
     prior_system: str
 

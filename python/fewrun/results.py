@@ -109,6 +109,20 @@ class FloorGate(Result):
     result: str
 
 
+class PriorSource(Result):
+    benchmark: str
+    score: float
+    systems: list[str]
+    references: list[str]
+    weight: float
+
+
+class PooledPrior(Result):
+    score: float
+    sd: float
+    sources: list[PriorSource]
+
+
 class Estimate(Score):
     benchmark: str
     edition: int | None
@@ -136,6 +150,8 @@ class Estimate(Score):
     pass_at_k: PassRate | None
     pass_hat_k: PassRate | None
     at_least: FloorGate | None
+    evidence: str | None
+    prior: PooledPrior | None
     inputs: Inputs | None
     warnings: list[str]
 
@@ -169,6 +185,7 @@ class Plan(Result):
     cost_usd: float | None
     probabilities: list[float] | None
     until: Outlook | None
+    prior: PooledPrior | None
     flags: list[HarnessFlags] | None
     inputs: Inputs | None
     warnings: list[str]
@@ -319,6 +336,14 @@ class Prediction(Score):
     truth: float
 
 
+class ProxyWorth(Result):
+    runs: float
+    runs_beyond_mean: float
+    cost_usd: float | None
+    runs_cost_usd: float | None
+    cost_fraction: float | None
+
+
 class BacktestRow(Result):
     method: str
     select: str
@@ -334,6 +359,7 @@ class BacktestRow(Result):
     spearman: float
     pairwise: float | None
     preference: float | None
+    worth: ProxyWorth | None
     cost_usd: float | None
     predictions: list[Prediction] | None
 

@@ -49,10 +49,19 @@ class Session:
         with self._lock:
             return self._ids(self._session.ask(min(count, len(self.calibration._ids))))
 
-    def tell(self, task: object, score: float | None, cost_usd: float | None = None) -> None:
+    def tell(
+        self,
+        task: object,
+        score: float | None,
+        cost_usd: float | None = None,
+        *,
+        steps: float | None = None,
+        tokens: float | None = None,
+    ) -> None:
         """Records a run. None or NaN is a broken one: no failure, and retried `retries` times."""
         with self._lock:
-            self._session.tell(str(task), _known(score), _known(cost_usd))
+            effort = _known(steps) or 0, _known(tokens) or 0
+            self._session.tell(str(task), _known(score), _known(cost_usd), *effort)
             if _known(score) is None:
                 self._session.give_up_broken(self._retries)
 

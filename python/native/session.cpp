@@ -52,11 +52,12 @@ class TellCall final : public Call {
 };
 
 void tell_score(Session& session, std::string task, std::optional<double> score,
-                std::optional<double> cost_usd) {
+                std::optional<double> cost_usd, float steps, float tokens) {
   session.tell({.task = std::move(task),
                 .score = score,
                 .cost_usd = cost_usd,
-                .fault = score ? Fault::none : Fault::infrastructure});
+                .fault = score ? Fault::none : Fault::infrastructure,
+                .effort = {steps, tokens}});
 }
 
 void give_up_broken(Session& session, int retries) {
@@ -90,7 +91,8 @@ class DescribeCall final : public Call {
 void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
       .def("ask", &Session::ask, WithoutGil())
-      .def("tell", tell_score, nb::arg(), nb::arg().none(), nb::arg().none(), WithoutGil())
+      .def("tell", tell_score, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
+           WithoutGil())
       .def("release",
            [](Session& session, std::string_view task, bool for_good) {
              session.release(session.calibration().task_index(task), for_good);

@@ -32,9 +32,10 @@ void audit_instance_drift(const ProxyCalibration& calibration,
   const Eigen::ArrayXd totals = seen.select(table.data.sources, 0).colwise().sum();
   const Eigen::ArrayXd log_odds = ((totals + 0.5) / (counts - totals + 0.5)).log();
 
-  const std::vector<int> planned = pace::choose(pool_of(calibration), table.all_instances(),
-                                                calibration.tuning.rule, audit.budget)
-                                       .instances;
+  const std::vector<int> planned =
+      selector_of(calibration)
+          .choose(pool_of(calibration), table.all_instances(), audit.budget)
+          .instances;
   std::vector<DriftEvidence> evidence;
   std::vector<DriftedTask> names;
   for (const int instance : planned) {

@@ -86,6 +86,10 @@ ALTER TABLE runs ADD COLUMN grade TEXT;
 UPDATE runs SET grade = iif(fault_detail = 'empty patch', 'awaits rerun', 'awaits regrading')
   WHERE fault_detail IN ('empty patch', 'grading error');
 )",
+    R"(
+ALTER TABLE runs ADD COLUMN steps REAL;
+ALTER TABLE runs ADD COLUMN tokens REAL;
+)",
 };
 
 }  // namespace

@@ -59,6 +59,14 @@ double raw_number(sqlite3_stmt* row, int column) {
                                                          : sqlite3_column_double(row, column);
 }
 
+float raw_count(sqlite3_stmt* row, int column) {
+  return static_cast<float>(sqlite3_column_double(row, column));
+}
+
+void bind_raw_count(sqlite3_stmt* statement, int index, float count) {
+  sqlite3_bind_double(statement, index, count > 0 ? count : not_stated);
+}
+
 void bind_raw_text(sqlite3_stmt* statement, int index, std::string_view text) {
   sqlite3_bind_text(statement, index, text.empty() ? nullptr : text.data(),
                     static_cast<int>(text.size()), SQLITE_STATIC);
@@ -133,7 +141,8 @@ void load_entry(SQLite::Database& connection, const RawStatement& runs,
                .trial = table.trials.number(raw_text(stored, 1)),
                .batch = batch->second,
                .score = raw_number(stored, 3),
-               .cost_usd = raw_number(stored, 4)};
+               .cost_usd = raw_number(stored, 4),
+               .effort = {raw_count(stored, 12), raw_count(stored, 13)}};
     if (sqlite3_column_int(stored, 5) != 0)
       table.set_detail(row, stored_detail(stored, row.batch != 0));
     // An ungraded run has no batch fingerprint, so duplicates are found by task, trial and trace.
@@ -240,8 +249,8 @@ void bind_detail(sqlite3_stmt* statement, const RunDetail& detail) {
 void save_entries(SQLite::Database& connection, const RunTable& table) {
   const std::vector<std::int64_t> batch_ids = save_batches(connection, table);
   TaskRows tasks(connection, table);
-  const RawStatement add =
-      raw_statement(connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  const RawStatement add = raw_statement(
+      connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
   SQLite::Statement entry_id(connection,
                              "INSERT INTO entries VALUES (NULL, ?1, ?2) "
                              "ON CONFLICT DO UPDATE SET system = ?2 RETURNING id");
@@ -262,6 +271,8 @@ void save_entries(SQLite::Database& connection, const RunTable& table) {
                      : sqlite3_bind_null(add.get(), 5);
       sqlite3_bind_double(add.get(), 6, row.score);  // NaN is stored as NULL.
       sqlite3_bind_double(add.get(), 7, row.cost_usd);
+      bind_raw_count(add.get(), 14, row.effort.steps);
+      bind_raw_count(add.get(), 15, row.effort.tokens);
       if (std::exchange(bound_detail, row.detail) != row.detail) {
         bind_detail(add.get(), table.detail(row));
       }
@@ -287,8 +298,8 @@ void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
         connection,
         "SELECT task, trial, batch, score, cost_usd, batch IS NULL OR coalesce(fault, trace, "
         "grade) "
-        "IS NOT NULL, fault, fault_detail, counted_as_failure, trace, path, grade FROM runs "
-        "WHERE entry = ?");
+        "IS NOT NULL, fault, fault_detail, counted_as_failure, trace, path, grade, steps, "
+        "tokens FROM runs WHERE entry = ?");
     for (; more; more = entries.executeStep()) {
       Entry& entry =
           table.entries[{entries.getColumn(1).getString(), entries.getColumn(2).getString()}];

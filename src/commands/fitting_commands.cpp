@@ -26,7 +26,8 @@ struct ReferenceArguments : SourceArguments {
     Option& positional = options.add(
         "SOURCE", inputs, "A bank, or any files, folders or archives that `import` reads");
     declare_for_references(options);
-    options.add("--no-traces", no_traces, "Use outcomes alone");
+    options.add("--no-traces", no_traces,
+                "Use outcomes alone, and not traces, steps, tokens or cost");
     return positional;
   }
 
@@ -133,8 +134,8 @@ struct BacktestCommand final : Operation {
     declare_level(options, testing.level);
     page.declare(options);
     prior.declare(options,
-                  "Start each target from its score on another benchmark in this bank, table or "
-                  "calibration; or from one fixed SCORE[:SD]");
+                  "Start each target from its scores on other benchmarks in this bank, table or "
+                  "calibration, or in the `catalogue`; or from one fixed SCORE[:SD]");
   }
 
   Output run(const Context& context) override {
@@ -143,10 +144,8 @@ struct BacktestCommand final : Operation {
     testing.holdout = holdout ? *holdout : default_holdout(loaded.systems);
     testing.seed = context.seed;
     testing.progress = context.progress;
-    if (const std::optional<PriorOptions> options = prior.prior_options()) {
-      testing.priors =
-          backtest_priors(loaded, prior.source->name, *options, testing.holdout, context.seed);
-    }
+    if (const PriorOptions options = prior.prior_options(); !options.inputs.empty())
+      testing.priors = backtest_priors(loaded, options, testing.holdout, context.seed);
     if (page.wanted()) testing.other_levels.assign_range(report::page_levels);
     BacktestResult result = backtest(loaded, testing);
     prepend_warnings(result.warnings, warnings);

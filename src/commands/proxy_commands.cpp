@@ -1,9 +1,12 @@
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "commands/shared_options.hpp"
 #include "core/file_io.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/proxy.hpp"
+#include "proxy/pace/methods.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -28,7 +31,11 @@ struct ProxyTableArguments {
         .add("--exclude-benchmark", table.excluded_benchmarks, "Never predict from these", "NAMES")
         .comma_separated();
     options.add("--benchmarks", notes,
-                "Table of each benchmark's capability and role (source or target)", "FILE");
+                "Table of each benchmark's capabilities and role (source or target)", "FILE");
+    options.add("--instance-cost", table.instance_cost_usd,
+                "The price of one cheap instance (default: as recorded)", "DOLLARS");
+    options.add("--run-cost", table.run_cost_usd,
+                "The price of one agent run on one task (default: as recorded)", "DOLLARS");
     runs.declare_systems(options);
     runs.declare_errors_as_failures(options);
     runs.declare_reading(options);
@@ -72,6 +79,12 @@ struct ProxyFitCommand final : Operation {
     declare_level(options, level);
     options.add("-o,--output", path, "Where to write the proxy calibration", "CAL").required();
     options.add("-n,--budget", fitting.budget, "How many instances", "N").at_least(1);
+    options.add(
+        "--method", fitting.method,
+        fmt::format("One of {}", fmt::join(pace::proxy_method_table() |
+                                               std::views::transform(&pace::ProxyMethod::name),
+                                           ", ")),
+        "NAME");
     options
         .add("--holdout", fitting.holdout,
              "Tune and size intervals for a new family, or for a relative of the references",

@@ -30,11 +30,13 @@ std::vector<std::string> excluded_tasks(const std::vector<std::string>& values,
   return ids;
 }
 
-/// The name of the system in `results`, if the prior is a source in which to look it up.
-std::string target_name_for(const Input& prior, const SourceArguments& results) {
+/// The name of the system in `results`, if a prior is a source in which to look it up.
+std::string target_name_for(std::span<const Input> priors, const SourceArguments& results) {
   if (!results.system.empty()) return results.system;
-  const bool is_source = prior.data || prior.calibration || std::filesystem::exists(prior.name) ||
-                         names_calibration(prior.name);
+  const bool is_source = std::ranges::any_of(priors, [](const Input& prior) {
+    return prior.data || prior.calibration || std::filesystem::exists(prior.name) ||
+           names_calibration(prior.name);
+  });
   // This reads the results a second time, which a pipe would not survive.
   if (!is_source || results.inputs.empty() || std::ranges::any_of(results.inputs, &Input::is_pipe))
     return "";
@@ -192,26 +194,26 @@ std::vector<TargetRuns> SourceArguments::targets(const Calibration& calibration,
 }
 
 void PriorArguments::declare(Options& options, std::string help) {
-  options.add("--prior", source, std::move(help), "PRIOR").of_kind(Kind::prior);
+  options.add("--prior", sources, std::move(help), "PRIOR").of_kind(Kind::prior);
   options.add("--prior-benchmark", benchmark, "The prior's benchmark, where its source has several",
               "NAME");
 }
 
-std::optional<PriorOptions> PriorArguments::prior_options() const {
-  if (!source) {
-    if (!benchmark.empty())
-      fail("{} needs {}", option_name("prior_benchmark"), option_name("prior"));
-    return std::nullopt;
-  }
-  PriorOptions options{.benchmark = benchmark, .calibration = source->calibration};
-  source->add_to(options.in_memory);
+PriorOptions PriorArguments::prior_options() const {
+  if (sources.empty() && !benchmark.empty())
+    fail("{} needs {}", option_name("prior_benchmark"), option_name("prior"));
+  PriorOptions options{.benchmark = benchmark};
+  for (const Input& source : sources)
+    options.inputs.push_back({source.add_to(options.in_memory), source.calibration});
   return options;
 }
 
 void SessionArguments::declare_target(Options& options, std::string harness_help) {
   TargetInfo& target = session.target;
-  options.add("--model", target.model, "The target's model, as a hint that runs can overrule",
-              "NAME");
+  options.add(
+      "--model", target.model,
+      "The target's model: a hint, with its scores in the catalogue, that runs can overrule",
+      "NAME");
   options.add("--harness", target.harness, std::move(harness_help), "NAME");
   options.add("--date", target.date, "When the target was made, as a hint", "YYYY-MM-DD");
   options
@@ -225,7 +227,9 @@ void SessionArguments::declare_target(Options& options, std::string harness_help
   prior.declare(
       options,
       "A forecast that runs can overrule: SCORE[:SD], the JSON of `proxy estimate`, or a bank "
-      "or calibration of another benchmark, as SOURCE or SOURCE=SCORE");
+      "or calibration of another benchmark, as SOURCE or SOURCE=SCORE; several are pooled");
+  options.add("--no-traces", session.outcomes_only,
+              "Use outcomes alone, and not traces, steps, tokens or cost");
   options.add("--prior-system", prior_system, "The target's name in the prior's source", "NAME");
 }
 
@@ -260,12 +264,12 @@ SessionOptions SessionArguments::resolve(const Calibration& calibration, std::ui
   } else {
     resolved.target.like = like.name;
   }
-  if (std::optional<PriorOptions> options = prior.prior_options()) {
-    options->system = prior_system.empty() ? target_name_for(*prior.source, results) : prior_system;
-    resolved.target.prior = resolve_prior(prior.source->name, calibration, *options);
-  } else if (!prior_system.empty()) {
+  if (prior.sources.empty() && !prior_system.empty())
     fail("{} needs {}", option_name("prior_system"), option_name("prior"));
-  }
+  PriorOptions options = prior.prior_options();
+  options.system = prior_system.empty() ? target_name_for(prior.sources, results) : prior_system;
+  options.model = session.target.model;
+  resolved.target.prior = resolve_prior(calibration, options);
   resolved.excluded = excluded_tasks(session.excluded, calibration);
   resolved.seed = seed;
   return resolved;

@@ -49,12 +49,11 @@ struct SourceArguments {
 
 /// --prior and --prior-benchmark.
 struct PriorArguments {
-  std::optional<Input> source;
+  std::vector<Input> sources;
   std::string benchmark;
 
   void declare(Options& options, std::string help);
-  /// Unset without --prior.
-  [[nodiscard]] std::optional<PriorOptions> prior_options() const;
+  [[nodiscard]] PriorOptions prior_options() const;
 };
 
 /// What is known of the target, and how its tasks are chosen.

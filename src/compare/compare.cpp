@@ -64,8 +64,8 @@ class Contest {
         comparison_(*calibration, options.comparison),
         result_{.level = options.comparison.level,
                 .margin = options.comparison.margin,
-                .a = Session(calibration),
-                .b = Session(calibration),
+                .a = Session(calibration, {.outcomes_only = true}),
+                .b = Session(calibration, {.outcomes_only = true}),
                 .names = names_of(contenders, options),
                 .guarantee = options.comparison.guarantee,
                 .no_worse_than = options.comparison.no_worse_than} {

@@ -17,7 +17,8 @@ std::vector<NamedSession> sessions_of(const std::shared_ptr<const Calibration>& 
   std::vector<NamedSession> sessions;
   sessions.reserve(systems.size());
   for (const TargetRuns& runs : systems) {
-    sessions.push_back({runs.system, Session(calibration)});
+    // A change that only makes runs cheaper or terser must not seem to change the score.
+    sessions.push_back({runs.system, Session(calibration, {.outcomes_only = true})});
     warnings.append_range(runs.warnings);
   }
   parallel_for(static_cast<int>(systems.size()), [&](int at) {

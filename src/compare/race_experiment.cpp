@@ -17,7 +17,9 @@ RaceExperiment::RaceExperiment(const std::shared_ptr<const Calibration>& calibra
       field_(names, options.session.seed) {
   check_level(options.level);
   check_margin(options.margin);
-  const Session fresh(calibration, options.session);
+  SessionOptions choosing = options.session;
+  choosing.outcomes_only = true;
+  const Session fresh(calibration, choosing);
   const Estimate prior = fresh.estimate(FieldDraws::level);
   for (const std::string& name : names) {
     field_.set(static_cast<int>(candidates_.size()), prior);

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <chrono>
 #include <cstdio>
+#include <regex>
 #include <set>
 #include <utility>
 #include <vector>
@@ -85,6 +87,38 @@ std::string family_of(const SystemInfo& system) {
 std::string model_key(std::string_view model) {
   std::vector<std::string> words = undated_words(model);
   // Providers put the version in different places: "claude-4-sonnet" is "claude-sonnet-4".
+  std::ranges::stable_partition(words, is_number);
+  return fmt::format("{}", fmt::join(words, ""));
+}
+
+std::string model_or_name(const SystemInfo& system) {
+  return system.model.empty() ? system.name : model_key(system.model);
+}
+
+std::string base_model_key(std::string_view model) {
+  // In turn: a remark or a host's tag; a vendor; a snapshot's date or number; the size of the
+  // active experts; the precision of the weights.
+  static const std::regex details(
+      R"([(:@].*|^.*(/|--)|^([a-z]+\.)*(anthropic|meta|openai|mistral)\.|)"
+      R"([-_ ](20\d\d-?\d\d-?\d\d(-v\d)?|\d{4}|0\d-\d\d|00\d|a\d+b|(nv)?fp\d+|bf16)\b)");
+  static const std::regex spelled_point(R"((\d)p(\d))");
+  static constexpr auto settings = std::to_array<std::string_view>(
+      {"minimal", "low", "med", "medium", "high", "xhigh", "non", "think", "thinking", "reasoner",
+       "preview", "latest", "exp", "experimental", "instruct", "it", "chat", "api"});
+  static constexpr auto unsaid = std::to_array<std::string_view>(
+      {"claude", "meta", "nvidia", "unknown", "none", "undisclosed"});
+  constexpr std::size_t longest_name = 200;
+  if (model.contains('+') || model.size() > longest_name) return {};
+  const std::string plain =
+      std::regex_replace(boost::algorithm::to_lower_copy(std::string(model)), details, "");
+  std::vector<std::string> words = undated_words(std::regex_replace(plain, spelled_point, "$1.$2"));
+  std::erase_if(words, [](const std::string& word) { return std::ranges::contains(unsaid, word); });
+  // A setting follows the version. Before it, as in "mistral-medium-3", the word is the name's own.
+  const auto version = std::ranges::find_if(words, is_number);
+  words.erase(
+      std::remove_if(version, words.end(),
+                     [](const std::string& word) { return std::ranges::contains(settings, word); }),
+      words.end());
   std::ranges::stable_partition(words, is_number);
   return fmt::format("{}", fmt::join(words, ""));
 }

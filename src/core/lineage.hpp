@@ -21,6 +21,14 @@ std::string family_of(const SystemInfo& system);
 /// and "gpt 5".
 std::string model_key(std::string_view model);
 
+/// The `model_key` of its model, or its name if it states none.
+std::string model_or_name(const SystemInfo& system);
+
+/// As `model_key`, but also the same across a model's snapshots, reasoning efforts and hosts:
+/// "us.anthropic.claude-opus-4-5-v1:0" and "Opus 4.5 High (November 2025)". It is empty for a
+/// placeholder, and for several models joined by "+".
+std::string base_model_key(std::string_view model);
+
 /// A model name's words and versions, sorted, for comparing names: "claude-sonnet-4-5" gives
 /// "claude", "claude.4", "claude.4.5" and "sonnet".
 std::vector<std::string> model_terms(std::string_view model);

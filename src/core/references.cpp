@@ -16,7 +16,8 @@ References References::select(std::span<const int> kept) const {
                   .tasks = tasks,
                   .outcomes = outcomes.select(kept),
                   .task_space = task_space,
-                  .task_vectors = task_vectors};
+                  .task_vectors = task_vectors,
+                  .with_effort = with_effort};
   for (const int system : kept) fold.systems.push_back(systems[system]);
   for (const TraceView& view : views) {
     TraceView& part = fold.views.emplace_back(view);

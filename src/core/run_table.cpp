@@ -44,7 +44,8 @@ RunRow RunTable::row_of(const Run& run) {
   RunRow row{.task = tasks.number(run.task),
              .trial = trials.number(run.trial),
              .score = run.score.value_or(has_failed ? 0 : not_stated),
-             .cost_usd = stated_cost(run.cost_usd)};
+             .cost_usd = stated_cost(run.cost_usd),
+             .effort = run.effort};
   if (run.fault != Fault::none || run.grade != Grade::settled) {
     set_detail(row, {.fault = run.fault, .fault_detail = run.fault_detail, .grade = run.grade});
   }
@@ -61,7 +62,8 @@ Run RunTable::run_of(const RunRow& row) const {
           .fault_detail = own.fault_detail,
           .grade = own.grade,
           .batch = batch.fingerprint,
-          .file = batch.file};
+          .file = batch.file,
+          .effort = row.effort};
   if (!std::isnan(row.cost_usd)) run.cost_usd = row.cost_usd;
   if (is_broken(row) || (run.score && !own.counted_as_failure)) run.fault = own.fault;
   if (batch.stated_system) run.settings = settings_text(*batch.setup.settings);

@@ -50,7 +50,7 @@ class NamePool {
   std::unique_ptr<Index> index_;
 };
 
-/// A run in 32 bytes, since there may be tens of millions. The four integers index a RunTable's
+/// A run in 40 bytes, since there may be tens of millions. The four integers index a RunTable's
 /// `tasks`, `trials`, `batches` and `details`.
 struct RunRow {
   int task = 0;
@@ -60,6 +60,7 @@ struct RunRow {
   /// The score in the file. `RunTable::score` gives the one that counts.
   double score = not_stated;
   double cost_usd = not_stated;
+  Effort effort;
 };
 
 /// The fields that most runs leave at their defaults, stored apart to keep RunRow small.

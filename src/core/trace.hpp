@@ -30,6 +30,10 @@ struct Trace {
   std::optional<std::int64_t> output_tokens;
   std::optional<double> cost_usd;
 
+  [[nodiscard]] Effort effort() const {
+    return {static_cast<float>(steps.size()),
+            input_tokens ? static_cast<float>(*input_tokens + output_tokens.value_or(0)) : 0};
+  }
   bool operator==(const Trace&) const = default;
 };
 

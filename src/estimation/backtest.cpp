@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <mutex>
 
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
@@ -70,6 +71,10 @@ class Backtester {
                           .folds = static_cast<int>(folds.size()),
                           .tasks = references_.outcomes.tasks(),
                           .warnings = warnings_};
+    for (const auto& [method, count] : unconverged_) {
+      result.warnings.push_back(
+          fmt::format("{} of the {} fits of '{}' did not converge", count, folds.size(), method));
+    }
     for (const SystemInfo& system : references_.systems) result.systems.push_back(system.name);
     for (std::size_t arm = 0; arm < arms_.size(); ++arm) {
       for (std::size_t budget = 0; budget < budgets_.size(); ++budget) {
@@ -128,6 +133,10 @@ class Backtester {
         if (calibration) continue;
         calibration = std::make_shared<Calibration>(
             fit_calibration(training, arm.fitted_method(), {.seed = options_.seed}));
+        if (!calibration->model->converged()) {
+          const std::scoped_lock lock(unconverged_mutex_);
+          ++unconverged_[arm.fitted_method()];
+        }
       }
     }
     report_step();
@@ -227,6 +236,8 @@ class Backtester {
   std::vector<double> truths_;
   std::vector<std::vector<Replays>> replays_;  ///< By arm, then system.
   std::vector<std::string> warnings_;
+  std::map<std::string, int> unconverged_;  ///< By method.
+  std::mutex unconverged_mutex_;
   std::size_t steps_ = 0;
   std::atomic<std::size_t> steps_done_ = 0;
 };

@@ -95,7 +95,9 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
                         .estimate = session.estimate(level),
                         .tasks_run = session.tasks_run(),
                         .tasks_total = static_cast<int>(calibration.tasks.size()),
-                        .edition = calibration.edition};
+                        .edition = calibration.edition,
+                        .evidence = session.evidence(),
+                        .prior = session.options().target.prior};
   place_among_references(calibration, result);
   tally_spending_and_faults(session, result);
   break_down(session, breakdown, level, result);

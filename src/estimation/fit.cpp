@@ -72,7 +72,8 @@ void fit_afresh(const References& runs, const FitRequest& request, FitResult& re
   result.runs_added = static_cast<long>(runs.outcomes.runs());
   if (!request.backtest) return;
   const auto fit_fold = [&](const References& training) {
-    // Traces are weighed by a cross-validation of their own, which is too slow to repeat.
+    // Traces and effort are weighed by a cross-validation of their own, which is too slow to
+    // repeat.
     return fit_calibration(training, method == "auto" ? "auto-outcomes" : method, options);
   };
   result.calibration.held_out = measure_held_out(runs, fit_fold, true, request.seed);
@@ -154,7 +155,7 @@ void extend(const References& runs, const FitRequest& request, FitResult& result
 }  // namespace
 
 FitResult fit(const References& runs, const FitRequest& request) {
-  FitResult result{.has_base = request.base != nullptr};
+  FitResult result{.has_base = request.base != nullptr, .backtested = request.backtest};
   if (request.only_tasks && request.only_tasks->empty())
     fail("{} lists no task", option_name("only_tasks"));
   if (request.base) {
@@ -168,6 +169,7 @@ FitResult fit(const References& runs, const FitRequest& request) {
   } else {
     fit_afresh(runs, request, result);
   }
+  if (auto warning = convergence_warning(result.calibration)) result.warnings.push_back(*warning);
   for (const std::string& credit : request.credits) {
     if (!std::ranges::contains(result.calibration.credits, credit))
       result.calibration.credits.push_back(credit);

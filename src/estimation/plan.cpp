@@ -66,6 +66,7 @@ Plan plan_tasks(const Session& session, const PlanOptions& options) {
     for (const int task : sets.front()) *plan.cost_usd += costs[task];
   }
   if (session.options().guarantee) plan.probabilities = draw_probabilities(session, sets.front());
+  plan.prior = session.options().target.prior;
   plan.warnings = plan_warnings(session, options, plan, count);
   if (const double overlap = largest_overlap(sets); overlap > 0) {
     plan.warnings.push_back(

@@ -6,9 +6,11 @@
 #include <charconv>
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <set>
 
 #include "core/file_io.hpp"
+#include "core/lineage.hpp"
 #include "core/names.hpp"
 #include "core/run_table.hpp"
 #include "core/stored_format.hpp"
@@ -47,7 +49,7 @@ std::optional<ScorePrior> stated_prior(const std::string& spec) {
   const std::string score_text = spec.substr(0, colon);
   const std::optional<double> score = parse_prior_number(score_text);
   if (!score) return std::nullopt;
-  const ScorePrior prior{.mean = checked_prior_score(*score, spec), .sd = guessed_prior_sd};
+  ScorePrior prior{.mean = checked_prior_score(*score, spec), .sd = guessed_prior_sd};
   if (colon == std::string::npos) return prior;
   const std::optional<double> sd =
       parse_prior_number(spec.substr(colon + 1), score_text.ends_with('%'));
@@ -103,16 +105,16 @@ ScorePrior forecast_prior(const Json& forecast, const std::string& path,
 }
 
 /// The source's benchmarks other than `own`, or the one that was asked for.
-std::vector<Leaderboard> other_leaderboards(const std::string& source, const std::string& own,
+std::vector<Leaderboard> other_leaderboards(const PriorInput& input, const std::string& own,
                                             const PriorOptions& options) {
-  const std::string& wanted = options.benchmark;
+  const std::string& source = input.spec;
   if (file_has_format(source, proxy_calibration_format)) {
     fail("{}: is a proxy calibration; give the output of `fewrun proxy estimate --json`",
          option_name("prior", source));
   }
   std::vector<Leaderboard> boards;
-  if (options.calibration) {
-    boards.push_back(leaderboard_of(*options.calibration));
+  if (input.calibration) {
+    boards.push_back(leaderboard_of(*input.calibration));
   } else if (names_calibration(source)) {
     boards.push_back(leaderboard_of(open_calibration(source)));
   } else if (options.in_memory.contains(source) || std::filesystem::exists(source)) {
@@ -125,6 +127,9 @@ std::vector<Leaderboard> other_leaderboards(const std::string& source, const std
     fail("{}: is not a score, a file or a shipped calibration ({})", option_name("prior", source),
          fmt::join(shipped_calibrations(), ", "));
   }
+  // Among several sources, the benchmark is named for one that offers a choice.
+  const std::string wanted =
+      options.inputs.size() > 1 && boards.size() == 1 ? "" : options.benchmark;
   std::vector<std::string> names;
   names.reserve(boards.size());
   for (const Leaderboard& board : boards) names.push_back("'" + board.benchmark + "'");
@@ -140,86 +145,106 @@ std::vector<Leaderboard> other_leaderboards(const std::string& source, const std
   return boards;
 }
 
-/// Removes the boards whose scores equal `own`'s. They are the same benchmark under another name,
-/// and would leak the target's true score into its prior.
-void drop_copies_of(const Leaderboard& own, std::vector<Leaderboard>& boards,
-                    const std::string& source) {
-  std::erase_if(boards, [&](const Leaderboard& board) {
-    int shared = 0;
-    int equal = 0;
-    for (const ReferenceSummary& entry : own.entries) {
-      const std::optional<double> score = board.score_of(entry.system.name);
-      shared += score ? 1 : 0;
-      equal += score && std::abs(*score - entry.score) < 1e-5 ? 1 : 0;
-    }
-    return shared >= fewest_shared_systems && equal >= 0.9 * shared;
-  });
-  if (boards.empty())
-    fail("{}: holds this same benchmark's scores, and no other's", option_name("prior", source));
+/// Whether the board's scores equal `own`'s. It is then the same benchmark under another name, and
+/// would leak the target's true score into its prior.
+bool is_copy_of(const Leaderboard& own, const Leaderboard& board) {
+  int shared = 0;
+  int equal = 0;
+  for (const Standing& entry : own.entries) {
+    const std::vector<const Standing*> found = board.by_name(entry);
+    shared += found.empty() ? 0 : 1;
+    equal += !found.empty() && std::abs(found.front()->score - entry.score) < 1e-5 ? 1 : 0;
+  }
+  return shared >= fewest_shared_models && equal >= 0.9 * shared;
 }
 
-/// Of the priors that the boards give, the one with the least standard deviation. If `score` is
-/// set, it is used in place of the system's score on the board.
-std::optional<ScorePrior> most_precise_transfer(std::span<const Leaderboard> boards,
-                                                const std::string& system,
-                                                std::optional<double> score,
-                                                std::span<const ReferenceSummary> references) {
-  std::optional<ScorePrior> best;
-  for (const Leaderboard& board : boards) {
-    const std::optional<double> known = score ? score : board.score_of(system);
-    const auto prior = known ? transfer_score(*known, board, references) : std::nullopt;
-    if (prior && (!best || prior->sd < best->sd)) best = prior;
-  }
-  return best;
-}
+/// The leaderboards that one input names, and the target's score on it if the input states that.
+struct ScoreSource {
+  std::string name;
+  std::vector<Leaderboard> boards;
+  std::optional<double> stated;
+};
 
-void require_system_in(std::span<const Leaderboard> boards, const std::string& system,
-                       const std::string& source) {
-  if (system.empty()) {
-    fail("{}: name the target in it with {}, or give its score: {}=0.41",
-         option_name("prior", source), option_name("prior_system"), source);
-  }
-  std::vector<std::string> names;
-  for (const Leaderboard& board : boards) {
-    for (const ReferenceSummary& entry : board.entries) names.push_back(entry.system.name);
-  }
-  if (std::ranges::contains(names, system)) return;
-  fail("{}: '{}' has not run half of another benchmark in it; the closest name is '{}'",
-       option_name("prior", source), system, closest_name(system, names));
-}
-
-ScorePrior transferred_prior(const std::string& spec, const Calibration& calibration,
-                             const PriorOptions& options) {
-  std::string source = spec;
-  std::optional<double> score;
+ScoreSource open_score_source(const PriorInput& input, const Leaderboard& own,
+                              const PriorOptions& options) {
+  const std::string& spec = input.spec;
+  ScoreSource source{.name = spec};
   if (const std::size_t equals = spec.rfind('=');
       equals != std::string::npos && !std::filesystem::exists(spec)) {
-    source = spec.substr(0, equals);
-    score = checked_prior_score(parse_prior_number(spec.substr(equals + 1)).value_or(-1), spec);
+    source.name = spec.substr(0, equals);
+    source.stated =
+        checked_prior_score(parse_prior_number(spec.substr(equals + 1)).value_or(-1), spec);
   }
-  Leaderboard own = leaderboard_of(calibration);
-  std::vector<Leaderboard> boards = other_leaderboards(source, own.benchmark, options);
-  drop_copies_of(own, boards, source);
-  if (!score) require_system_in(boards, options.system, source);
-  if (score && boards.size() > 1) {
+  source.boards = other_leaderboards({source.name, input.calibration}, own.benchmark, options);
+  std::erase_if(source.boards, [&](const Leaderboard& board) { return is_copy_of(own, board); });
+  if (source.boards.empty())
+    fail("{}: holds this same benchmark's scores, and no other's",
+         option_name("prior", source.name));
+  if (source.stated && source.boards.size() > 1) {
     fail("{}: say which benchmark the score is on with {}", option_name("prior", spec),
          option_name("prior_benchmark"));
   }
-  std::erase_if(own.entries,
-                [&](const auto& entry) { return entry.system.name == options.system; });
-  if (const auto prior = most_precise_transfer(boards, options.system, score, own.entries))
-    return *prior;
-  fail("{}: fewer than {} of the calibration's references are in it, by name or by model",
-       option_name("prior", source), fewest_shared_systems);
+  return source;
 }
 
-}  // namespace
+bool names_catalogue(const PriorInput& input) {
+  return input.spec == "catalogue" && !std::filesystem::is_regular_file(input.spec);
+}
 
-ScorePrior resolve_prior(const std::string& spec, const Calibration& calibration,
-                         const PriorOptions& options) {
-  if (const auto prior = stated_prior(spec)) return *prior;
+/// The shipped leaderboards but `own`, and but those that the user gave.
+ScoreSource open_catalogue(const Leaderboard& own, std::span<const std::string> task_ids,
+                           std::span<const ScoreSource> given) {
+  ScoreSource catalogue{.name = "catalogue", .boards = shipped_leaderboards(task_ids)};
+  std::erase_if(catalogue.boards, [&](const Leaderboard& board) {
+    const auto has_board = [&](const ScoreSource& source) {
+      return find_named(source.boards, board.benchmark, &Leaderboard::benchmark) != nullptr;
+    };
+    return names_match(board.benchmark, own.benchmark) || is_copy_of(own, board) ||
+           std::ranges::any_of(given, has_board);
+  });
+  return catalogue;
+}
+
+std::vector<ScorePrior> transfers_from(const ScoreSource& source, const Standing& target,
+                                       std::span<const Standing> references) {
+  std::vector<ScorePrior> priors;
+  for (const Leaderboard& board : source.boards) {
+    if (auto prior = transfer_score(target, source.stated, board, references))
+      priors.push_back(*std::move(prior));
+  }
+  return priors;
+}
+
+[[noreturn]] void refuse_source(const ScoreSource& source, const Standing& target) {
+  const std::string flag = option_name("prior", source.name);
+  const auto has_target = [&](const Leaderboard& board) {
+    return !board.by_name(target).empty() || !board.by_model(target).empty();
+  };
+  if (source.stated || std::ranges::any_of(source.boards, has_target)) {
+    fail("{}: fewer than {} of the calibration's references are in it, by name or by model", flag,
+         fewest_shared_models);
+  }
+  const bool by_name = !target.system.name.empty();
+  const std::string& wanted = by_name ? target.system.name : target.system.model;
+  if (wanted.empty()) {
+    fail("{}: name the target in it with {} or {}, or give its score: {}=0.41", flag,
+         option_name("prior_system"), option_name("model"), source.name);
+  }
+  std::vector<std::string> names;
+  for (const Leaderboard& board : source.boards) {
+    for (const Standing& entry : board.entries)
+      names.push_back(by_name ? entry.system.name : entry.system.model);
+  }
+  fail("{}: '{}' has not run half of another benchmark in it; the closest name is '{}'", flag,
+       wanted, closest_name(wanted, names));
+}
+
+/// Unset if the spec is neither a score nor a proxy's forecast.
+std::optional<ScorePrior> direct_prior(const std::string& spec, const Calibration& calibration,
+                                       const PriorOptions& options) {
+  if (auto prior = stated_prior(spec)) return prior;
   const Json forecast = read_proxy_forecast(spec, options);
-  if (forecast.is_null()) return transferred_prior(spec, calibration, options);
+  if (forecast.is_null()) return std::nullopt;
   try {
     return forecast_prior(forecast, spec, calibration, options);
   } catch (const Json::exception& error) {
@@ -227,29 +252,103 @@ ScorePrior resolve_prior(const std::string& spec, const Calibration& calibration
   }
 }
 
+/// Takes the held-out systems' families out of the boards that have the target's tasks.
+std::vector<ScoreSource> without_relatives(std::vector<ScoreSource> sources,
+                                           std::span<const Standing> held_out) {
+  std::set<std::string> kin;
+  const auto marks_of = [](const Standing& one) {
+    return std::array{one.system.name, family_of(one.system), model_family(one.system.model),
+                      one.base_model};
+  };
+  for (const Standing& one : held_out) kin.insert_range(marks_of(one));
+  kin.erase("");
+  for (ScoreSource& source : sources) {
+    for (Leaderboard& board : source.boards) {
+      std::erase_if(board.entries, [&](const Standing& entry) {
+        return board.has_targets_tasks &&
+               std::ranges::any_of(marks_of(entry),
+                                   [&](const auto& mark) { return kin.contains(mark); });
+      });
+    }
+  }
+  return sources;
+}
+
+}  // namespace
+
+std::optional<ScorePrior> resolve_prior(const Calibration& calibration,
+                                        const PriorOptions& options) {
+  if (options.inputs.empty() && options.model.empty()) return std::nullopt;
+  const Leaderboard own = leaderboard_of(calibration);
+  const Standing target({.name = options.system, .model = options.model});
+  std::vector<Standing> references = own.entries;
+  std::erase_if(references,
+                [&](const Standing& entry) { return entry.system.name == options.system; });
+
+  std::vector<ScorePrior> priors;
+  std::vector<ScoreSource> sources;
+  for (const PriorInput& input : options.inputs) {
+    if (names_catalogue(input)) {
+      if (options.model.empty())
+        fail("{} needs {}", option_name("prior", input.spec), option_name("model"));
+    } else if (auto prior = direct_prior(input.spec, calibration, options)) {
+      priors.push_back(*std::move(prior));
+    } else {
+      const ScoreSource& source = sources.emplace_back(open_score_source(input, own, options));
+      const std::vector<ScorePrior> found = transfers_from(source, target, references);
+      if (found.empty()) refuse_source(source, target);
+      priors.append_range(found);
+    }
+  }
+  if (!options.model.empty()) {
+    priors.append_range(transfers_from(open_catalogue(own, calibration.task_ids(), sources),
+                                       Standing({.model = options.model}), references));
+  }
+  return priors.empty() ? std::nullopt : std::optional(pool_priors(priors));
+}
+
 std::vector<std::optional<ScorePrior>> backtest_priors(const References& references,
-                                                       const std::string& spec,
                                                        const PriorOptions& options, Holdout holdout,
                                                        std::uint64_t seed) {
-  std::vector<std::optional<ScorePrior>> priors(references.systems.size(), stated_prior(spec));
-  if (stated_prior(spec)) return priors;
-  std::vector<Leaderboard> boards = other_leaderboards(spec, references.benchmark, options);
   const Leaderboard own = leaderboard_of(references);
-  drop_copies_of(own, boards, spec);
+  std::vector<ScorePrior> stated;
+  std::vector<ScoreSource> sources;
+  for (const PriorInput& input : options.inputs) {
+    if (auto prior = stated_prior(input.spec)) {
+      stated.push_back(*std::move(prior));
+    } else if (!names_catalogue(input)) {
+      sources.push_back(open_score_source(input, own, options));
+    }
+  }
+  const std::size_t own_sources = sources.size();
+  if (std::ranges::any_of(options.inputs, names_catalogue)) {
+    const std::vector ids(std::from_range, references.tasks | std::views::transform(&TaskInfo::id));
+    sources.push_back(open_catalogue(own, ids, sources));
+  }
+
+  std::vector<std::optional<ScorePrior>> priors(references.systems.size());
   for (const Fold& fold :
        make_folds(references.systems, holdout, seed, completed_scores(references))) {
     std::set<std::string_view> names;
     for (const int system : fold.training) names.insert(references.systems[system].name);
-    std::vector<ReferenceSummary> training = own.entries;
-    std::erase_if(training, [&](const auto& entry) { return !names.contains(entry.system.name); });
-    for (const int system : fold.held_out) {
-      priors[system] =
-          most_precise_transfer(boards, references.systems[system].name, std::nullopt, training);
+    std::vector<Standing> training = own.entries;
+    std::erase_if(training,
+                  [&](const Standing& entry) { return !names.contains(entry.system.name); });
+    std::vector<Standing> held_out;
+    for (const int system : fold.held_out) held_out.emplace_back(references.systems[system]);
+    const std::vector<ScoreSource> allowed = without_relatives(sources, held_out);
+    for (auto [system, target] : std::views::zip(fold.held_out, held_out)) {
+      std::vector<ScorePrior> found = stated;
+      for (std::size_t at = 0; at < allowed.size(); ++at) {
+        if (at == own_sources) target.system.name.clear();  // The catalogue goes by model alone.
+        found.append_range(transfers_from(allowed[at], target, training));
+      }
+      if (!found.empty()) priors[system] = pool_priors(found);
     }
   }
   if (std::ranges::none_of(priors, [](const auto& prior) { return prior.has_value(); })) {
-    fail("{}: fewer than {} training systems are in it under the same names",
-         option_name("prior", spec), fewest_shared_systems);
+    fail("{}: fewer than {} training systems are in it, by name or by model",
+         option_name("prior", options.inputs.front().spec), fewest_shared_models);
   }
   return priors;
 }

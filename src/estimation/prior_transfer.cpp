@@ -3,8 +3,8 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <set>
 
-#include "core/lineage.hpp"
 #include "fewrun/session.hpp"
 #include "math/distributions.hpp"
 #include "math/folds.hpp"
@@ -22,6 +22,7 @@ double score_log_odds(double score) {
 /// The systems that ran both benchmarks, with their scores on the other one and on this one.
 struct SharedSystems {
   std::vector<SystemInfo> systems;
+  std::set<std::string> models;  ///< A system that is matched by name counts as one.
   std::vector<double> other_scores;
   std::vector<double> own_scores;
 };
@@ -49,78 +50,34 @@ struct TransferLine {
   }
 };
 
-std::optional<double> mean_score_of_model(const Leaderboard& board, const std::string& model) {
-  const std::string key = model_key(model);
-  double total = 0;
-  int count = 0;
-  for (const ReferenceSummary& entry : board.entries) {
-    if (key.empty() || model_key(entry.system.model) != key) continue;
-    total += entry.score;
-    ++count;
-  }
-  return count > 0 ? std::optional(total / count) : std::nullopt;
-}
-
-SharedSystems shared_systems(const Leaderboard& other, std::span<const ReferenceSummary> references,
-                             bool by_model) {
+SharedSystems shared_systems(const Leaderboard& other, std::span<const Standing> references,
+                             bool by_name, bool by_model) {
   SharedSystems shared;
-  for (const ReferenceSummary& reference : references) {
-    std::optional<double> score = other.score_of(reference.system.name);
-    if (!score && by_model) score = mean_score_of_model(other, reference.system.model);
-    if (!score) continue;
+  for (const Standing& reference : references) {
+    std::vector<const Standing*> found;
+    if (by_name) found = other.by_name(reference);
+    if (found.empty() && by_model) found = other.by_model(reference);
+    if (found.empty()) continue;
     shared.systems.push_back(reference.system);
-    shared.other_scores.push_back(*score);
+    shared.models.insert(by_name || reference.model.empty() ? reference.system.name
+                                                            : reference.base_model);
+    shared.other_scores.push_back(mean_score(found));
     shared.own_scores.push_back(reference.score);
   }
   return shared;
 }
 
-double score_variance(std::span<const ReferenceSummary> references) {
+double score_variance(std::span<const Standing> references) {
   Eigen::ArrayXd scores(references.size());
-  std::ranges::transform(references, scores.begin(), &ReferenceSummary::score);
+  std::ranges::transform(references, scores.begin(), &Standing::score);
   return (scores - scores.mean()).square().mean();
 }
 
-}  // namespace
-
-std::optional<double> Leaderboard::score_of(std::string_view system) const {
-  for (const ReferenceSummary& entry : entries) {
-    if (entry.system.name == system) return entry.score;
-  }
-  return std::nullopt;
-}
-
-Leaderboard leaderboard_of(const Calibration& calibration) {
-  Leaderboard board{.benchmark = calibration.benchmark};
-  for (const ReferenceSummary& reference : calibration.leaderboard()) {
-    if (2 * reference.tasks_run >= calibration.tasks.size()) board.entries.push_back(reference);
-  }
-  return board;
-}
-
-Leaderboard leaderboard_of(const References& references) {
-  Leaderboard board{.benchmark = references.benchmark};
-  for (int system = 0; system < references.outcomes.systems(); ++system) {
-    const auto tasks_run = references.outcomes.tasks_run(system);
-    const std::optional<double> score = references.outcomes.mean_score(system);
-    if (score && 2 * tasks_run >= references.outcomes.tasks()) {
-      board.entries.push_back({references.systems[system], *score, tasks_run});
-    }
-  }
-  return board;
-}
-
-std::optional<ScorePrior> transfer_score(double score, const Leaderboard& other,
-                                         std::span<const ReferenceSummary> references) {
-  constexpr std::size_t enough_by_name = 8;
-  SharedSystems shared = shared_systems(other, references, false);
-  if (shared.systems.size() < enough_by_name) shared = shared_systems(other, references, true);
+ScorePrior along_line(const SharedSystems& shared, double score, double own_variance) {
   const auto count = std::ssize(shared.systems);
-  if (count < fewest_shared_systems) return std::nullopt;
-
   const Eigen::ArrayXd other_scores = Eigen::ArrayXd::Map(shared.other_scores.data(), count);
   const Eigen::ArrayXd own_scores = Eigen::ArrayXd::Map(shared.own_scores.data(), count);
-  double squares = score_variance(references);
+  double squares = own_variance;
   for (const Fold& fold : inner_folds(shared.systems, 20)) {
     const TransferLine line(other_scores(fold.training), own_scores(fold.training));
     for (const int system : fold.held_out) {
@@ -129,8 +86,53 @@ std::optional<ScorePrior> transfer_score(double score, const Leaderboard& other,
   }
   const TransferLine line(other_scores, own_scores);
   const double leverage = square(score_log_odds(score) - line.mean_x) / line.sum_squares_x;
-  const double sd = std::sqrt(squares / (count - 2.0) * (1 + leverage));
-  return ScorePrior{.mean = line.at(score), .sd = std::clamp(sd, 0.005, 1.0)};
+  const auto models = static_cast<double>(shared.models.size());
+  const double sd = std::sqrt(squares / count * models / (models - 2) * (1 + leverage));
+  return {.mean = line.at(score), .sd = std::clamp(sd, 0.005, 1.0)};
+}
+
+}  // namespace
+
+std::optional<ScorePrior> transfer_score(const Standing& target, std::optional<double> stated,
+                                         const Leaderboard& other,
+                                         std::span<const Standing> references) {
+  constexpr std::size_t enough_by_name = 8;
+  std::vector<const Standing*> own;
+  if (!stated) own = other.by_name(target);
+  const bool by_name = stated || !own.empty();
+  if (!by_name) own = other.by_model(target);
+  if (!stated && own.empty()) return std::nullopt;
+  SharedSystems shared = shared_systems(other, references, by_name, !by_name);
+  if (by_name && shared.systems.size() < enough_by_name)
+    shared = shared_systems(other, references, true, true);
+  if (shared.models.size() < fewest_shared_models) return std::nullopt;
+
+  PriorSource source{
+      .benchmark = other.benchmark, .score = stated ? *stated : mean_score(own), .weight = 1};
+  for (const Standing* entry : own) source.systems.push_back(entry->system.name);
+  for (const SystemInfo& system : shared.systems) source.references.push_back(system.name);
+  ScorePrior prior = along_line(shared, source.score, score_variance(references));
+  prior.sources.push_back(std::move(source));
+  return prior;
+}
+
+ScorePrior pool_priors(std::span<const ScorePrior> priors) {
+  if (priors.size() == 1) return priors.front();
+  Eigen::ArrayXd means(priors.size());
+  Eigen::ArrayXd precisions(priors.size());
+  std::ranges::transform(priors, means.begin(), &ScorePrior::mean);
+  std::ranges::transform(priors, precisions.begin(),
+                         [](const ScorePrior& prior) { return 1 / square(prior.sd); });
+  const Eigen::ArrayXd shares = precisions / precisions.sum();
+  ScorePrior pooled{.mean = std::clamp((shares * means).sum(), 0.0, 1.0)};
+  pooled.sd = std::sqrt(1 / (shares * precisions).sum() +
+                        (shares * (means - pooled.mean).square()).sum() / 2);
+  for (int at = 0; at < shares.size(); ++at) {
+    for (const PriorSource& source : priors[at].sources)
+      pooled.sources.emplace_back(source).weight *= shares[at];
+  }
+  std::ranges::stable_sort(pooled.sources, std::greater(), &PriorSource::weight);
+  return pooled;
 }
 
 }  // namespace fewrun

@@ -99,6 +99,7 @@ std::vector<std::string> check_runs(const Session& session) {
   std::vector<std::string> warnings;
   if (auto warning = clustered_tasks(session); warning && !session.options().guarantee)
     warnings.push_back(*warning);
+  if (auto warning = convergence_warning(session.calibration())) warnings.push_back(*warning);
   if (auto warning = nothing_passed(session)) warnings.push_back(*warning);
   if (const std::vector<int> unscored = session.unscored_tasks(); !unscored.empty()) {
     warnings.push_back(fmt::format(
@@ -121,6 +122,7 @@ std::optional<std::string> nothing_passed(const Session& session) {
 }
 
 std::optional<std::string> missing_vectors(const Session& session) {
+  if (session.options().outcomes_only) return std::nullopt;
   for (const VectorSpace& space : session.calibration().model->spaces()) {
     const auto has_vector = [&](const Run& run) {
       return std::ranges::contains(run.vectors, space, &TraceVector::space);
@@ -144,7 +146,8 @@ std::vector<std::string> unmatched_hints(const Session& session) {
     return !hint.empty() && std::ranges::none_of(session.calibration().references, shares);
   };
   std::vector<std::string> warnings;
-  if (unmatched(target.model, &SystemInfo::model, model_family)) {
+  const bool is_known_elsewhere = target.prior && !target.prior->sources.empty();
+  if (!is_known_elsewhere && unmatched(target.model, &SystemInfo::model, model_family)) {
     warnings.push_back(
         fmt::format("no reference has a model like '{}', so that hint says little", target.model));
   }

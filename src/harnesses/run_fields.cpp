@@ -107,6 +107,11 @@ RunDefaults FolderDefaults::for_file(const std::filesystem::path& file) const {
   return {};
 }
 
+float token_total(JsonValue input, JsonValue output) {
+  const double read = input.number().value_or(0);
+  return read > 0 ? static_cast<float>(read + std::max(output.number().value_or(0), 0.0)) : 0;
+}
+
 void add_traced_run(Records& records, Run attempt, TraceBuilder& builder) {
   const Trace trace = builder.finish();
   if (!attempt.cost_usd) attempt.cost_usd = trace.cost_usd;

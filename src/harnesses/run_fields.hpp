@@ -18,6 +18,9 @@ namespace fewrun::harnesses {
 /// The cost if it is positive, and otherwise unset: harnesses write zero where they have no prices.
 std::optional<double> known_cost(std::optional<double> cost_usd);
 
+/// The sum of a record's two counts of tokens, or 0 if it lacks that of the input.
+float token_total(JsonValue input, JsonValue output);
+
 /// Reads a score from a number or a boolean, quoted or not. Returns nothing for null, and throws an
 /// Error for anything that is not in [0, 1].
 std::optional<double> unit_score(JsonValue value, std::string_view place);

@@ -75,6 +75,7 @@ void read_terminal_bench_file(InputFile& file, Records& records) {
     for (const JsonValue trial :
          json.has("results") ? json["results"].items() : std::vector{json}) {
       Run run = read_terminal_bench_trial(trial, place);
+      run.effort.tokens = token_total(trial["total_input_tokens"], trial["total_output_tokens"]);
       // Results that were gathered into one folder are named <system>.results.json.
       const std::filesystem::path stem = file.path().stem();
       if (stem.extension() == ".results") run.system = stem.stem().string();

@@ -51,6 +51,7 @@ class ResultReader {
     newer.add_files({.paths = {out}, .with_traces = false, .written_since = time});
     if (results.vectors.empty() && !results.scored.empty())
       results.vectors = std::move(results.scored.front().vectors);
+    if (!results.scored.empty()) results.effort.fill_from(results.scored.front().effort);
     results.scored = std::move(newer.results.scored);
     results.problem = std::move(newer.results.problem);
     results.invalid = newer.results.invalid;
@@ -65,6 +66,14 @@ class ResultReader {
     } else {
       results.warnings.emplace_back(
           "a cost_usd that is not a number of at least 0 was taken as unknown");
+    }
+  }
+
+  void add_effort(const Json& report) {
+    for (const auto& [key, count] :
+         {std::pair("steps", &Effort::steps), std::pair("tokens", &Effort::tokens)}) {
+      if (report.contains(key) && report[key].is_number() && report[key] > 0)
+        results.effort.*count = report[key].get<float>();
     }
   }
 
@@ -122,6 +131,7 @@ class ResultReader {
     if (runs.size() == 1 && is_ungraded(runs.front())) {
       results.vectors = std::move(runs.front().vectors);
       results.command_cost_usd = runs.front().cost_usd;
+      results.effort = runs.front().effort;
       if (runs.front().grade == Grade::awaits_rerun) {
         const std::string& cause = runs.front().fault_detail;
         results.nothing_to_grade =
@@ -197,11 +207,13 @@ AttemptResults find_results(const Job& job, const Ending& ending, const Calibrat
       std::filesystem::last_write_time(own, absent) >= since) {
     const Json report = Json::parse(file_tail(own, longest_report), nullptr, false);
     reader.add_cost(report, graded && report.contains("score"));
+    reader.add_effort(report);
     reader.add_score(report);
   }
   const Json command_report = last_json_line(job.log(0, "stdout"));
   const Json last_report = graded ? last_json_line(job.log(ending.step, "stdout")) : command_report;
   reader.add_cost(command_report, false);
+  reader.add_effort(command_report);
   if (graded) reader.add_cost(last_report, true);
   // If the command reports an error, that overrides the grader, which would score the missing work
   // as a failure.

@@ -16,6 +16,7 @@ struct AttemptResults {
   std::optional<double> command_cost_usd;
   std::optional<double> grader_cost_usd;
   std::vector<TraceVector> vectors;  ///< The vectors of a trace that belongs to no scored run.
+  Effort effort;                     ///< As that trace or a line of JSON gives it.
   std::string unreadable;            ///< Why `out` could not be read.
   std::string problem;               ///< Why the reported result is not usable.
   /// The attempt reported an error or an invalid result, so its exit code is not a score.

@@ -143,8 +143,10 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
     results.invalid = true;
     if (results.problem.empty()) results.problem = "the agent's log shows an outage";
   }
-  if (results.scored.size() == 1 && !results.vectors.empty())
-    results.scored[0].vectors = results.vectors;
+  if (results.scored.size() == 1) {
+    if (!results.vectors.empty()) results.scored[0].vectors = results.vectors;
+    results.scored[0].effort.fill_from(results.effort);
+  }
 
   AttemptOutcome outcome{
       .kind = scored, .runs = std::move(results.scored), .warnings = std::move(results.warnings)};

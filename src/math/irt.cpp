@@ -35,7 +35,8 @@ class IrtSolver {
 
   IrtFit solve() {
     IrtFit fit;
-    while (!fit.converged && fit.rounds++ < options_.max_rounds) {
+    while (!fit.converged && fit.rounds < options_.max_rounds) {
+      ++fit.rounds;
       const Eigen::VectorXf before = parameters();
       update_tasks();
       // The first round skips this, because the task parameters are still far from their optimum.

@@ -23,6 +23,7 @@ struct IrtParameters {
   ScoreLink link;
   double ability_mean = 0;
   double ability_sd = 1;
+  bool converged = true;
 };
 
 /// What the posterior needs at each point of the ability grid.
@@ -97,12 +98,11 @@ class IrtModel final : public Model {
     return std::make_unique<IrtEstimator>(tables_);
   }
   [[nodiscard]] Json save() const override {
-    return {{"tasks", pack_matrix(fit_.tasks)},
-            {"link_gain", fit_.link.gain},
-            {"link_offset", fit_.link.offset},
-            {"ability_mean", fit_.ability_mean},
-            {"ability_sd", fit_.ability_sd}};
+    return {{"tasks", pack_matrix(fit_.tasks)}, {"link_gain", fit_.link.gain},
+            {"link_offset", fit_.link.offset},  {"ability_mean", fit_.ability_mean},
+            {"ability_sd", fit_.ability_sd},    {"converged", fit_.converged}};
   }
+  [[nodiscard]] bool converged() const override { return fit_.converged; }
   [[nodiscard]] int task_count() const override { return fit_.tasks.rows(); }
   [[nodiscard]] bool chooses(Selection rule) const override {
     return rule == Selection::best || rule == Selection::fisher;
@@ -120,8 +120,10 @@ std::unique_ptr<Model> fit_irt_model(const References& references, const FitOpti
   const IrtFit fit = fit_irt(references.outcomes);
   IrtParameters parameters{
       .tasks = Eigen::MatrixXf(fit.slope.size(), 2),
-      .link = fit_link(fit.ability, completed_scores(references.outcomes, fit)),
-      .ability_mean = fit.ability.mean()};
+      .link = fit_link(fit.ability,
+                       completed_scores(references.outcomes, fit, group_tasks(references.tasks))),
+      .ability_mean = fit.ability.mean(),
+      .converged = fit.converged};
   parameters.tasks << fit.slope, fit.difficulty;
   // The added variance keeps a few similar references from pinning every target to their ability.
   const double variance = (fit.ability.array() - fit.ability.mean()).square().mean();
@@ -133,7 +135,8 @@ std::unique_ptr<Model> load_irt_model(const Json& saved) {
   IrtParameters parameters{.tasks = unpack_matrix(saved.at("tasks")),
                            .link = {saved.at("link_gain"), saved.at("link_offset")},
                            .ability_mean = saved.at("ability_mean"),
-                           .ability_sd = saved.at("ability_sd")};
+                           .ability_sd = saved.at("ability_sd"),
+                           .converged = saved.value("converged", true)};
   const Eigen::Array4d numbers(parameters.link.gain, parameters.link.offset,
                                parameters.ability_mean, parameters.ability_sd);
   if (parameters.tasks.cols() != 2 || !parameters.tasks.allFinite() ||

@@ -13,20 +13,9 @@
 namespace fewrun {
 namespace {
 
-constexpr Method outcomes_only{"auto-outcomes", "The default without traces", fit_curves_model,
-                               load_curves_model};
-
-std::unique_ptr<Model> fit_default(const References& references, const FitOptions& options) {
-  return fit_with_traces(references, options, outcomes_only);
-}
-
-std::unique_ptr<Model> load_default(const Json& saved) {
-  return load_with_traces(saved, outcomes_only);
-}
-
 constexpr auto method_table = std::to_array<Method>({
-    {"auto", "The most accurate, with calibrated intervals", fit_default, load_default},
-    outcomes_only,
+    {"auto", "The most accurate, with calibrated intervals", fit_with_evidence, load_with_evidence},
+    {"auto-outcomes", "The default, on outcomes alone", fit_curves_model, load_curves_model},
     {"mean", "The mean of the references", fit_mean, load_mean},
     {"sample", "The plain score of the tasks run", fit_sample, load_sample},
     {"irt", "Two-parameter item response theory, as published", fit_irt_model, load_irt_model},
@@ -36,8 +25,9 @@ constexpr auto method_table = std::to_array<Method>({
     {"geometry-rubric", "On task-rubric summaries", fit_geometry_rubric, load_geometry},
     {"geometry-generic-rubric", "On generic summaries", fit_geometry_generic_rubric, load_geometry},
     {"blend", "A weighted mean of irt and geometry", fit_blend, load_blend},
-    {"pta-irt", "Trajectory-aware IRT, as published", fit_pta_irt, load_pta_irt},
-    {"pta-irt-full", "The same, extrapolated to all tasks", fit_pta_irt_full, load_pta_irt},
+    {"pta-irt-full", "Trajectory-aware IRT, extrapolated to all tasks", fit_pta_irt_full,
+     load_pta_irt},
+    {"pta-irt", "The same over the tasks run, as published", fit_pta_irt, load_pta_irt},
 });
 
 constexpr std::array<std::string_view, 4> selection_names{"best", "fisher", "stratified", "random"};
@@ -53,6 +43,14 @@ const Method& find_method(std::string_view name) {
     names.push_back(method.name);
   }
   fail("there is no method '{}'; choose from {}", name, fmt::join(names, ", "));
+}
+
+std::optional<std::string> convergence_warning(const Calibration& calibration) {
+  if (calibration.model->converged()) return std::nullopt;
+  return fmt::format(
+      "the fit of '{}' did not converge, so its estimates may be far off; check them with "
+      "`fewrun backtest`, or fit another method",
+      calibration.method);
 }
 
 std::string_view selection_name(Selection selection) {

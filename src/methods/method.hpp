@@ -13,6 +13,7 @@
 #include "fewrun/json.hpp"
 #include "fewrun/runs.hpp"
 #include "fewrun/session.hpp"
+#include "methods/curves/score_reading.hpp"
 
 // Every way to estimate a score sits behind this interface: a Method is fitted to references and
 // gives a Model; a Model starts one Estimator for each target, which chooses, observes and
@@ -27,6 +28,8 @@ struct Observation {
   /// Unset for a run that was not graded; only its trace can then be used.
   std::optional<double> score;
   std::vector<TraceVector> vectors;
+  Effort effort;
+  std::optional<double> cost_usd;
 };
 
 struct ChoiceRequest {
@@ -52,7 +55,12 @@ class Estimator {
   /// Lets the target be a later version of `earlier`, which is of the same model. Both must have a
   /// `posterior`.
   virtual void follow(const Estimator& /*earlier*/) {}
+  /// Sets what the runs' traces or effort say of the score, in place of what they said before. It
+  /// must have a `posterior`.
+  virtual void weigh(const std::optional<ScoreReading>& /*reading*/) {}
   [[nodiscard]] virtual Estimate estimate(double level) const = 0;
+  /// What the estimate weighs besides outcomes, such as "traces" or "steps and cost", if anything.
+  [[nodiscard]] virtual std::string evidence() const { return {}; }
 
   /// The expected score of a fresh trial of each task; empty where the method has no task model.
   [[nodiscard]] virtual std::vector<double> expected_scores() const { return {}; }
@@ -80,6 +88,10 @@ class Model {
   [[nodiscard]] virtual int usual_trials() const { return 1; }
   /// The trace vectors that its estimators can use.
   [[nodiscard]] virtual std::vector<VectorSpace> spaces() const { return {}; }
+  /// Which of "steps", "tokens" and "cost" its estimators can use.
+  [[nodiscard]] virtual std::vector<std::string> efforts() const { return {}; }
+  /// False if its fit ran out of rounds, or stopped before it had learnt anything.
+  [[nodiscard]] virtual bool converged() const { return true; }
   /// One point for each reference; empty where the method has no map.
   [[nodiscard]] virtual std::vector<MapPoint> reference_map() const { return {}; }
 };
@@ -94,5 +106,8 @@ struct Method {
 /// Throws an Error that lists the methods where there is none of this name.
 const Method& find_method(std::string_view name);
 std::span<const Method> methods();
+
+/// Unset if the calibration's fit converged.
+std::optional<std::string> convergence_warning(const Calibration& calibration);
 
 }  // namespace fewrun

@@ -19,8 +19,9 @@ struct SessionPlayer {
     const TaskSummary& task = session.calibration().tasks[run.observation.task];
     session.tell({.task = task.id,
                   .score = run.observation.score,
-                  .cost_usd = run.cost_usd,
-                  .vectors = std::move(run.observation.vectors)});
+                  .cost_usd = run.observation.cost_usd,
+                  .vectors = std::move(run.observation.vectors),
+                  .effort = run.observation.effort});
     return run.cost_usd ? run.cost_usd : task.cost_usd;
   }
 };
@@ -105,7 +106,8 @@ RecordedRun RecordedSystem::run(int task) const {
     const bool may_choose = choose_trial_ && run.observation.vectors.empty();
     const Outcome& trial = trials[may_choose ? choose_trial_(task, std::ssize(trials)) : 0];
     run.observation.score = trial.score;
-    if (trial.cost_usd > 0) run.cost_usd = trial.cost_usd;
+    run.observation.effort = trial.effort;
+    if (trial.cost_usd > 0) run.cost_usd = run.observation.cost_usd = trial.cost_usd;
   }
   if (summary_cost > 0) run.cost_usd = run.cost_usd.value_or(0) + summary_cost;
   return run;

@@ -34,6 +34,10 @@ void check_run(const Run& run) {
   if (run.cost_usd && !(*run.cost_usd >= 0 && std::isfinite(*run.cost_usd))) {
     fail("task '{}': the cost is {}, but must be 0 or more", run.task, *run.cost_usd);
   }
+  for (const float count : {run.effort.steps, run.effort.tokens}) {
+    if (!(count >= 0 && std::isfinite(count)))
+      fail("task '{}': a count of steps or tokens is {}, but must be 0 or more", run.task, count);
+  }
 }
 
 void check_vector_spaces(const Run& run, const Model& model) {
@@ -259,7 +263,11 @@ void Session::tell(Run run) {
 
   const bool informative =
       run.score || (!run.vectors.empty() && run.fault != Fault::infrastructure);
-  if (informative) state_->estimator->observe({task, run.score, run.vectors});
+  if (options().outcomes_only && state_->estimator->posterior() != nullptr) {
+    state_->estimator->observe({task, run.score});
+  } else if (informative) {
+    state_->estimator->observe({task, run.score, run.vectors, run.effort, run.cost_usd});
+  }
   if (run.score) state_->task_scores.add(task, *run.score);
   release(task, informative && !(run.score && state_->may_repeat(task)));
   run.task = calibration().tasks[task].id;
@@ -305,6 +313,10 @@ Estimate Session::estimate(double level) const {
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
   if (const auto failed = with_unscored_failed()) widen_to_cover(estimate, failed->estimate(level));
   return within_bounds(std::move(estimate));
+}
+
+std::string Session::evidence() const {
+  return state_->guarantee ? "" : state_->estimator->evidence();
 }
 
 Estimate Session::within_bounds(Estimate estimate) const {

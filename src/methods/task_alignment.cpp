@@ -49,14 +49,15 @@ References on_tasks(const References& references, std::vector<TaskInfo> list) {
                      .benchmark_version = references.benchmark_version,
                      .outcomes = OutcomeMatrix(static_cast<int>(list.size())),
                      .task_space = references.task_space,
-                     .task_vectors = moved(references.task_vectors)};
+                     .task_vectors = moved(references.task_vectors),
+                     .with_effort = references.with_effort};
   aligned.tasks = std::move(list);
   for (const TraceView& view : references.views)
     aligned.views.push_back({view.space, {}, view.cost_usd_per_trace});
   for (int system = 0; system < references.outcomes.systems(); ++system) {
     std::vector<Outcome> row;
-    for (const auto& [task, score, cost_usd] : references.outcomes.outcomes(system)) {
-      if (places[task]) row.push_back({*places[task], score, cost_usd});
+    for (const Outcome& run : references.outcomes.outcomes(system)) {
+      if (places[run.task]) row.emplace_back(run).task = *places[run.task];
     }
     if (row.empty()) continue;
     aligned.systems.push_back(references.systems[system]);

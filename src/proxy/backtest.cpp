@@ -3,13 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <set>
 
 #include "fewrun/error.hpp"
 #include "math/metrics.hpp"
-#include "proxy/pace/baselines.hpp"
 #include "proxy/pace/published.hpp"
 #include "proxy/skill.hpp"
 #include "proxy/table.hpp"
@@ -17,28 +15,12 @@
 namespace fewrun {
 namespace {
 
-struct ProxyMethod {
-  std::string_view name;
-  std::string_view selection;
-  std::optional<pace::Baseline> baseline;
-};
-
-constexpr std::string_view nested_method = "pace";
 constexpr std::string_view paper_method = "pace-paper";
-constexpr std::array<ProxyMethod, 8> proxy_method_table{{
-    {nested_method, "best"},
-    {paper_method, "best"},
-    {"mean", "none", pace::Baseline::mean},
-    {"line-all", "all", pace::Baseline::line_all},
-    {"line-random", "random", pace::Baseline::line_random},
-    {"line-best", "best", pace::Baseline::line_best},
-    {"lasso", "best", pace::Baseline::lasso},
-    {"ridge", "best", pace::Baseline::ridge},
-}};
 
 /// One method at one budget.
 struct ProxyArm {
-  ProxyMethod method;
+  std::string name;
+  const pace::ProxyMethod* method = nullptr;  ///< PACE, for the paper's protocol.
   int budget = 0;
   std::vector<std::vector<pace::HeldOutForecast>> by_system;  ///< One for each draw.
 };
@@ -47,46 +29,38 @@ std::vector<ProxyArm> proxy_arms(const ProxyBacktestOptions& options, std::size_
   if (options.draws < 1) fail("the number of draws is {}, but must be 1 or more", options.draws);
   const std::set<int> budgets(options.budgets.begin(), options.budgets.end());
   if (budgets.empty() || *budgets.begin() < 1) fail("each budget must be 1 or more");
+  const std::vector<std::string> known = proxy_methods();
   std::vector<ProxyArm> arms;
   for (const std::string& name :
-       std::ranges::contains(options.methods, "all") ? proxy_methods() : options.methods) {
-    const auto* const method = std::ranges::find(proxy_method_table, name, &ProxyMethod::name);
-    if (method == proxy_method_table.end()) {
-      fail("there is no proxy method '{}'; choose from all, {}", name,
-           fmt::join(proxy_methods(), ", "));
-    }
+       std::ranges::contains(options.methods, "all") ? known : options.methods) {
+    if (!std::ranges::contains(known, name))
+      fail("there is no proxy method '{}'; choose from all, {}", name, fmt::join(known, ", "));
     for (const int budget : budgets) {
-      arms.push_back({*method, budget, std::vector<std::vector<pace::HeldOutForecast>>(systems)});
+      arms.push_back({name, &pace::find_proxy_method(name == paper_method ? "pace" : name), budget,
+                      std::vector<std::vector<pace::HeldOutForecast>>(systems)});
     }
   }
   return arms;
 }
 
-void run_nested_arm(const pace::Training& training, std::span<const pace::Cohort> held_out,
-                    ProxyArm& arm) {
-  const pace::Tuning tuning = pace::tune(training, arm.budget);
+void run_proxy_arm(const pace::Training& training, std::span<const pace::Cohort> held_out,
+                   const ProxyBacktestOptions& options, ProxyArm& arm) {
+  const pace::Tuning tuning = pace::tune(training, *arm.method, arm.budget);
+  const int draws = arm.method->chooser == pace::Chooser::random ? options.draws : 1;
   for (const auto& [systems, instances] : held_out) {
-    const pace::Forecaster forecaster(training, tuning, instances, arm.budget);
     const Eigen::MatrixXd scores = training.pool.data().sources(systems, Eigen::placeholders::all);
-    const Eigen::MatrixXd margins = forecaster.preferences(scores).margins;
-    for (int row = 0; row < systems.size(); ++row) {
-      arm.by_system[systems[row]].push_back(
-          {forecaster.forecast(scores.row(row)), margins.row(row)});
-    }
-  }
-}
-
-void run_baseline_arm(const pace::Training& training, std::span<const pace::Cohort> held_out,
-                      const ProxyBacktestOptions& options, ProxyArm& arm) {
-  const int draws = arm.method.baseline == pace::Baseline::line_random ? options.draws : 1;
-  for (const pace::Cohort& cohort : held_out) {
     for (int draw = 0; draw < draws; ++draw) {
-      const std::vector<pace::Forecast> forecasts =
-          pace::baseline_forecasts(*arm.method.baseline, training, cohort, arm.budget,
-                                   Random(options.seed).fork("instances").fork(draw));
-      for (std::size_t row = 0; row < forecasts.size(); ++row) {
-        arm.by_system[cohort.systems[row]].push_back(
-            {forecasts[row], forecasts[row].score - training.pool.target().array()});
+      const pace::Selector selector{arm.method, tuning.rule, options.seed + draw};
+      const pace::Forecaster forecaster(training, selector, tuning.fold_rules, instances,
+                                        arm.budget);
+      Eigen::MatrixXd margins;
+      if (arm.method->has_pace) margins = forecaster.preferences(scores).margins;
+      for (int row = 0; row < systems.size(); ++row) {
+        const pace::Forecast forecast = forecaster.forecast(scores.row(row));
+        arm.by_system[systems[row]].push_back(
+            {forecast, arm.method->has_pace
+                           ? Eigen::VectorXd(margins.row(row))
+                           : Eigen::VectorXd(forecast.score - training.pool.target().array())});
       }
     }
   }
@@ -103,17 +77,15 @@ void run_proxy_fold(const ProxyTable& table, const Fold& fold, Holdout holdout,
   const pace::Training training(table.data, proxy_inner_groups(table, fold.training, holdout));
   const std::vector<pace::Cohort> held_out = pace::cohorts(table.data, fold.held_out);
   for (ProxyArm& arm : arms) {
-    if (arm.method.baseline) run_baseline_arm(training, held_out, options, arm);
-    if (arm.method.name == nested_method) run_nested_arm(training, held_out, arm);
+    if (arm.name != paper_method) run_proxy_arm(training, held_out, options, arm);
   }
 }
 
 ProxyBacktestRow collect_proxy_row(const ProxyTable& table, std::span<const Fold> folds,
                                    const ProxyArm& arm, const ProxyBacktestOptions& options) {
   const Eigen::VectorXd& truth = table.data.labels.score;
-  ProxyBacktestRow row{.method = std::string(arm.method.name),
-                       .selection = std::string(arm.method.selection),
-                       .budget = arm.budget};
+  ProxyBacktestRow row{
+      .method = arm.name, .selection = std::string(arm.method->selection()), .budget = arm.budget};
   double pairs = 0;
   double right = 0;
   for (const Fold& fold : folds) {
@@ -149,9 +121,10 @@ void add_proxy_backtest_warnings(ProxyBacktestResult& result) {
   std::set<int> too_large;
   for (const ProxyBacktestRow& row : result.rows) {
     if (row.budget > result.instances) too_large.insert(row.budget);
-    if (row.method != nested_method || row.accuracy.mae < result.mean_mae) continue;
+    if ((row.method != "auto" && row.method != "pace") || row.accuracy.mae < result.mean_mae)
+      continue;
     result.warnings.push_back(fmt::format(
-        "at a budget of {}, pace does not beat the mean of the references", row.budget));
+        "at a budget of {}, {} does not beat the mean of the references", row.budget, row.method));
   }
   if (!too_large.empty()) {
     result.warnings.push_back(fmt::format("there are only {} instances, for budgets of {}",
@@ -167,8 +140,10 @@ void add_proxy_backtest_warnings(ProxyBacktestResult& result) {
 
 std::vector<std::string> proxy_methods() {
   std::vector<std::string> names;
-  names.reserve(proxy_method_table.size());
-  for (const ProxyMethod& method : proxy_method_table) names.emplace_back(method.name);
+  for (const pace::ProxyMethod& method : pace::proxy_method_table()) {
+    names.emplace_back(method.name);
+    if (method.name == "pace") names.emplace_back(paper_method);
+  }
   return names;
 }
 
@@ -197,12 +172,16 @@ ProxyBacktestResult backtest_proxy(const ProxyTable& table, const ProxyBacktestO
                              .warnings = table.warnings};
   for (const SystemInfo& system : table.systems) result.systems.push_back(system.name);
   for (ProxyArm& arm : arms) {
-    if (arm.method.name == paper_method) {
+    if (arm.name == paper_method) {
       for (auto& [system, forecast] : pace::published_protocol(table.data, folds, arm.budget)) {
         arm.by_system[system].push_back(std::move(forecast));
       }
     }
-    result.rows.push_back(collect_proxy_row(table, folds, arm, options));
+    ProxyBacktestRow& row = result.rows.emplace_back(collect_proxy_row(table, folds, arm, options));
+    const int used =
+        row.selection == "all" ? result.instances : std::min(arm.budget, result.instances);
+    row.worth =
+        proxy_worth(table, row.selection == "none" ? 0 : used, row.accuracy.mae, result.mean_mae);
   }
   add_proxy_backtest_warnings(result);
   return result;

@@ -15,7 +15,10 @@
 namespace fewrun {
 namespace {
 
-constexpr int proxy_format_version = 1;
+constexpr int proxy_format_version = 2;
+
+constexpr std::array proxy_prices{std::pair("instance_cost_usd", &ProxyTable::instance_cost_usd),
+                                  std::pair("run_cost_usd", &ProxyTable::run_cost_usd)};
 
 /// Packs the scores as a matrix of instances by systems, with -1 for a missing score.
 Json source_scores_json(const Eigen::MatrixXd& scores) {
@@ -134,7 +137,12 @@ ProxyCalibration proxy_calibration_from(const Json& saved) {
       .table = {.target = saved.at("target"), .target_tasks = saved.at("target_tasks")},
       .budget = saved.at("budget"),
       .seed = saved.at("seed"),
-      .tuning = {.rule = rule_from(saved.at("rule"))}};
+      .tuning = {.rule = rule_from(saved.at("rule"))},
+      .method = std::string(pace::find_proxy_method(saved.value("method", "pace")).name)};
+  for (const auto& [key, price] : proxy_prices) {
+    if (saved.contains(key) && !saved[key].is_null())
+      calibration.table.*price = saved[key].get<double>();
+  }
   for (const Json& fold : saved.at("folds")) {
     calibration.inner_groups.push_back(fold.at("systems"));
     calibration.tuning.fold_rules.push_back(rule_from(fold.at("rule")));
@@ -149,6 +157,10 @@ ProxyCalibration proxy_calibration_from(const Json& saved) {
 }
 
 }  // namespace
+
+pace::Selector selector_of(const ProxyCalibration& calibration) {
+  return {&pace::find_proxy_method(calibration.method), calibration.tuning.rule, calibration.seed};
+}
 
 pace::Training training_of(const ProxyCalibration& calibration) {
   return {calibration.table.data, calibration.inner_groups};
@@ -166,15 +178,17 @@ std::string proxy_calibration_text(const ProxyCalibration& calibration) {
     folds.push_back({{"systems", calibration.inner_groups[fold]},
                      {"rule", rule_json(calibration.tuning.fold_rules[fold])}});
   }
-  const Json body{{"target", calibration.table.target},
-                  {"target_tasks", calibration.table.target_tasks},
-                  {"budget", calibration.budget},
-                  {"seed", calibration.seed},
-                  {"rule", rule_json(calibration.tuning.rule)},
-                  {"folds", folds},
-                  {"references", proxy_references_json(calibration.table)},
-                  {"sources", proxy_sources_json(calibration.table)},
-                  {"scores", source_scores_json(calibration.table.data.sources)}};
+  Json body{{"method", calibration.method},
+            {"target", calibration.table.target},
+            {"target_tasks", calibration.table.target_tasks},
+            {"budget", calibration.budget},
+            {"seed", calibration.seed},
+            {"rule", rule_json(calibration.tuning.rule)},
+            {"folds", folds},
+            {"references", proxy_references_json(calibration.table)},
+            {"sources", proxy_sources_json(calibration.table)},
+            {"scores", source_scores_json(calibration.table.data.sources)}};
+  for (const auto& [key, price] : proxy_prices) body[key] = or_null(calibration.table.*price);
   // The format comes first, so that the head of the file tells what it is.
   std::string text =
       fmt::format("{{\"format\":{},\"version\":{}", proxy_calibration_format, proxy_format_version);

@@ -102,7 +102,7 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
     const auto& [members, observed] = cohorts[index];
     if (training.pool.informative(observed).empty()) refuse_unscored(table, candidates[members[0]]);
     const pace::Forecaster forecaster(
-        training, calibration.tuning, observed,
+        training, selector_of(calibration), calibration.tuning.fold_rules, observed,
         options.count.value_or(instances_to_use(calibration, observed)));
     const std::vector<int>& used = forecaster.choice().instances;
     const Eigen::MatrixXd probabilities =
@@ -125,7 +125,8 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
           .rank_of = 1 + static_cast<int>(table.systems.size()),
           .skill = measure_proxy_skill(forecaster.errors()),
           .preferences = preferences_over(table, probabilities.row(member)),
-          .warnings = candidate.warnings};
+          .warnings = candidate.warnings,
+          .method = calibration.method};
       add_proxy_warnings(calibration, beyond_references(training.pool, used, candidate.scores),
                          estimate);
     }

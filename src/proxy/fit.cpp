@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 #include "core/names.hpp"
@@ -19,16 +20,20 @@ namespace {
 std::vector<CapabilityShare> capability_profile(const ProxyTable& table, const pace::Pool& pool,
                                                 std::span<const int> chosen) {
   std::map<std::string, CapabilityShare> shares;
-  const auto share_of = [&](int instance) -> CapabilityShare& {
-    return shares[table.sources[table.data.benchmark[instance]].capability];
-  };
   const std::vector<int> informative = pool.informative(table.all_instances());
   const auto total = static_cast<double>(informative.size());
-  for (const int instance : informative) {
-    share_of(instance).pool_share += 1 / total;
-    share_of(instance).correlation += pool.correlation(instance);
+  for (int source = 0; source < std::ssize(table.sources); ++source) {
+    const auto is_its = [&](int instance) { return table.data.benchmark[instance] == source; };
+    for (const std::string& capability : capabilities_in(table.sources[source].capability)) {
+      for (const int instance : informative | std::views::filter(is_its)) {
+        CapabilityShare& share = shares[capability];
+        share.pool_share += 1 / total;
+        share.correlation += pool.correlation(instance);
+      }
+      if (shares.contains(capability))
+        shares[capability].chosen += static_cast<int>(std::ranges::count_if(chosen, is_its));
+    }
   }
-  for (const int instance : chosen) ++share_of(instance).chosen;
 
   std::vector<CapabilityShare> profile;
   for (auto& [capability, share] : shares) {
@@ -45,10 +50,13 @@ std::vector<CapabilityShare> capability_profile(const ProxyTable& table, const p
 
 ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
   if (options.budget < 1) fail("the budget is {}, but must be 1 or more", options.budget);
+  const pace::ProxyMethod& method = pace::find_proxy_method(options.method);
   std::vector<int> systems(table.systems.size());
   std::iota(systems.begin(), systems.end(), 0);
-  ProxyCalibration calibration{
-      .table = std::move(table), .budget = options.budget, .seed = options.seed};
+  ProxyCalibration calibration{.table = std::move(table),
+                               .budget = options.budget,
+                               .seed = options.seed,
+                               .method = options.method};
   calibration.inner_groups = proxy_inner_groups(calibration.table, systems, options.holdout);
   const pace::Training training = training_of(calibration);
   if (training.pool.informative(calibration.table.all_instances()).empty()) {
@@ -56,14 +64,18 @@ ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
         "no source instance tells the systems apart: each needs scores from 3 systems, not all "
         "the same");
   }
-  calibration.tuning = pace::tune(training, options.budget);
+  if (method.chooser == pace::Chooser::all)
+    calibration.budget =
+        static_cast<int>(training.pool.informative(calibration.table.all_instances()).size());
+  calibration.tuning = pace::tune(training, method, options.budget);
   return calibration;
 }
 
 ProxySummary describe_proxy(const ProxyCalibration& calibration, double level) {
   const ProxyTable& table = calibration.table;
   const pace::Training training = training_of(calibration);
-  const pace::Forecaster forecaster(training, calibration.tuning, table.all_instances(),
+  const pace::Forecaster forecaster(training, selector_of(calibration),
+                                    calibration.tuning.fold_rules, table.all_instances(),
                                     calibration.budget);
   const std::vector<int>& chosen = forecaster.choice().instances;
   const auto [low, high] = proxy_interval(forecaster.typical_forecast(), level);
@@ -79,7 +91,13 @@ ProxySummary describe_proxy(const ProxyCalibration& calibration, double level) {
                        .level = level,
                        .half_width = (high - low) / 2,
                        .profile = capability_profile(table, training.pool, chosen),
-                       .warnings = table.warnings};
+                       .warnings = table.warnings,
+                       .method = calibration.method};
+  if (summary.skill.systems > 0)
+    summary.worth =
+        proxy_worth(table, summary.instances, summary.skill.mae, summary.skill.mean_mae);
+  if (!forecaster.converged())
+    summary.warnings.emplace_back("the lasso did not converge, so its forecasts may be far off");
   if (summary.instances < calibration.budget) {
     summary.warnings.push_back(fmt::format("the references differ on only {}, so {} cannot be used",
                                            counted(summary.instances, "instance"),

@@ -20,7 +20,7 @@ bool is_notes_header(Cells cells) {
   const auto has = [&](std::string_view name) {
     return std::ranges::contains(cells, name, folded_name);
   };
-  return has("benchmark") && (has("capability") || has("role"));
+  return has("benchmark") && (has("capability") || has("capabilities") || has("role"));
 }
 
 void read_notes_file(InputFile& file, std::vector<BenchmarkNote>& notes) {
@@ -43,7 +43,9 @@ void read_notes_file(InputFile& file, std::vector<BenchmarkNote>& notes) {
            cell("role"));
     }
     if (!cell("benchmark").empty())
-      notes.push_back({cell("benchmark"), cell("capability"), role == "target"});
+      notes.push_back({cell("benchmark"),
+                       cell("capability").empty() ? cell("capabilities") : cell("capability"),
+                       role == "target"});
   });
 }
 

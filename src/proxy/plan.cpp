@@ -20,7 +20,8 @@ namespace {
 
 ProxySet describe_proxy_set(const ProxyCalibration& calibration, const pace::Training& training,
                             std::span<const int> instances, double level) {
-  const pace::Forecaster forecaster(training, calibration.tuning, instances,
+  const pace::Forecaster forecaster(training, selector_of(calibration),
+                                    calibration.tuning.fold_rules, instances,
                                     static_cast<int>(instances.size()));
   const auto [low, high] = proxy_interval(forecaster.typical_forecast(), level);
   ProxySet set{.skill = measure_proxy_skill(forecaster.errors()), .half_width = (high - low) / 2};
@@ -49,7 +50,7 @@ ProxyPlan plan_proxy(const ProxyCalibration& calibration, const ProxyPlanOptions
   const pace::Training training = training_of(calibration);
   const InstancesLeft left = instances_without(calibration.table, options.excluded);
   const std::vector<int> order =
-      pace::order_of_choice(training.pool, left.instances, calibration.tuning.rule, wanted);
+      selector_of(calibration).order(training.pool, left.instances, wanted);
   if (order.empty()) fail("every instance on which the references differ is excluded");
   const int count = std::min(wanted, static_cast<int>(order.size()));
   const std::vector<std::vector<int>> sets = pace::deal_sets(order, count, options.rotate);

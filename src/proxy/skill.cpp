@@ -1,6 +1,7 @@
 #include "proxy/skill.hpp"
 
 #include <cmath>
+#include <numbers>
 #include <vector>
 
 #include "fewrun/error.hpp"
@@ -34,6 +35,23 @@ ProxySkill measure_proxy_skill(std::span<const pace::CrossValidationError> error
   const double needed = student_quantile(0.9, skill.systems - 1) * skill.gain_se;
   skill.beats_mean = pace::snapped(skill.mean_mae - skill.mae - needed) > 0;
   return skill;
+}
+
+std::optional<double> ProxyWorth::cost_fraction() const {
+  return cost_usd && runs_cost_usd > 0 ? std::optional(*cost_usd / *runs_cost_usd) : std::nullopt;
+}
+
+ProxyWorth proxy_worth(const ProxyTable& table, int instances, double mae, double mean_mae) {
+  const double tasks = table.target_tasks;
+  const double variance = tasks * table.data.labels.noise.array().square().mean();
+  const auto runs_for = [&](double error) {
+    return 1 / (std::numbers::pi / 2 * square(error) / std::max(variance, 1e-12) + 1 / tasks);
+  };
+  ProxyWorth worth{.runs = runs_for(mae),
+                   .runs_beyond_mean = std::max(runs_for(mae) - runs_for(mean_mae), 0.0)};
+  if (table.instance_cost_usd) worth.cost_usd = instances * *table.instance_cost_usd;
+  if (table.run_cost_usd) worth.runs_cost_usd = worth.runs * *table.run_cost_usd;
+  return worth;
 }
 
 std::pair<double, double> proxy_interval(const pace::Forecast& forecast, double level) {

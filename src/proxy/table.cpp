@@ -3,13 +3,16 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/split.hpp>
 #include <limits>
 #include <map>
 #include <numeric>
 #include <set>
 
 #include "core/names.hpp"
+#include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
+#include "files/tables/cells.hpp"
 
 namespace fewrun {
 namespace {
@@ -18,6 +21,31 @@ constexpr int fewest_proxy_references = 5;
 
 const BenchmarkNote* note_on(const ProxyTableOptions& options, std::string_view benchmark) {
   return find_named(options.notes, benchmark, &BenchmarkNote::benchmark);
+}
+
+std::string capabilities_of(const ProxyTableOptions& options, const std::string& benchmark) {
+  std::string listed;
+  for (const BenchmarkNote& note : options.notes) {
+    if (names_match(note.benchmark, benchmark)) listed += note.capability + ';';
+  }
+  const std::vector<std::string> names = capabilities_in(listed);
+  return names.empty() ? benchmark : fmt::to_string(fmt::join(names, "; "));
+}
+
+std::optional<double> price_of(std::optional<double> stated,
+                               std::span<const References* const> benchmarks,
+                               std::string_view option) {
+  if (stated && !(*stated >= 0 && std::isfinite(*stated)))
+    fail("{} is {}, but must be 0 or more", option_name(option), *stated);
+  double total = 0;
+  int tasks = 0;
+  for (const References* benchmark : benchmarks) {
+    for (const std::optional<double> cost : typical_costs(benchmark->outcomes)) {
+      total += cost.value_or(0);
+      tasks += cost ? 1 : 0;
+    }
+  }
+  return stated || tasks == 0 ? stated : total / tasks;
 }
 
 std::vector<const References*> source_benchmarks(std::span<const References> benchmarks,
@@ -130,15 +158,15 @@ ProxyTable make_proxy_table(std::span<const References> benchmarks,
   const std::vector<const References*> sources = source_benchmarks(benchmarks, target, options);
   ProxyTable table{.target = target.benchmark, .target_tasks = target.outcomes.tasks()};
   add_proxy_references(target, sources, table);
+  table.instance_cost_usd = price_of(options.instance_cost_usd, sources, "instance_cost");
+  table.run_cost_usd = price_of(options.run_cost_usd, std::array{&target}, "run_cost");
 
   for (const References* source : sources) {
     for (const TaskInfo& task : source->tasks) {
       table.instances.push_back({.id = task.id, .position = task.position});
       table.data.benchmark.push_back(static_cast<int>(table.sources.size()));
     }
-    const BenchmarkNote* note = note_on(options, source->benchmark);
-    const bool described = note && !note->capability.empty();
-    table.sources.push_back({source->benchmark, described ? note->capability : source->benchmark});
+    table.sources.push_back({source->benchmark, capabilities_of(options, source->benchmark)});
   }
   table.data.sources.resize(std::ssize(table.systems), std::ssize(table.instances));
   Eigen::Index column = 0;
@@ -158,6 +186,18 @@ const References& benchmark_named(std::span<const References> benchmarks, std::s
   std::vector<std::string> names;
   for (const References& benchmark : benchmarks) names.push_back("'" + benchmark.benchmark + "'");
   fail("there is no benchmark '{}' in the source, which has {}", name, fmt::join(names, ", "));
+}
+
+std::vector<std::string> capabilities_in(std::string_view list) {
+  std::vector<std::string> parts;
+  boost::algorithm::split(parts, list,
+                          [](char mark) { return std::string_view(";,|").contains(mark); });
+  std::vector<std::string> names;
+  for (const std::string& part : parts) {
+    const std::string name = name_cell(part);
+    if (!name.empty() && !std::ranges::contains(names, name)) names.push_back(name);
+  }
+  return names;
 }
 
 double stored_score(double score) { return std::nearbyint(score * 1e4) / 1e4; }

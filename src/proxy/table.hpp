@@ -17,6 +17,9 @@ namespace fewrun {
 /// Throws an Error that lists the benchmarks where none has this name.
 const References& benchmark_named(std::span<const References> benchmarks, std::string_view name);
 
+/// The distinct capabilities that a note or a source lists.
+std::vector<std::string> capabilities_in(std::string_view list);
+
 /// Scores are kept to four decimals, so that a saved calibration holds them exactly.
 double stored_score(double score);
 
@@ -26,6 +29,9 @@ std::vector<int> proxy_tie_keys(int instances, std::uint64_t seed);
 /// Splits these systems into inner folds. Relatives stay together unless `holdout` is `system`.
 std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
                                                  std::span<const int> systems, Holdout holdout);
+
+/// The calibration's method, under its tuned rule.
+pace::Selector selector_of(const ProxyCalibration& calibration);
 
 /// The result points into the calibration, which must outlive it.
 pace::Training training_of(const ProxyCalibration& calibration);

@@ -104,7 +104,7 @@ void assemble_system(const RunTable& table, const std::string& name, std::vector
     }
     for (const RunRow& row : cell) {
       outcomes.emplace_back(column, static_cast<float>(*table.score(row)),
-                            static_cast<float>(row.cost_usd));
+                            static_cast<float>(row.cost_usd), row.effort);
     }
   }
   const auto info = table.systems.find(name);
@@ -133,8 +133,9 @@ void assemble_views(const LoadedSource& loaded_source, const TracedCells& traced
       view.systems.push_back(std::make_shared<const VectorsByTask>(std::move(own)));
     }
     for (const bank::Bank& bank : loaded_source.banks()) {
+      const std::string summary_kind = space.kind == "pta-parts" ? "pta" : space.kind;
       view.cost_usd_per_trace = std::max(
-          view.cost_usd_per_trace, bank.mean_summary_cost_usd({space.kind, space.summarizer}));
+          view.cost_usd_per_trace, bank.mean_summary_cost_usd({summary_kind, space.summarizer}));
     }
   }
   std::ranges::stable_sort(references.views, {}, [&](const TraceView& view) {
@@ -182,6 +183,7 @@ References assemble_references(LoadedSource& loaded_source, const std::string& b
   RunTable& table = loaded_source.table;
   References references;
   references.benchmark = benchmark;
+  references.with_effort = loaded_source.with_traces();
   references.benchmark_version = commonest_version(table, benchmark, warnings);
   const std::vector<int> columns = assemble_tasks(table, references);
   references.outcomes = OutcomeMatrix(static_cast<int>(references.tasks.size()));

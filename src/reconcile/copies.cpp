@@ -145,6 +145,8 @@ void merge_copy(RunTable& table, const RunRow& copy, RunRow& original) {
   if (copy_supersedes) original.score = copy.score;
   if (is_rerun || (std::isnan(original.cost_usd) && !is_earlier_run))
     original.cost_usd = copy.cost_usd;
+  if (is_rerun) original.effort = {};
+  if (!is_earlier_run) original.effort.fill_from(copy.effort);
   if (original.trial == 0) original.trial = copy.trial;
 }
 

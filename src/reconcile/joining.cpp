@@ -104,7 +104,7 @@ class EntryJoiner {
     return best;
   }
 
-  /// Copies into the row the trace, score, fault and cost that it lacks.
+  /// Copies into the row the trace, score, fault, cost and effort that it lacks.
   void fill(RunRow& row, const UngradedRun& ungraded) {
     RunDetail detail = table_.detail(row);
     if (!detail.trace && ungraded.trace) {
@@ -120,7 +120,10 @@ class EntryJoiner {
     }
     const bool takes_cost = std::isnan(row.cost_usd) && ungraded.run.cost_usd;
     if (takes_cost) row.cost_usd = *ungraded.run.cost_usd;
-    entry_.changed |= takes_score || takes_cost || detail != table_.detail(row);
+    const Effort effort = row.effort;
+    row.effort.fill_from(ungraded.run.effort);
+    entry_.changed |=
+        takes_score || takes_cost || row.effort != effort || detail != table_.detail(row);
     table_.set_detail(row, std::move(detail));
   }
 

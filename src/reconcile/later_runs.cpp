@@ -45,11 +45,12 @@ LaterRuns reconcile_later_runs(std::span<const Run> earlier, std::span<const Run
     const bool gains_trace = before.vectors.empty() && !later[at].vectors.empty();
     // With its batch, so that a file which has grown is known whole when the next one comes.
     const auto result_of = [](const Run& run) {
-      return std::tie(run.score, run.cost_usd, run.fault, run.batch);
+      return std::tie(run.score, run.cost_usd, run.effort, run.fault, run.batch);
     };
     if (!gains_trace && result_of(now) == result_of(before)) continue;
     Run& revised = result.revised[told->second] = before;
-    std::tie(revised.score, revised.cost_usd, revised.fault, revised.batch) = result_of(now);
+    std::tie(revised.score, revised.cost_usd, revised.effort, revised.fault, revised.batch) =
+        result_of(now);
     revised.fault_detail = now.fault_detail;
     revised.grade = now.grade;
     if (!later[at].vectors.empty()) revised.vectors = later[at].vectors;

@@ -37,6 +37,7 @@ class LoadedSource {
       const std::vector<TraceId>& traces) const;
 
   [[nodiscard]] const std::vector<bank::Bank>& banks() const { return banks_; }
+  [[nodiscard]] bool with_traces() const { return with_traces_; }
 
  private:
   bool with_traces_;

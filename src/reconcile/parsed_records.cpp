@@ -92,6 +92,7 @@ void ParsedRecords::add_ungraded_run(Run run, const Trace* trace) {
     ungraded.steps = trace->steps.size();
     ungraded.has_patch = !trace->patch.empty() && ungraded.run.grade != Grade::awaits_rerun;
     if (!cost) cost = trace->cost_usd;
+    ungraded.run.effort.fill_from(trace->effort());
     if (on_trace_) on_trace_(*ungraded.trace, *trace);
   }
   if (std::isnan(stated_cost(cost))) cost.reset();

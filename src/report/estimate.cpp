@@ -79,6 +79,8 @@ Json estimate_json(const EstimateResult& result) {
             {"predictions", Json::array()},
             {"pass_at_k", nullptr},
             {"pass_hat_k", nullptr},
+            {"evidence", result.evidence.empty() ? Json() : Json(result.evidence)},
+            {"prior", prior_json(result.prior)},
             {"warnings", result.estimate.warnings}};
   for (const ReferenceSummary& other : result.nearest) {
     json["nearest"].push_back({{"system", other.system.name}, {"score", other.score}});
@@ -134,6 +136,9 @@ std::string estimate_text(const EstimateResult& result) {
                     fmt::format("{}   {}", percent(other.score), other.system.name)});
   }
   rows.push_back({"Based on", evidence_line(result)});
+  if (!result.evidence.empty())
+    rows.push_back({"", "their outcomes, and their " + result.evidence});
+  rows.append_range(prior_rows(result.prior));
   if (result.edition > 0)
     rows.push_back({"Calibration", fmt::format("{}@{}", result.benchmark, result.edition)});
   std::string label = "Next";

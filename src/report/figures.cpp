@@ -45,6 +45,37 @@ std::string floor_text(const FloorGate& gate) {
                      gate.result == GateResult::passed ? "at least" : "below", percent(gate.floor));
 }
 
+Json prior_json(const std::optional<ScorePrior>& prior) {
+  if (!prior) return nullptr;
+  Json sources = Json::array();
+  for (const auto& [benchmark, score, systems, references, weight] : prior->sources) {
+    sources.push_back({{"benchmark", benchmark},
+                       {"score", score},
+                       {"systems", systems},
+                       {"references", references},
+                       {"weight", weight}});
+  }
+  return {{"score", prior->mean}, {"sd", prior->sd}, {"sources", sources}};
+}
+
+TextRows prior_rows(const std::optional<ScorePrior>& prior) {
+  constexpr std::size_t most_shown = 3;
+  if (!prior || prior->sources.empty()) return {};
+  const std::span sources = prior->sources;
+  TextRows rows{{"Prior", fmt::format("{} ± {}, from {}", percent(prior->mean), points(prior->sd),
+                                      counted(std::ssize(sources), "other benchmark"))}};
+  for (const PriorSource& source : sources.first(std::min(sources.size(), most_shown))) {
+    const std::vector<std::string>& systems = source.systems;
+    const std::string others =
+        systems.size() > 1 ? fmt::format(" and {} more", systems.size() - 1) : "";
+    rows.push_back(
+        {"", fmt::format("{} on {}{}, through {}", percent(source.score), source.benchmark,
+                         systems.empty() ? "" : " by " + systems.front() + others,
+                         counted(std::ssize(source.references), "reference"))});
+  }
+  return rows;
+}
+
 Json held_out_json(const std::optional<HeldOut>& figures) {
   if (!figures) return nullptr;
   return {{"budget", figures->budget},

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "fewrun/estimate.hpp"
+#include "fewrun/terminal.hpp"
 
 // Figures that several commands write alike.
 
@@ -34,6 +35,11 @@ inline Json edition_json(int edition) { return edition > 0 ? Json(edition) : Jso
 
 /// ", as of 2026-06-12", or nothing without a date.
 inline std::string as_of(const std::string& date) { return date.empty() ? "" : ", as of " + date; }
+
+/// Null without a prior.
+Json prior_json(const std::optional<ScorePrior>& prior);
+/// A row for the prior, and one for each of its weightiest sources. None without sources.
+TextRows prior_rows(const std::optional<ScorePrior>& prior);
 
 Json held_out_json(const std::optional<HeldOut>& figures);
 /// "3.1 points from 20 tasks, against 7.4 for a stratified sample; ...".

@@ -16,6 +16,7 @@ Json plan_json(const Plan& plan, std::span<const TaskFlags> flags) {
             {"tasks", plan.sets.front()},
             {"sets", plan.sets},
             {"cost_usd", or_null(plan.cost_usd)},
+            {"prior", prior_json(plan.prior)},
             {"warnings", plan.warnings}};
   if (!plan.probabilities.empty()) json["probabilities"] = plan.probabilities;
   if (plan.until) json["until"] = outlook_json(*plan.until);

@@ -36,6 +36,32 @@ Json proxy_forecast_json(const ProxyEstimate& estimate) {
           {"instances_run", estimate.instances_run}};
 }
 
+Json proxy_worth_json(const ProxyWorth& worth) {
+  return {{"runs", worth.runs},
+          {"runs_beyond_mean", worth.runs_beyond_mean},
+          {"cost_usd", or_null(worth.cost_usd)},
+          {"runs_cost_usd", or_null(worth.runs_cost_usd)},
+          {"cost_fraction", or_null(worth.cost_fraction())}};
+}
+
+std::string cost_fraction_text(double fraction) {
+  return fraction < 1 ? fmt::format("{:.2g}%", 100 * std::min(fraction, 0.99))
+                      : fmt::format("{:.1f} times", fraction);
+}
+
+TextRows proxy_worth_rows(const ProxyWorth& worth) {
+  const auto runs = [](double count) { return counted(std::lround(count), "agent run"); };
+  std::string price = "; --instance-cost and --run-cost would price that";
+  if (const std::optional<double> fraction = worth.cost_fraction()) {
+    price = fmt::format(", at {}{} their cost ({} against {})", cost_fraction_text(*fraction),
+                        *fraction < 1 ? " of" : "", dollars(*worth.cost_usd),
+                        dollars(*worth.runs_cost_usd));
+  }
+  return {{"Worth", "about " + runs(worth.runs) + price},
+          {"", fmt::format("about {} more than the mean of the references is",
+                           runs(worth.runs_beyond_mean))}};
+}
+
 std::string two_decimals(std::optional<double> value) {
   return value ? fmt::format("{:.2f}", *value) : "-";
 }
@@ -52,7 +78,8 @@ Json proxy_fit_json(const ProxySummary& summary) {
                        {"correlation", share.correlation}});
   }
   return with_proxy_skill({{"target", summary.target},
-                           {"method", "pace"},
+                           {"method", summary.method},
+                           {"worth", summary.worth ? proxy_worth_json(*summary.worth) : Json()},
                            {"systems", summary.systems},
                            {"inner_folds", summary.inner_folds},
                            {"sources", summary.sources},
@@ -69,8 +96,8 @@ Json proxy_fit_json(const ProxySummary& summary) {
 }
 
 std::string proxy_fit_text(const ProxySummary& summary) {
-  const TextRows facts{
-      {"Proxy for", summary.target},
+  TextRows facts{
+      {"Proxy for", fmt::format("{}, by the method '{}'", summary.target, summary.method)},
       {"Instances", fmt::format("{} of {}, from {}", summary.instances, summary.instances_total,
                                 counted(summary.sources, "benchmark"))},
       {"References",
@@ -79,6 +106,7 @@ std::string proxy_fit_text(const ProxySummary& summary) {
       {"Held-out error", proxy_skill_text(summary.skill)},
       {fmt::format("{:g}% interval", 100 * summary.level),
        fmt::format("about ±{} points", points(summary.half_width))}};
+  if (summary.worth) facts.append_range(proxy_worth_rows(*summary.worth));
   TextRows profile{{"capability", "chosen", "share", "by chance", "mean correlation"}};
   for (const CapabilityShare& share : summary.profile) {
     profile.push_back({share.capability, std::to_string(share.chosen), percent(share.share),
@@ -130,7 +158,7 @@ std::string proxy_plan_text(const ProxyPlan& plan, std::string_view format) {
 Json proxy_estimate_json(const ProxyEstimate& estimate) {
   Json json = with_proxy_skill(proxy_forecast_json(estimate), estimate.skill);
   json.update({{"target", estimate.target},
-               {"method", "pace"},
+               {"method", estimate.method},
                {"level", estimate.level},
                {"rank", estimate.rank},
                {"rank_of", estimate.rank_of},
@@ -212,14 +240,15 @@ Json proxy_backtest_json(const ProxyBacktestResult& result, bool with_prediction
   json.update({{"instances", result.instances}, {"mean_mae", result.mean_mae}});
   for (std::size_t index = 0; index < result.rows.size(); ++index) {
     json["rows"][index].update({{"select", result.rows[index].selection},
-                                {"preference", or_null(result.rows[index].preference)}});
+                                {"preference", or_null(result.rows[index].preference)},
+                                {"worth", proxy_worth_json(result.rows[index].worth)}});
   }
   return json;
 }
 
 std::string proxy_backtest_text(const ProxyBacktestResult& result) {
   TextRows rows{{"method", "instances", "error", "coverage", "half-width", "kendall", "spearman",
-                 "pairwise", "preference"}};
+                 "pairwise", "preference", "worth", "cost"}};
   for (const ProxyBacktestRow& row : result.rows) {
     const Accuracy& accuracy = row.accuracy;
     const bool budgeted = row.selection != "all" && row.selection != "none";
@@ -228,13 +257,15 @@ std::string proxy_backtest_text(const ProxyBacktestResult& result) {
                     fmt::format("{:.2f} ± {:.2f}", accuracy.coverage, accuracy.coverage_se),
                     fmt::format("{:.3f}", accuracy.width / 2), two_decimals(accuracy.kendall),
                     two_decimals(accuracy.spearman), two_decimals(accuracy.pairwise),
-                    two_decimals(row.preference)});
+                    two_decimals(row.preference), fmt::format("{:.0f}", row.worth.runs),
+                    row.worth.cost_fraction().transform(cost_fraction_text).value_or("-")});
   }
   return fmt::format(
       "{}: {}, {}, held out by {} in {}\n\n{}\n"
       "Error is the mean absolute error of the score; for the mean of the references it is "
       "{:.3f}.\nCoverage is that of the {:g}% interval. ± is a bootstrap standard error over "
-      "systems.\n",
+      "systems.\nWorth is the number of agent runs whose plain score is as close, and cost is "
+      "beside theirs.\n",
       result.target, counted(std::ssize(result.systems), "system"),
       counted(result.instances, "source instance"), holdout_name(result.holdout),
       counted(result.folds, "fold"), columns(rows), result.mean_mae, 100 * result.level);

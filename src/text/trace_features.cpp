@@ -1,6 +1,7 @@
 #include "text/trace_features.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 #include <string>
@@ -50,6 +51,11 @@ int add_patch(std::string_view patch, HashedWords& changes, HashedWords& files) 
   return changed;
 }
 
+constexpr float counts_weight = 0.7F;
+constexpr std::size_t behaviour_count = 17;
+constexpr int calls_entry = 0;
+constexpr int empty_results_entry = 9;
+
 /// Returns log counts and per-call rates, scaled so that all vary about equally between systems.
 std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
   double calls = 0;
@@ -84,7 +90,7 @@ std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
     return stated ? static_cast<double>(*stated) : bytes / 4;
   };
   const double repeats = calls - actions.size();
-  const std::vector<double> counts{
+  const std::array<double, behaviour_count> counts{
       log_of(calls),
       calls == 0 ? 1.0 : 0.0,
       log_of(tools.size()),
@@ -139,8 +145,15 @@ TraceVector trace_features(const Trace& trace) {
   append(ending.vector(63), 0.5F);
   append(files.vector(32), 0.5F);
   append(changes.vector(80), 1);
-  append(behaviour_counts(trace, changed_lines), 0.7F);
+  append(behaviour_counts(trace, changed_lines), counts_weight);
   return features;
+}
+
+bool shows_damage(std::span<const float> features) {
+  if (features.size() < behaviour_count) return false;
+  const std::span counts = features.last(behaviour_count);
+  const double calls = std::round(std::expm1(counts[calls_entry] / counts_weight));
+  return calls == 0 || (calls >= 3 && counts[empty_results_entry] / counts_weight > 0.99F);
 }
 
 }  // namespace fewrun::text

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "core/trace.hpp"
 
 namespace fewrun::text {
@@ -12,5 +14,9 @@ VectorSpace feature_space();
 /// touched and its patch, followed by counts of its behaviour. The instruction's words are left
 /// out, as they are the same for every system.
 TraceVector trace_features(const Trace& trace);
+
+/// Whether these are the features of a trace that lost its course: it has no tool call, as with a
+/// patch alone or a log that was cut off, or several calls and no result of any.
+bool shows_damage(std::span<const float> features);
 
 }  // namespace fewrun::text

@@ -1,5 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <set>
+
+#include "core/lineage.hpp"
 #include "core/names.hpp"
 #include "core/packed.hpp"
 #include "core/random.hpp"
@@ -69,6 +72,32 @@ TEST(Error, EachFrontEndSpellsItsOptionsEvenThroughAnotherError) {
     return fmt::format("{}[{}]", name, value);
   };
   EXPECT_EQ(outer.message(bracketed), "--tasks.csv: give max_tasks[] or prior[a=1]");
+}
+
+TEST(Lineage, TheUsualSpellingsOfAModelShareABaseKey) {
+  const std::vector<std::vector<std::string_view>> models{
+      {"claude-opus-4-5", "Claude Opus 4.5 High (November 2025)", "claude-4.5-opus-high-thinking",
+       "us.anthropic.claude-opus-4-5-20251101-v1:0", "vertex_ai/claude-opus-4-5@20251101",
+       "opus-4.5"},
+      {"claude-opus-4", "claude-opus-4-20250514"},
+      {"gpt-5", "openai/GPT-5-2025-08-07", "gpt5", "GPT-5 Medium (August 2025)"},
+      {"gpt-5-mini"},
+      {"gpt-5.1-codex"},
+      {"gpt-5.1-codex-max"},
+      {"glm-4.6", "glm-4p6", "zai-org/GLM-4.6-FP8"},
+      {"gemini-2.5-pro", "Gemini-2.5-Pro-06-05", "Gemini 2.5 Pro Preview (March 2025)"},
+      {"qwen-3-coder-480B", "Qwen--Qwen3-Coder-480B-A35B-Instruct"},
+      {"grok-4", "grok-4-0709"},
+      {"mistral-medium-3"},
+      {"mistral-3"}};
+  std::set<std::string> keys;
+  for (const auto& spellings : models) {
+    EXPECT_TRUE(keys.insert(base_model_key(spellings.front())).second) << spellings.front();
+    for (const std::string_view name : spellings)
+      EXPECT_EQ(base_model_key(name), base_model_key(spellings.front())) << name;
+  }
+  for (const std::string_view none : {"", "unknown", "gpt-5 + o3"})
+    EXPECT_EQ(base_model_key(none), "");
 }
 
 }  // namespace

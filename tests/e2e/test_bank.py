@@ -332,11 +332,11 @@ def test_what_is_not_a_bank_of_this_version_is_left_alone(fewrun, write, query):
     write("runs.csv", HEADER + "".join(simulated_rows()))
     fewrun("import", "newer.db", "runs.csv")
     write("cut.db", (fewrun.folder / "newer.db").read_bytes()[:6000])
-    query("PRAGMA user_version = 3", "newer.db")
+    query("PRAGMA user_version = 99", "newer.db")
     query("CREATE TABLE people (name)", "foreign.db")
     write("table.csv", HEADER + "a,t1,1\n")
     for name, message in [
-        ("newer.db", "format version 3"),
+        ("newer.db", "format version 99"),
         ("cut.db", "cut off or damaged"),
         ("foreign.db", "not a bank"),
         ("table.csv", "not a bank"),
@@ -344,7 +344,7 @@ def test_what_is_not_a_bank_of_this_version_is_left_alone(fewrun, write, query):
         before = (fewrun.folder / name).read_bytes()
         assert message in fewrun.error("import", name, "runs.csv")
         assert (fewrun.folder / name).read_bytes() == before
-    assert "format version 3" in fewrun.error("show", "newer.db")
+    assert "format version 99" in fewrun.error("show", "newer.db")
 
 
 def test_show_says_what_looks_wrong(fewrun, write):
@@ -379,3 +379,20 @@ def test_a_copy_under_another_name_is_not_another_system(fewrun, write):
     result = fewrun.json("import", "bank.db", write("mine (copy).csv", rows))
     assert counts(result) == (1, 20, 20, 0)
     assert "taken for a copy" in warnings(result)
+
+
+@pytest.mark.parametrize(
+    ("table", "counts"),
+    [
+        ("task,score,Steps,Total Tokens\nt,1,12.0,110145", (12, 110145)),
+        ('task,score,num_turns,tokens\nt,1,12,"110,145"', (12, 110145)),
+        ("task;score;steps;tokens\nt;1;12,0;1.110.145", (12, 1110145)),
+        ("task,score,prompt_tokens,completion_tokens\nt,1,110 000,145", (None, 110145)),
+        ("task,score,steps,output_tokens\nt,1,n/a,145", (None, None)),
+        ("task,score,steps\nt,1,open the file", (None, None)),
+    ],
+)
+def test_counts_are_read_as_users_write_them(fewrun, write, query, table, counts):
+    done = fewrun("import", "bank.db", write("runs.csv", table + "\n"))
+    assert query("SELECT steps, tokens FROM runs") == [counts]
+    assert ("not a count" in done.stderr) == ("open the file" in table)

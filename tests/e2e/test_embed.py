@@ -51,8 +51,14 @@ def test_each_kind_has_its_shape_and_is_made_once(fewrun, bank, model, server):
     result = fewrun.json("embed", bank)
     # The name is given only to a model that reproduces sentence-transformers on a probe.
     assert result["encoder"] == "all-MiniLM-L6-v2"
-    assert counts(result) == {"task": (0, 2), "raw": (4, 0), "rubric": (4, 0), "pta": (4, 0)}
-    for kind, parts in {"raw": 2, "rubric": 2, "pta": 1}.items():
+    assert counts(result) == {
+        "task": (0, 2),
+        "raw": (4, 0),
+        "rubric": (4, 0),
+        "pta": (4, 0),
+        "pta-parts": (4, 0),
+    }
+    for kind, parts in {"raw": 2, "rubric": 2, "pta": 1, "pta-parts": 4}.items():
         lengths = np.linalg.norm(stored_vectors(bank, kind).reshape(4, parts, 384), axis=2)
         assert lengths == pytest.approx(1, abs=1e-5)
     assert all(embedded == 0 for embedded, _ in counts(fewrun.json("embed", bank)).values())

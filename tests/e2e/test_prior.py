@@ -58,9 +58,16 @@ def test_a_score_on_another_benchmark_is_a_prior(fewrun, world, tmp_path):
     assert abs(moved - truth) < abs(estimate(fewrun) - truth)
     assert from_bank(world.new) == moved, "its own runs on this benchmark must not count"
 
-    fewrun("fit", "runs.csv", "--benchmark", "code", "--method", "mean", "-o", "code.json")
-    score = sum(row[3] for row in world.new[:100]) / 100
-    assert estimate(fewrun, "--prior", f"code.json={score}") == pytest.approx(moved, abs=1e-4)
+    given = []
+    for at, name in enumerate(("code", "tools", "trivia")):
+        fewrun("fit", "runs.csv", "--benchmark", name, "--method", "mean", "-o", f"{name}.json")
+        score = sum(row[3] for row in world.new[100 * at : 100 * at + 100]) / 100
+        given += ["--prior", f"{name}.json={score}"]
+    assert estimate(fewrun, *given) == pytest.approx(moved, abs=1e-4)
+    sources = fewrun.json("plan", "agent.json", *given)["prior"]["sources"]
+    assert sources[-1]["benchmark"] == "trivia", "it says the least of the target"
+    assert sum(source["weight"] for source in sources) == pytest.approx(1)
+    assert len(sources[0]["references"]) == 30
     assert "besides" in fewrun.error("estimate", "agent.json", "one.csv", "--prior", "agent.json=1")
 
 
@@ -83,3 +90,56 @@ def test_a_backtests_priors_never_see_the_held_out_score(fewrun, world, tmp_path
         return result["rows"][0]["predictions"][0]["score"]
 
     assert forecast(0) == forecast(1)
+
+
+def test_a_precise_forecast_outweighs_a_vague_one_and_disagreement_widens(fewrun, world):
+    def pooled(*specs):
+        return fewrun.json("plan", "agent.json", *(f"--prior={spec}" for spec in specs))["prior"]
+
+    assert pooled("0.6:0.02", "0.3:0.2")["score"] == pytest.approx(0.6, abs=0.005)
+    assert pooled("0.6:0.05", "0.6:0.05")["sd"] == pytest.approx(0.05)
+    assert pooled("0.4:0.05", "0.8:0.05")["sd"] > 0.1
+
+
+def test_a_model_helps_on_a_benchmark_that_it_never_ran(fewrun):
+    def prior(model, *flags):
+        return fewrun.json("plan", "swe-bench-pro", "--model", model, *flags)["prior"]
+
+    strong = prior("claude-opus-4-5")
+    assert strong["score"] > prior("gpt-5-nano")["score"] + 0.05
+    assert "swe-bench-pro" not in [source["benchmark"] for source in strong["sources"]]
+    assert all("opus" in name.lower() for source in strong["sources"] for name in source["systems"])
+    for spelling in ("us.anthropic.claude-opus-4-5-20251101-v1:0", "Opus 4.5"):
+        assert prior(spelling)["score"] == pytest.approx(strong["score"], abs=0.02)
+    assert prior("a-model-of-our-own") is None
+
+    given = prior("claude-opus-4-5", "--prior", "terminal-bench-2=0.1")["sources"]
+    assert [one["score"] for one in given if one["benchmark"] == "terminal-bench-2"] == [0.1]
+    assert "--model" in fewrun.error("plan", "swe-bench-pro", "--prior", "catalogue")
+
+
+def test_a_backtest_keeps_the_family_out_of_calibrations_with_the_same_tasks(fewrun, tmp_path):
+    tasks = fewrun("plan", "swe-bench-verified", "-n", 20).stdout.split()
+    models = [
+        "gpt-5",
+        "o3",
+        "claude-opus-4-5",
+        "claude-sonnet-4-5",
+        "glm-4.5",
+        "kimi-k2",
+        "gemini-2.5-pro",
+    ]
+
+    def forecasts(prefix):
+        rows = [
+            f"{model},{model},{prefix}{task},{int(at % 9 < rank + 1)}\n"
+            for rank, model in enumerate(models)
+            for at, task in enumerate(tasks)
+        ]
+        (tmp_path / "runs.csv").write_text("system,model,task,score\n" + "".join(rows))
+        command = ["backtest", "runs.csv", "--holdout", "family", "--budgets", 0, "--predictions"]
+        result = fewrun.json(*command, "--prior", "catalogue")
+        return [one["score"] for one in result["rows"][0]["predictions"]]
+
+    assert forecasts("ours-") == pytest.approx(forecasts("mine-"))
+    assert forecasts("") != pytest.approx(forecasts("mine-"), abs=1e-3)

@@ -172,7 +172,7 @@ def test_backtest_matches_numpy(fewrun, world, tmp_path):
     rows = world.systems("reference", 5)
     blurred = [(*row[:3], round(abs(row[3] - 0.3 * world.random.random()), 3)) for row in rows]
     runs = write_runs(tmp_path / "runs.csv", blurred)
-    [row] = backtest_forecasts(fewrun)
+    [row] = backtest_forecasts(fewrun, "--method", "pace")
     expected = proxy_numpy.backtest(proxy_numpy.load(runs, "agent", 20, SOURCES))
     for ours, theirs in zip(row["predictions"], expected, strict=True):
         for key in ("score", "low", "high"):
@@ -189,7 +189,7 @@ def test_a_held_out_score_reaches_only_the_papers_protocol(fewrun, world, tmp_pa
         result = backtest_forecasts(fewrun, "--method", "all", "--threads", threads)
         forecasts.append({row["method"]: row["predictions"][0] | {"truth": 0} for row in result})
     changed = [method for method in forecasts[0] if forecasts[0][method] != forecasts[1][method]]
-    assert changed == ["pace-paper"] and len(forecasts[0]) == 8
+    assert changed == ["pace-paper"] and len(forecasts[0]) == 9
 
 
 def test_bad_input_is_named(fewrun, fitted, world, tmp_path):
@@ -207,7 +207,7 @@ def test_bad_input_is_named(fewrun, fitted, world, tmp_path):
     for content, cause in (
         (saved[: len(saved) // 2], "cut short"),
         (saved.replace('"systems":[', '"systems":[99,', 1), "damaged"),
-        (saved.replace('"version":1', '"version":2'), "upgrade"),
+        (saved.replace('"version":2', '"version":99'), "upgrade"),
     ):
         (tmp_path / "p.json").write_text(content)
         assert cause in fewrun.error("proxy", "plan", "p.json")
@@ -220,6 +220,72 @@ def test_real_backtest(fewrun, shared):
         *["--budgets", 100],
     )
     [row] = result["rows"]
-    assert (row["method"], row["select"], row["budget"]) == ("pace", "best", 100)
+    assert (row["method"], row["select"], row["budget"]) == ("auto", "best", 100)
     assert row["mae"] < result["mean_mae"] == pytest.approx(0.078, abs=0.001)
     assert {"coverage", "width", "kendall", "spearman", "pairwise", "preference"} <= set(row)
+
+
+@pytest.mark.parametrize("method", ["auto", "pace", "lasso", "ridge", "line-best", "line-random"])
+def test_a_fitted_method_forecasts_from_its_plan_as_its_backtest_does(
+    fewrun, world, tmp_path, method
+):
+    references, new = world.systems("reference", 9), world.systems("unseen", 1)
+    write_runs(tmp_path / "runs.csv", references + new)
+    [row] = backtest_forecasts(fewrun, "--method", method, "--draws", 1)
+    fit = ["proxy", "fit", write_runs(tmp_path / "nine.csv", references), "--target", "agent"]
+    fitted = fewrun.json(*fit, "-n", 20, "--method", method, "--holdout", "system", "-o", "p.json")
+    planned = fewrun.json("proxy", "plan", "p.json")["instances"]
+    forecast = fewrun.json(
+        "proxy", "estimate", "p.json", write_runs(tmp_path / "new.csv", only(new, planned))
+    )
+    assert fitted["method"] == forecast["method"] == method and forecast["instances_used"] == 20
+    assert forecast["score"] == pytest.approx(row["predictions"][-1]["score"], abs=0.02)
+
+
+def test_the_worth_in_agent_runs_is_what_sampling_the_target_would_give(fewrun, world, tmp_path):
+    rows = world.systems("reference", 24)
+    fit = [
+        "proxy",
+        "fit",
+        write_runs(tmp_path / "runs.csv", rows),
+        "--target",
+        "agent",
+        "-n",
+        30,
+        "-o",
+        "p.json",
+    ]
+    fitted = fewrun.json(*fit, "--instance-cost", 0.002, "--run-cost", 1.5)
+    worth = fitted["worth"]
+    outcomes = np.array([row[3] for row in rows if row[0] == "agent"]).reshape(24, -1)
+    draws = np.random.default_rng(0).permuted(np.tile(outcomes, (200, 1)), axis=1)
+    errors = draws[:, : round(worth["runs"])].mean(axis=1) - draws.mean(axis=1)
+    assert np.abs(errors).mean() == pytest.approx(fitted["mae"], rel=0.1)
+    assert 0 < worth["runs_beyond_mean"] < worth["runs"]
+    assert worth["cost_fraction"] == pytest.approx(30 * 0.002 / (1.5 * worth["runs"]))
+    assert (
+        "of their cost ($0.06 against"
+        in fewrun(*fit, "--instance-cost", 0.002, "--run-cost", 1.5).stdout
+    )
+    assert fewrun.json(*fit)["worth"]["cost_fraction"] is None
+    assert "--run-cost" in fewrun.error(*fit, "--run-cost", -1)
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        'code,"coding, reasoning"\ntools,reasoning',
+        "code,coding\ncode,reasoning\ntools,reasoning",
+        "code,coding | reasoning\ntools,reasoning",
+    ],
+)
+def test_a_source_counts_for_each_of_its_capabilities(fewrun, fitted, tmp_path, notes):
+    (tmp_path / "notes.csv").write_text(f"benchmark,capabilities\n{notes}\n")
+    fit = ["proxy", "fit", "runs.csv", "--target", "agent", "-n", 30, "-o", "p.json"]
+    profiles = fitted["profile"], fewrun.json(*fit, "--benchmarks", "notes.csv")["profile"]
+    plain, noted = ({share["capability"]: share["chosen"] for share in one} for one in profiles)
+    assert noted == {
+        "coding": plain["code"],
+        "reasoning": plain["code"] + plain["tools"],
+        "trivia": plain["trivia"],
+    }

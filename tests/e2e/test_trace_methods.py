@@ -108,3 +108,20 @@ def test_damaged_vectors_in_a_calibration_are_refused(fewrun, references, tmp_pa
     saved["model"]["trace_systems"][0] = 99
     (tmp_path / "cal.json").write_text(json.dumps(saved, separators=(",", ":")))
     assert "damaged" in fewrun.error("plan", "cal.json", "-n", 1)
+
+
+def test_a_fit_that_learnt_nothing_is_named_wherever_it_is_used(fewrun, tmp_path):
+    rng = random.Random(1)
+    rows = [
+        f"s{system},t{task},{int(rng.random() < 0.5)}\n"
+        for system in range(8)
+        for task in range(60)
+    ]
+    (tmp_path / "noise.csv").write_text("system,task,score\n" + "".join(rows))
+    (tmp_path / "new.csv").write_text("task,score\nt1,1\n")
+    for command in (
+        ["fit", "noise.csv", "--method", "pta-irt-full", "--no-backtest", "-o", "cal.json"],
+        ["estimate", "cal.json", "new.csv"],
+        ["backtest", "noise.csv", "--method", "pta-irt-full", "--holdout", "folds", "--budgets", 5],
+    ):
+        assert any("not converge" in warning for warning in fewrun.json(*command)["warnings"])

@@ -31,6 +31,9 @@ WRITTEN_BY = {
     "bank-2.db": "import NAME references.csv --tasks categories.csv",
     "calibration-2.json": "fit references.csv --tasks categories.csv -o NAME",
     "proxy-calibration-1.json": "proxy fit proxy-references.csv --target agent -n 20 -o NAME",
+    "bank-3.db": "import NAME traced",
+    "calibration-2-evidence.json": "fit traced -o NAME",
+    "proxy-calibration-2.json": "proxy fit proxy-references.csv --target agent -n 20 --run-cost 1 -o NAME",
     "journal-1": f"run terminal-bench-2 {AGENT} --max-tasks 3 --out NAME",
 }
 
@@ -46,6 +49,9 @@ READ_BY = [
     ("bank-2.db", "fit NAME -o cal.json; estimate cal.json newcomer.csv --by category"),
     ("calibration-2.json", "estimate NAME newcomer.csv --by category --predictions"),
     ("proxy-calibration-1.json", "proxy estimate NAME proxy-newcomers.csv --system new-00"),
+    ("bank-3.db", "fit NAME -o cal.json; estimate cal.json traced-new"),
+    ("calibration-2-evidence.json", "estimate NAME traced-new"),
+    ("proxy-calibration-2.json", "show NAME"),
     ("journal-1", f"run terminal-bench-2 {AGENT} --max-tasks 4 --out NAME"),
 ]
 

@@ -16,11 +16,11 @@ TEST(Pta, CellGradientMatchesFiniteDifferences) {
   for (int round = 0; round < 40; ++round) {
     const CellOutputs outputs = CellOutputs::NullaryExpr([&] { return random.normal(); });
     const double score = random.below(3) / 2.0;
-    const bool traced = round % 4 != 0;
-    const CellLoss loss = cell_loss(outputs, score, traced, weights);
+    const double quality = std::array{0.0, 0.1, 1.0}[round % 3];
+    const CellLoss loss = cell_loss(outputs, score, quality, weights);
     for (int index = 0; index < outputs.size(); ++index) {
       const auto at = [&](double step) {
-        return cell_loss(outputs + step * CellOutputs::Unit(index), score, traced, weights,
+        return cell_loss(outputs + step * CellOutputs::Unit(index), score, quality, weights,
                          loss.teacher_chance)
             .value;
       };
@@ -31,16 +31,17 @@ TEST(Pta, CellGradientMatchesFiniteDifferences) {
 
 TEST(Pta, ExtremeOutputsGiveAFiniteLoss) {
   for (const double output : {-800.0, 800.0}) {
-    const CellLoss loss = cell_loss(CellOutputs::Constant(output), 1, true, {0.5, 0.5});
+    const CellLoss loss = cell_loss(CellOutputs::Constant(output), 1, 1, {0.5, 0.5});
     EXPECT_TRUE(std::isfinite(loss.value) && loss.gradient.allFinite());
   }
 }
 
 TEST(Pta, NetworkGradientsMatchFiniteDifferences) {
-  const TrainingData data{.systems = 2,
-                          .tasks = 3,
-                          .cells = {{0, 0, 1, 0}, {0, 2, 0, -1}, {1, 0, 0, 1}, {1, 1, 0, 2}},
-                          .traces = Eigen::MatrixXf{{1, -2, 0.5}, {0.3, 1, -1}}};
+  const TrainingData data{
+      .systems = 2,
+      .tasks = 3,
+      .cells = {{0, 0, 1, 0, 1}, {0, 2, 0, -1}, {1, 0, 0, 1, 0.1F}, {1, 1, 0, 2, 1}},
+      .traces = Eigen::MatrixXf{{1, -2, 0.5}, {0.3, 1, -1}}};
   // Distillation is off, because its gradient deliberately treats the teacher as a constant.
   const LossWeights weights{.teacher = 0.7};
   Networks networks = random_networks(data, Random(2));
@@ -72,13 +73,32 @@ TEST(Pta, TrainingRecoversTheOrderOfAbilitiesAndWhatTracesSay) {
   for (int system = 0; system < data.systems; ++system) {
     truths.push_back(random.normal());
     for (const Outcome& run : benchmark.outcomes(truths.back(), random)) {
-      data.cells.push_back({system, run.task, run.score, static_cast<int>(run.score)});
+      data.cells.push_back({system, run.task, run.score, static_cast<int>(run.score), 1});
     }
   }
   const Networks networks = train(data, {0.7, 0.75}, Random(5));
+  EXPECT_TRUE(networks.converged);
   EXPECT_GT(spearman(abilities(networks), truths), 0.85);
   const std::vector<Shift> learnt = shifts(networks.trace, data.traces);
   EXPECT_GT(learnt[0].difficulty, learnt[1].difficulty + 1);
+}
+
+TEST(Pta, TrainingOnNoiseIsNotCalledConverged) {
+  Random random(6);
+  TrainingData data{.systems = 20, .tasks = 100, .traces = Eigen::MatrixXf(1, 0)};
+  for (int cell = 0; cell < 2000; ++cell)
+    data.cells.push_back({cell / 100, cell % 100, random.chance(0.95) ? 1.0F : 0.0F});
+  EXPECT_FALSE(train(data, {}, Random(7)).converged);
+}
+
+TEST(Pta, ADamagedTraceMovesTheTeacherByItsQuality) {
+  const CellOutputs outputs = CellOutputs::LinSpaced(-1, 1);
+  const auto teachers_part = [&](double quality) {
+    return cell_loss(outputs, 1, quality, {0.7, 0.75}).value -
+           cell_loss(outputs, 1, quality, {}).value;
+  };
+  EXPECT_NEAR(teachers_part(0.1), teachers_part(1) / 10, 1e-12);
+  EXPECT_GT(teachers_part(1), 0.01);
 }
 
 TEST(Pta, AbilityBalancesOutcomesPriorAndTeacher) {

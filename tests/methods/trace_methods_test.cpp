@@ -3,28 +3,27 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "fewrun/backtest.hpp"
 #include "fewrun/parallel.hpp"
 #include "methods/baselines.hpp"
+#include "methods/curves/curves_method.hpp"
+#include "methods/traces/trace_input.hpp"
 #include "support/scratch.hpp"
 #include "support/simulated.hpp"
 
 namespace fewrun {
 namespace {
 
-constexpr Method outcome_base{"irt", "", fit_irt_model, load_irt_model};
-constexpr Method corrected_base{
-    "corrected", "",
-    [](const References& references, const FitOptions& options) {
-      return fit_with_traces(references, options, outcome_base);
-    },
-    [](const Json& saved) { return load_with_traces(saved, outcome_base); }};
+constexpr Method outcome_base{"outcomes", "", fit_curves_model, load_curves_model};
+constexpr Method with_evidence{"evidence", "", fit_with_evidence, load_with_evidence};
 
-/// Simulated systems whose traces hold their task, noise, and `signal` times their ability.
+/// Simulated systems whose traces hold their task, noise, `signal` times their ability and `echo`
+/// times their outcome.
 class TracedWorld {
  public:
-  explicit TracedWorld(double signal) : signal_(signal) {}
+  explicit TracedWorld(double signal, double echo = 0) : signal_(signal), echo_(echo) {}
 
   /// Each system runs about `share` of the tasks.
   [[nodiscard]] References references(int systems, double share = 1) const {
@@ -53,7 +52,7 @@ class TracedWorld {
     for (const Outcome& run : benchmark_.outcomes(ability, random)) {
       std::vector<float> values(12);
       for (float& value : values) value = static_cast<float>(random.normal());
-      values[0] += static_cast<float>(signal_ * ability);
+      values[0] += static_cast<float>(signal_ * ability + echo_ * run.score);
       values[1 + (run.task % 11)] += 10;
       all.push_back({run.task, run.score, {{space_, values}}});
     }
@@ -63,6 +62,7 @@ class TracedWorld {
 
  private:
   double signal_;
+  double echo_;
   VectorSpace space_{.kind = "features", .encoder = "simulated"};
   test::SimulatedBenchmark benchmark_{60, Random(0)};
 };
@@ -76,6 +76,7 @@ Estimate estimate_from(const Model& model, std::span<const Observation> runs) {
 struct NewSystemResults {
   double error = 0;
   double coverage = 0;
+  double half_width = 0;
 };
 
 NewSystemResults on_new_systems(const Model& model, const TracedWorld& world, int tasks,
@@ -92,6 +93,7 @@ NewSystemResults on_new_systems(const Model& model, const TracedWorld& world, in
     }
     const Estimate estimate = estimate_from(model, std::span(runs).first(tasks));
     results.error += std::abs(estimate.score - truth) / targets;
+    results.half_width += estimate.half_width() / targets;
     results.coverage += estimate.low <= truth && truth <= estimate.high ? 1.0 / targets : 0;
   }
   return results;
@@ -149,7 +151,7 @@ INSTANTIATE_TEST_SUITE_P(TraceMethods, EveryTraceMethod,
                                          Method{"blend", "", fit_blend, load_blend},
                                          Method{"pta", "", fit_pta_irt, load_pta_irt},
                                          Method{"pta_full", "", fit_pta_irt_full, load_pta_irt},
-                                         corrected_base),
+                                         with_evidence),
                          [](const auto& row) { return std::string(row.param.name); });
 
 TEST(TraceMethods, GeometryNeedsNoOutcomesAndNoCommonTasks) {
@@ -163,7 +165,53 @@ TEST(TraceMethods, SayHowToMakeTheVectorsThatTheyLack) {
   References references = TracedWorld(2).references(6);
   EXPECT_THAT([&] { fit_geometry_raw(references, {}); }, test::fails_with("fewrun embed"));
   references.views.clear();
-  EXPECT_THAT([&] { fit_pta_irt(references, {}); }, test::fails_with("needs traces"));
+  EXPECT_THAT([&] { fit_blend(references, {}); }, test::fails_with("needs traces"));
+}
+
+TEST(TraceMethods, PtaIrtExtrapolatesWithoutATeacher) {
+  const TracedWorld world(2);
+  References references = world.references(24);
+  references.views.clear();
+  const NewSystemResults full = on_new_systems(*fit_pta_irt_full(references, {}), world, 2);
+  EXPECT_LT(full.error, 0.75 * on_new_systems(*fit_pta_irt(references, {}), world, 2).error);
+  EXPECT_GT(full.coverage, 0.8);
+}
+
+TEST(TraceMethods, TellingTracesNarrowTheInterval) {
+  const TracedWorld world(2);
+  const References references = world.references(40);
+  const NewSystemResults traced = on_new_systems(*with_evidence.fit(references, {}), world, 3);
+  EXPECT_LT(traced.half_width,
+            0.7 * on_new_systems(*outcome_base.fit(references, {}), world, 3).half_width);
+  EXPECT_GT(traced.coverage, 0.85);
+}
+
+TEST(TraceMethods, TracesThatOnlyRepeatTheOutcomeAreNotCountedAgain) {
+  const TracedWorld world(0, 5);
+  const References references = world.references(40);
+  const NewSystemResults traced = on_new_systems(*with_evidence.fit(references, {}), world, 3);
+  const NewSystemResults plain = on_new_systems(*outcome_base.fit(references, {}), world, 3);
+  EXPECT_NEAR(traced.half_width, plain.half_width, 0.03 * plain.half_width);
+  EXPECT_LT(traced.error, 1.03 * plain.error);
+}
+
+TEST(TraceMethods, GeometryKeepsLongVectorsWholeOnAPanelThatItChoosesFirst) {
+  constexpr int length = 12'000;
+  References references = TracedWorld(2).references(8);
+  references.views[0].space.kind = "rubric";
+  for (auto& traces : references.views[0].systems) {
+    VectorsByTask longer = *traces;
+    for (std::vector<float>& values : std::views::values(longer)) values.resize(length);
+    traces = std::make_shared<VectorsByTask>(std::move(longer));
+  }
+  const std::unique_ptr<Model> model = fit_geometry(references, {.calibrate_intervals = false});
+  const Json saved = model->save();
+  const Eigen::MatrixXf kept = unpack_vectors(saved["traces"]);
+  EXPECT_EQ(kept.rows(), length);
+  EXPECT_LT(kept.cols(), 8 * 60);
+  const std::vector<int> all(std::from_range, std::views::iota(0, 60));
+  for (const int task : model->start({})->choose({.count = 30, .candidates = all}))
+    EXPECT_LT(saved["first_traces"][task], saved["first_traces"][task + 1]);
 }
 
 TEST(TraceMethods, TellingTracesCutTheErrorAndNoiseDoesNoHarm) {
@@ -173,16 +221,16 @@ TEST(TraceMethods, TellingTracesCutTheErrorAndNoiseDoesNoHarm) {
     return on_new_systems(*method.fit(references, {}), world, 1).error /
            on_new_systems(*outcome_base.fit(references, {}), world, 1).error;
   };
-  EXPECT_LT(error_ratio(corrected_base, 2), 0.75);
+  EXPECT_LT(error_ratio(with_evidence, 2), 0.75);
   EXPECT_LT(error_ratio({.fit = fit_blend}, 2), 0.8);
-  EXPECT_LT(error_ratio(corrected_base, 0), 1.01);
+  EXPECT_LT(error_ratio(with_evidence, 0), 1.01);
 }
 
-TEST(TraceMethods, WithoutUsableTracesTheCorrectedModelIsItsBase) {
+TEST(TraceMethods, WithoutUsableTracesTheDefaultRestsOnOutcomes) {
   const TracedWorld world(2);
   References references = world.references(24);
   const std::unique_ptr<Model> base = outcome_base.fit(references, {});
-  const std::unique_ptr<Model> model = corrected_base.fit(references, {});
+  const std::unique_ptr<Model> model = with_evidence.fit(references, {});
   Random random(7);
   std::vector<Observation> runs = world.runs(random);
   runs.resize(1);
@@ -199,7 +247,7 @@ TEST(TraceMethods, WithoutUsableTracesTheCorrectedModelIsItsBase) {
   EXPECT_EQ(estimate_from(*model, runs).low, expected.low);
 
   references.views.clear();
-  EXPECT_EQ(corrected_base.fit(references, {})->save(), base->save());
+  EXPECT_EQ(with_evidence.fit(references, {})->save(), base->save());
 }
 
 TEST(TraceMethods, ProbesShowThatCentringRemovesTheTask) {

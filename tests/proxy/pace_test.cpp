@@ -8,8 +8,8 @@
 
 #include "math/distributions.hpp"
 #include "math/metrics.hpp"
-#include "proxy/pace/baselines.hpp"
 #include "proxy/pace/forecaster.hpp"
+#include "proxy/pace/regressions.hpp"
 
 namespace fewrun::pace {
 namespace {
@@ -97,7 +97,8 @@ TEST(PaceSelection, EveryRuleSpendsExactlyTheBudget) {
 TEST(PaceSelection, FindsThePlantedSkill) {
   const Data data = planted_data(30, 400, Random(4));
   const Training training(data, dealt_groups(30, 3));
-  const Choice choice = choose(training.pool, first_indices(400), tune(training, 40).rule, 40);
+  const Choice choice = choose(training.pool, first_indices(400),
+                               tune(training, find_proxy_method("pace"), 40).rule, 40);
   EXPECT_GE(std::ranges::count_if(choice.instances, [](int at) { return at < 200; }), 38);
 }
 
@@ -121,6 +122,31 @@ TEST(PaceSelection, DealtSetsShareOnlyWhatTheyMust) {
   EXPECT_LE(std::ranges::max(uses) - std::ranges::min(uses), 1);
 }
 
+Forecaster tuned_forecaster(const Training& training, const ProxyMethod& method, int count) {
+  const Tuning tuning = tune(training, method, count);
+  return {training,
+          {&method, tuning.rule},
+          tuning.fold_rules,
+          first_indices(training.pool.data().instances()),
+          count};
+}
+
+TEST(PaceForecaster, EveryMethodKeepsToItsBudgetAndPlansWhatItUses) {
+  const Data data = planted_data(14, 60, Random(9));
+  const Pool pool(data, first_indices(14));
+  for (const ProxyMethod& method : proxy_method_table()) {
+    for (const int count : {1, 2, 20}) {
+      const Selector selector{&method};
+      std::vector<int> order = selector.order(pool, first_indices(60), count);
+      EXPECT_THAT(order, testing::UnorderedElementsAreArray(pool.informative(first_indices(60))));
+      if (method.chooser != Chooser::all) order.resize(count);
+      EXPECT_THAT(selector.choose(pool, first_indices(60), count).instances,
+                  testing::UnorderedElementsAreArray(order))
+          << method.name;
+    }
+  }
+}
+
 TEST(PaceForecaster, OtherSystemsDoNotReachTheFit) {
   const Data data = planted_data(14, 60, Random(6));
   Data altered = data;
@@ -131,14 +157,15 @@ TEST(PaceForecaster, OtherSystemsDoNotReachTheFit) {
     pairs->bottomRows(2).setConstant(not_run);
     pairs->rightCols(2).setConstant(not_run);
   }
-  const auto outputs = [&](const Data& seen) {
+  const auto outputs = [&](const Data& seen, const ProxyMethod& method) {
     const Training training(seen, dealt_groups(12, 3));
-    const Forecaster forecaster(training, tune(training, 20), first_indices(60), 20);
+    const Forecaster forecaster = tuned_forecaster(training, method, 20);
     const Forecast forecast = forecaster.forecast(data.sources.row(13));
     return std::tuple(forecast.score, forecast.scale,
                       forecaster.preferences(data.sources.row(13)).probabilities.sum());
   };
-  EXPECT_EQ(outputs(data), outputs(altered));
+  for (const ProxyMethod& method : proxy_method_table())
+    EXPECT_EQ(outputs(data, method), outputs(altered, method)) << method.name;
 }
 
 TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
@@ -153,7 +180,8 @@ TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
     const Training training(data, dealt_groups(16, 4));
     std::vector<int> planned = choose(training.pool, first_indices(600), tuning.rule, 30).instances;
     std::ranges::sort(planned);
-    const Forecaster forecaster(training, tuning, planned, 30);
+    const Forecaster forecaster(training, {&find_proxy_method("pace"), tuning.rule},
+                                tuning.fold_rules, planned, 30);
     for (const CrossValidationError& held_out : forecaster.errors()) {
       reselected += std::abs(held_out.error);
       of_mean += std::abs(held_out.error_of_mean);
@@ -173,7 +201,7 @@ TEST(PaceForecaster, APlannedSetOfNoiseIsNotMistakenForSignal) {
 TEST(PacePreference, OrdersHeldOutSystems) {
   const Data data = planted_data(30, 100, Random(7));
   const Training training(data, dealt_groups(20, 4));
-  const Forecaster forecaster(training, tune(training, 30), first_indices(100), 30);
+  const Forecaster forecaster = tuned_forecaster(training, find_proxy_method("auto"), 30);
   const Eigen::MatrixXd chances = forecaster.preferences(data.sources.bottomRows(10)).probabilities;
   double brier = 0;
   for (int row = 0; row < 10; ++row) {
@@ -185,13 +213,13 @@ TEST(PacePreference, OrdersHeldOutSystems) {
   EXPECT_LT(brier, 0.15);
 }
 
-TEST(PaceBaselines, LassoMeetsItsOptimalityConditions) {
+TEST(PaceRegressions, LassoMeetsItsOptimalityConditions) {
   Random random(8);
   Eigen::MatrixXd features(30, 50);
   for (double& entry : features.reshaped()) entry = random.normal();
   const Eigen::VectorXd target = 2 * features.col(3) - features.col(7);
   Eigen::VectorXd weights = Eigen::VectorXd::Zero(50);
-  descend_lasso(features, target, 1, weights);
+  EXPECT_TRUE(descend_lasso(features, target, 1, weights));
   const Eigen::VectorXd covariance = features.transpose() * (target - features * weights);
   EXPECT_GT(weights[3], 1.5);
   for (int column = 0; column < 50; ++column) {

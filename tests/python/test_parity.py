@@ -217,7 +217,11 @@ def test_summarize_and_embed(fewrun, tmp_path):
         vectors = api.embed(tmp_path / "p.db", **model)
         assert vectors.spaces == fewrun.json("embed", "c.db", *flags)["spaces"]
     assert summaries.written == 4
-    assert {space.kind: space.embedded for space in vectors.spaces} == {"raw": 4, "pta": 4}
+    assert {space.kind: space.embedded for space in vectors.spaces} == {
+        "raw": 4,
+        "pta": 4,
+        "pta-parts": 4,
+    }
 
 
 def test_the_option_types_are_current():

@@ -81,5 +81,17 @@ TEST(TraceFeatures, MatchTheirEncoderName) {
   EXPECT_NEAR(checksum, -0.45519, 1e-4);
 }
 
+TEST(TraceFeatures, ShowWhenATraceLostItsStepsOrTheirResults) {
+  const auto damaged = [](const Trace& trace) {
+    return shows_damage(trace_features(trace).values);
+  };
+  const fewrun::Step silent{.tool = "bash", .arguments = "ls"};
+  const fewrun::Step answered{.tool = "bash", .arguments = "ls", .result = "a.py"};
+  EXPECT_TRUE(damaged({.patch = "+x = 1"}));
+  EXPECT_TRUE(damaged({.steps = {silent, silent, silent}}));
+  EXPECT_FALSE(damaged({.steps = {silent, answered, silent}}));
+  EXPECT_FALSE(damaged({.steps = {silent}}));
+}
+
 }  // namespace
 }  // namespace fewrun::text

@@ -178,6 +178,23 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
   return cost;
 }
 
+std::optional<float> count_cell(std::string_view cell) {
+  constexpr std::size_t group = 3;
+  constexpr double largest = 1e15;
+  if (is_absent_cell(cell)) return 0;
+  std::string digits(cell);
+  for (const std::string_view space : {std::string_view(" "), no_break_space, narrow_space})
+    boost::algorithm::erase_all(digits, space);
+  // A count has no fraction, so a mark before the last three digits parts thousands.
+  if (const std::size_t last = digits.find_last_of(".,'");
+      last != std::string::npos && digits.size() - last == group + 1) {
+    std::erase(digits, char{digits[last]});
+  }
+  const std::optional<double> count = comma_number(digits);
+  if (!count || *count < 0 || *count > largest) return std::nullopt;
+  return static_cast<float>(*count);
+}
+
 std::expected<std::string, std::string> date_cell(std::string_view cell) {
   const std::string text = name_cell(cell);
   if (is_absent_cell(text) || folded_name(text) == "unknown") return "";

@@ -42,6 +42,10 @@ std::optional<ScoreCell> score_cell(std::string_view cell);
 /// "1,234" is refused, unless `decimal_comma` says that it means 1.234.
 std::optional<double> cost_cell(std::string_view cell, bool decimal_comma);
 
+/// A whole number such as "12", "12.0", "110,145" or "110 145", and 0 for an absent one. Empty for
+/// any other text.
+std::optional<float> count_cell(std::string_view cell);
+
 /// Converts a date in a common format to YYYY-MM-DD, and an absent one to "". Other text, or an
 /// ambiguous date such as "01/02/2025", returns an error message rather than throwing, because not
 /// every table needs its dates.

@@ -14,17 +14,29 @@ namespace {
 
 Field chosen_field(std::string_view assignment) {
   using enum Field;
-  static const std::map<std::string, Field> fields{
-      {"system", system},       {"task", task},
-      {"suite", suite},         {"trial", trial},
-      {"score", score},         {"cost_usd", cost},
-      {"benchmark", benchmark}, {"benchmark_version", version},
-      {"fault", fault},         {"fault_detail", error},
-      {"model", model},         {"family", family},
-      {"harness", harness},     {"date", date},
-      {"text", text},           {"category", category},
-      {"position", position},   {"setting", setting},
-      {"ignore", ignored}};
+  static const std::map<std::string, Field> fields{{"system", system},
+                                                   {"task", task},
+                                                   {"suite", suite},
+                                                   {"trial", trial},
+                                                   {"score", score},
+                                                   {"cost_usd", cost},
+                                                   {"benchmark", benchmark},
+                                                   {"benchmark_version", version},
+                                                   {"fault", fault},
+                                                   {"fault_detail", error},
+                                                   {"model", model},
+                                                   {"family", family},
+                                                   {"harness", harness},
+                                                   {"date", date},
+                                                   {"text", text},
+                                                   {"category", category},
+                                                   {"position", position},
+                                                   {"setting", setting},
+                                                   {"steps", steps},
+                                                   {"tokens", tokens},
+                                                   {"input_tokens", input_tokens},
+                                                   {"output_tokens", output_tokens},
+                                                   {"ignore", ignored}};
   const std::size_t equals = assignment.find('=');
   if (equals != std::string_view::npos && equals + 1 < assignment.size()) {
     const std::string_view name = trimmed_cell(assignment.substr(0, equals));

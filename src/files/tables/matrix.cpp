@@ -55,7 +55,10 @@ std::vector<std::string> split_matrix_columns(Layout& layout, std::vector<std::s
     const bool leads = layout.score_columns.empty() &&
                        (name || word.empty() || word == "name" || word == "rowlabels");
     if (is_chosen && is(Field::ignored)) continue;
-    if (names_aggregate(heading) || word == "score" || is(Field::cost) ||
+    if (names_aggregate(heading) || word == "score" ||
+        std::ranges::any_of(std::array{Field::cost, Field::steps, Field::tokens,
+                                       Field::input_tokens, Field::output_tokens},
+                            is) ||
         (!leads && (is(Field::ignored) || is(Field::setting)))) {
       others.push_back(column);
     } else if (leads || is_chosen || word == "system" || (labels.empty() && is(Field::task))) {

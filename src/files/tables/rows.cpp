@@ -167,7 +167,8 @@ void RowReader::read_run(const Row& row, long line) {
           .trial = row_trial(row[Field::trial]),
           .benchmark = optional_name_cell(row[Field::benchmark]),
           .benchmark_version = optional_name_cell(row[Field::version]),
-          .cost_usd = cost_cell(row[Field::cost], options_.decimal_comma)};
+          .cost_usd = cost_cell(row[Field::cost], options_.decimal_comma),
+          .effort = read_effort(row, line)};
   if (run.cost_usd && in_cents_) *run.cost_usd /= 100;
   if (run.system.empty() && options_.columns.names_system()) fail("the system is empty");
   if (!row[Field::suite].empty()) {
@@ -213,6 +214,23 @@ std::string RowReader::read_date(std::string_view cell, long line) {
                               options_.row_noun, line, date.error()));
   }
   return "";
+}
+
+/// A bad count, too, only causes a warning.
+Effort RowReader::read_effort(const Row& row, long line) {
+  const auto count = [&](Field field) {
+    const std::optional<float> read = row[field].empty() ? 0 : count_cell(row[field]);
+    if (!read && !std::exchange(warned_of_count_, true)) {
+      records_.warn(
+          fmt::format("{}, {} {}: {} is not a count of steps or tokens. Such cells were left out",
+                      file_.name(), options_.row_noun, line, shown_cell(row[field])));
+    }
+    return read.value_or(0);
+  };
+  Effort effort{count(Field::steps), count(Field::tokens)};
+  if (const float input = count(Field::input_tokens); input > 0)
+    effort.fill_from({.tokens = input + count(Field::output_tokens)});
+  return effort;
 }
 
 void RowReader::update_system(const std::string& name, const Row& row, long line) {

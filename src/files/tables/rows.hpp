@@ -58,6 +58,7 @@ class RowReader {
   std::shared_ptr<const Origin> origin_with(std::string_view settings);
   void update_system(const std::string& name, const Row& row, long line);
   void note_category(const Run& run, std::string_view cell, long line);
+  Effort read_effort(const Row& row, long line);
   std::string read_date(std::string_view cell, long line);
   void decide_scale();
   void emit_buffered();
@@ -71,6 +72,7 @@ class RowReader {
   long unscored_ = 0;
   long first_unscored_line_ = 0;
   bool warned_of_date_ = false;
+  bool warned_of_count_ = false;
   bool headed_percent_ = names_percent(options_.columns.heading(Field::score));
   bool in_cents_ = folded_name(options_.columns.heading(Field::cost)).ends_with("cents");
   Scale scale_ = Scale::undecided;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "math/distributions.hpp"
 
@@ -60,10 +61,37 @@ double Component::fit_site(int site, const TaskEvidence& evidence) {
 
   latest_.mean_step = (next.mean - now.mean) / now.variance;
   latest_.variance_step = (now.variance - next.variance) / square(now.variance);
-  mean_ += latest_.mean_step * direction;
+  take_latest_step();
+  return std::abs(next.mean - now.mean);
+}
+
+void Component::weigh(const ScoreReading& reading) {
+  const auto [task_chances, slopes] = chances();
+  const Eigen::VectorXd gradient = features_->gathered(slopes) / features_->tasks();
+  covariance_.multiply(gradient, latest_.direction);
+  const double variance = std::max(gradient.dot(latest_.direction.head(gradient.size())), 1e-12);
+  const double probit = normal_quantile(std::clamp<double>(task_chances.mean(), 1e-4, 1 - 1e-4));
+  const double share = std::min(2 * std::numbers::pi * variance * std::exp(square(probit)), 0.96);
+
+  const Eigen::ArrayXd grid = Eigen::ArrayXd::LinSpaced(161, -5, 5);
+  const Eigen::ArrayXd before = (-grid.square() / 2).exp();
+  const Eigen::ArrayXd after = before * grid.unaryExpr([&](double deviations) {
+    return reading.likelihood(
+        normal_cdf((probit + std::sqrt(share) * deviations) / std::sqrt(1 - share)));
+  });
+  const double shift = (after * grid).sum() / after.sum();
+  const double kept = (after * (grid - shift).square()).sum() / after.sum();
+
+  log_weight_ += std::log(after.sum() / before.sum());
+  latest_.mean_step = shift / std::sqrt(variance);
+  latest_.variance_step = (1 - std::clamp(kept, 0.01, 1.0)) / variance;
+  take_latest_step();
+}
+
+void Component::take_latest_step() {
+  mean_ += latest_.mean_step * latest_.direction.head(mean_.size());
   covariance_.subtract_outer(latest_.direction, latest_.variance_step);
   ++moments_.sites_behind;
-  return std::abs(next.mean - now.mean);
 }
 
 Eigen::VectorXd Component::weights() const {

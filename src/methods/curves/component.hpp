@@ -6,6 +6,7 @@
 
 #include "math/kernels.hpp"
 #include "methods/curves/explanations.hpp"
+#include "methods/curves/score_reading.hpp"
 
 // The posterior of the weights w under one explanation, as a normal N(mean, covariance), by
 // expectation propagation (Minka, 2001). A task with p = P(pass | w) has the likelihood
@@ -19,6 +20,9 @@
 //
 // Under crashes a failure can widen the posterior. Such a site keeps the cavity's variance, so that
 // every cavity stays a proper distribution.
+//
+// A ScoreReading is one more site, on the mean chance T. With g the mean gradient of T in w, and u
+// the standardised g . w, it takes T = Phi(a + b u), where a and b match T's mean and slope.
 
 namespace fewrun {
 
@@ -37,6 +41,9 @@ class Component {
   /// Fits the site with this number, which is new if it is the next. Returns how far the task's
   /// mean log odds moved.
   double fit_site(int site, const TaskEvidence& evidence);
+
+  /// Adds a reading's site, which cannot be refitted.
+  void weigh(const ScoreReading& reading);
 
   /// The same explanation, before any site.
   [[nodiscard]] Component prior() const { return {*features_, explanation_}; }
@@ -75,6 +82,8 @@ class Component {
     double mean_step = 0;
     double variance_step = 0;
   };
+
+  void take_latest_step();
 
   const TaskFeatures* features_;
   std::shared_ptr<const Explanation> explanation_;

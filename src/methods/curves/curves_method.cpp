@@ -29,6 +29,8 @@ class CurvesEstimator final : public Estimator {
     posterior_ = posterior_.settled(Predecessor(*earlier.posterior()).explanations);
   }
 
+  void weigh(const std::optional<ScoreReading>& reading) override { posterior_.weigh(reading); }
+
   [[nodiscard]] Estimate estimate(double level) const override {
     const Posterior settled = posterior_.settled();
     const std::vector<TaskForecast> forecasts = settled.forecasts();

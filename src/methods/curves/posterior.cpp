@@ -77,6 +77,7 @@ Posterior Posterior::settled(const Explanations& further) const {
         moved = std::max(moved, component.fit_site(site, evidence_of(result.seen_[site])));
       }
     }
+    if (reading_) component.weigh(*reading_);
   }
   return result;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -55,6 +56,8 @@ class Posterior {
   void observe(int task, double score);
   /// The same for a hypothetical run, whose score is a chance and so no sign of partial credit.
   void suppose(int task, double score);
+  /// Only `settled` takes the reading in, so it has no part in the choice of tasks.
+  void weigh(const std::optional<ScoreReading>& reading) { reading_ = reading; }
   /// The posterior with all sites refitted until they agree. It does not depend on the order.
   /// `further` explanations join the mixture.
   [[nodiscard]] Posterior settled(const Explanations& further = {}) const;
@@ -88,6 +91,7 @@ class Posterior {
   Eigen::ArrayXf hidden_;
   Eigen::ArrayXf revealed_;  ///< r y.
   Eigen::ArrayXf own_shares_;
+  std::optional<ScoreReading> reading_;
 };
 
 /// The mean over the forecasts of one of their arrays.

@@ -60,13 +60,16 @@ Eigen::VectorXf shortened(std::span<const float> values, int size) {
 
 TraceTable make_trace_table(const TraceView& view, int tasks, std::span<const int> kept, int size) {
   TraceTable table{.systems = static_cast<int>(view.systems.size())};
+  std::vector<std::vector<std::pair<int, const std::vector<float>*>>> by_task(tasks);
+  for (int system = 0; system < table.systems; ++system) {
+    for (const auto& [task, values] : *view.systems[system]) {
+      if (std::ranges::binary_search(kept, task)) by_task[task].emplace_back(system, &values);
+    }
+  }
   std::vector<const std::vector<float>*> sources;
-  for (int task = 0; task < tasks; ++task) {
-    const bool is_kept = std::ranges::binary_search(kept, task);
-    for (int system = 0; is_kept && system < table.systems; ++system) {
-      const auto found = view.systems[system]->find(task);
-      if (found == view.systems[system]->end()) continue;
-      sources.push_back(&found->second);
+  for (const auto& traces : by_task) {
+    for (const auto& [system, values] : traces) {
+      sources.push_back(values);
       table.system.push_back(system);
     }
     table.first.push_back(static_cast<int>(sources.size()));

@@ -16,10 +16,6 @@ double logistic_part(const Item& item, double ability) {
   return sigmoid(std::clamp(item.slope * (ability - item.difficulty), -40.0, 40.0));
 }
 
-double cross_entropy(double truth, double chance) {
-  return (-truth * std::log(chance)) - ((1 - truth) * std::log(1 - chance));
-}
-
 /// The derivative in `chance` of the cross-entropy, and so also of the divergence from `truth`.
 double cross_entropy_derivative(double truth, double chance) {
   return (chance - truth) / (chance * (1 - chance));
@@ -52,6 +48,10 @@ double ability_gradient(std::span<const Response> responses, double ability) {
 
 }  // namespace
 
+double cross_entropy(double truth, double chance) {
+  return (-truth * std::log(chance)) - ((1 - truth) * std::log(1 - chance));
+}
+
 Shift Shift::from_outputs(const Eigen::Vector2d& outputs) {
   return {.slope = largest_shift * std::tanh(outputs[0]),
           .difficulty = largest_shift * std::tanh(outputs[1])};
@@ -81,8 +81,8 @@ double Item::information(double ability) const {
   return square(derivative(ability)) / (probability * (1 - probability));
 }
 
-CellLoss cell_loss(const CellOutputs& outputs, double score, bool traced,
-                   const LossWeights& weights, std::optional<double> fixed_teacher_chance) {
+CellLoss cell_loss(const CellOutputs& outputs, double score, double quality,
+                   const LossWeights& whole_weights, std::optional<double> fixed_teacher_chance) {
   const double ability = outputs[0];
   const Item item = Item::from_outputs(outputs.segment<4>(1));
   const double student = item.chance(ability);
@@ -90,7 +90,9 @@ CellLoss cell_loss(const CellOutputs& outputs, double score, bool traced,
   double student_derivative = cross_entropy_derivative(score, student);
   Eigen::Vector<double, 5> parameter_gradient = Eigen::Vector<double, 5>::Zero();
 
-  if (traced) {
+  if (quality > 0) {
+    const LossWeights weights{quality * whole_weights.teacher,
+                              quality * whole_weights.distillation};
     const Shift shift = Shift::from_outputs(outputs.tail<2>());
     const Item teacher_item = item.shifted(shift);
     loss.teacher_chance = teacher_item.chance(ability);

@@ -13,15 +13,17 @@
 //
 // With y the score and CE the cross-entropy, the loss of one cell is
 //
-//   CE(y, P) + teacher CE(y, Q) + distillation KL(Q || P) + shift_penalty (da^2 + db^2),
+//   CE(y, P) + quality (teacher CE(y, Q) + distillation KL(Q || P)) + shift_penalty (da^2 + db^2),
 //
-// or CE(y, P) alone if the cell has no trace. The parameters obey a > 0.1, 0 < c < 0.3 and
-// c < d < 1. Each shift is within ±1.5, so the teacher's slope can be negative.
+// or CE(y, P) alone if the cell has no trace, whose quality is 0. The parameters obey a > 0.1, 0 <
+// c < 0.3 and c < d < 1. Each shift is within ±1.5, so the teacher's slope can be negative.
 //
 // The model assumes one ability for each system, and independent outcomes given that ability. A new
 // system's ability has only a weak prior, so it is erratic when fitted to very few tasks.
 
 namespace fewrun::pta {
+
+double cross_entropy(double truth, double chance);
 
 struct Shift {
   double slope = 0;
@@ -64,7 +66,7 @@ struct CellLoss {
 
 /// The divergence trains only the student, so the gradient treats Q in that term as a constant.
 /// `fixed_teacher_chance` holds it constant in the value too, for a check by finite differences.
-CellLoss cell_loss(const CellOutputs& outputs, double score, bool traced,
+CellLoss cell_loss(const CellOutputs& outputs, double score, double quality,
                    const LossWeights& weights,
                    std::optional<double> fixed_teacher_chance = std::nullopt);
 

@@ -56,14 +56,17 @@ TaskStatistics task_statistics(const TrainingData& data, const Networks& network
   TaskStatistics statistics{.pass_rates = std::vector<double>(data.tasks),
                             .information = std::vector<double>(data.tasks)};
   std::vector<int> cells(data.tasks);
-  std::vector<int> traces(data.tasks);
+  std::vector<double> weights(data.tasks);
+  std::vector<double> traces(data.tasks);
   for (const TrainingCell& cell : data.cells) {
     const int task = cell.task;
     const Item teacher_item = item[task].shifted(cell.trace >= 0 ? shift[cell.trace] : Shift{});
-    statistics.information[task] += teacher_item.information(ability[cell.system]);
+    const double weight = cell.trace >= 0 ? cell.quality : 1;
+    weights[task] += weight;
+    statistics.information[task] += weight * teacher_item.information(ability[cell.system]);
     statistics.pass_rates[task] += cell.score;
     ++cells[task];
-    traces[task] += cell.trace >= 0 ? 1 : 0;
+    traces[task] += cell.quality;
   }
   for (int task = 0; task < data.tasks; ++task) {
     if (cells[task] == 0) {
@@ -72,7 +75,7 @@ TaskStatistics task_statistics(const TrainingData& data, const Networks& network
     }
     const double evidence = data.traces.cols() > 0 ? std::log1p(traces[task]) : 1;
     statistics.pass_rates[task] /= cells[task];
-    statistics.information[task] *= evidence / cells[task];
+    statistics.information[task] *= evidence / weights[task];
   }
   return statistics;
 }

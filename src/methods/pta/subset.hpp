@@ -8,7 +8,9 @@
 // PTA-IRT's choice of tasks. With I the Fisher information of the teacher's curve (the student's
 // for a cell without a trace) at a reference's ability, a task's information is
 //
-//   (mean of I over the references that ran the task) * ln(1 + its number of traces).
+//   (mean of I over the references that ran the task) * ln(1 + its number of traces),
+//
+// where a damaged trace counts in both by its quality.
 //
 // The logarithm is left out if no task has a trace. The tasks are split into at most seven equally
 // wide strata of pass rate. Each stratum gets places in proportion to its size, and fills them with

@@ -1,14 +1,14 @@
 #include "methods/pta/training.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
-#include <optional>
 
 namespace fewrun::pta {
 namespace {
 
 constexpr std::size_t batch_size = 256;
-constexpr int most_epochs = 50;
+constexpr int most_epochs = 200;
 constexpr int patience = 4;
 /// An epoch of the paper's smallest benchmark has this many batches. With fewer, early stopping
 /// ends training before the networks have learnt anything, so an epoch repeats a smaller data set.
@@ -20,20 +20,26 @@ Eigen::MatrixXd outputs_for_each_input(const Network& network) {
   return network.forward(inputs).outputs.cast<double>();
 }
 
-double student_f1(const Networks& networks, std::span<const TrainingCell> cells) {
+double mean_log_loss(std::span<const TrainingCell> cells, const auto& chance_of) {
+  double total = 0;
+  for (const TrainingCell& cell : cells) total += cross_entropy(cell.score, chance_of(cell));
+  return total / static_cast<double>(cells.size());
+}
+
+double student_loss(const Networks& networks, std::span<const TrainingCell> cells) {
   const std::vector<double> ability = abilities(networks);
   const std::vector<Item> item = items(networks);
-  int hits = 0;
-  int mistakes = 0;
-  for (const TrainingCell& cell : cells) {
-    const bool predicted = item[cell.task].chance(ability[cell.system]) > 0.5;
-    if (predicted != (cell.score > 0.5F)) {
-      ++mistakes;
-    } else if (predicted) {
-      ++hits;
-    }
-  }
-  return hits == 0 ? 0 : 2.0 * hits / ((2.0 * hits) + mistakes);
+  return mean_log_loss(cells, [&](const TrainingCell& cell) {
+    return item[cell.task].chance(ability[cell.system]);
+  });
+}
+
+double loss_of_constant(std::span<const TrainingCell> fitting,
+                        std::span<const TrainingCell> cells) {
+  double passes = 1;
+  for (const TrainingCell& cell : fitting) passes += cell.score;
+  const double chance = passes / static_cast<double>(fitting.size() + 2);
+  return mean_log_loss(cells, [&](const TrainingCell& /*cell*/) { return chance; });
 }
 
 }  // namespace
@@ -65,7 +71,7 @@ BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
   double total = 0;
   for (int index = 0; index < size; ++index) {
     const CellLoss loss = cell_loss(outputs.col(index).cast<double>(), batch[index].score,
-                                    batch[index].trace >= 0, weights);
+                                    batch[index].quality, weights);
     total += loss.value;
     slopes.col(index) = (loss.gradient / size).cast<float>();
   }
@@ -86,9 +92,10 @@ Networks train(const TrainingData& data, const LossWeights& weights, Random rand
   Adam agent(networks.agent);
   Adam task(networks.task);
   Adam trace(networks.trace);
-  std::optional<Networks> best;
-  double best_f1 = 0;
-  for (int epoch = 0, stale = 0; epoch < most_epochs && stale < patience; ++epoch, ++stale) {
+  Networks best = networks;
+  double least_loss = std::numeric_limits<double>::infinity();
+  int stale = 0;
+  for (int epoch = 0; epoch < most_epochs && stale < patience; ++epoch, ++stale) {
     for (int batches = 0; batches < least_batches_per_epoch && !fitting.empty();) {
       random.shuffle(fitting);
       for (std::size_t first = 0; first < fitting.size(); first += batch_size, ++batches) {
@@ -99,13 +106,14 @@ Networks train(const TrainingData& data, const LossWeights& weights, Random rand
         trace.step(networks.trace, loss.gradients[2]);
       }
     }
-    if (const double f1 = student_f1(networks, validation); f1 > best_f1 + 1e-4) {
-      best_f1 = f1;
+    if (const double loss = student_loss(networks, validation); loss < least_loss - 1e-4) {
+      least_loss = loss;
       best = networks;
       stale = -1;
     }
   }
-  return best.value_or(networks);
+  best.converged = stale >= patience && least_loss < 0.98 * loss_of_constant(fitting, validation);
+  return best;
 }
 
 std::vector<double> abilities(const Networks& networks) {

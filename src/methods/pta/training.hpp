@@ -25,7 +25,8 @@ struct TrainingCell {
   int system = 0;
   int task = 0;
   float score = 0;
-  int trace = -1;  ///< Its column of `TrainingData::traces`, or -1.
+  int trace = -1;     ///< Its column of `TrainingData::traces`, or -1.
+  float quality = 0;  ///< Of its trace: 1 if whole, less if damaged, and 0 if there is none.
 };
 
 /// A task that a system did not run has no cell, and does not count as a failure.
@@ -40,6 +41,8 @@ struct Networks {
   Network agent;
   Network task;
   Network trace;
+  /// Whether training stopped by itself, with a student that clearly beats a constant chance.
+  bool converged = false;
 };
 
 Networks random_networks(const TrainingData& data, const Random& random);
@@ -52,8 +55,9 @@ struct BatchLoss {
 BatchLoss batch_loss(const Networks& networks, const TrainingData& data,
                      std::span<const TrainingCell> batch, const LossWeights& weights);
 
-/// Runs Adam on 80% of the cells for at most 50 epochs, and returns the weights whose student has
-/// the best F1 on the rest. It stops after four epochs without a better F1.
+/// Runs Adam on 80% of the cells for at most 200 epochs, and returns the weights whose student has
+/// the least log loss on the rest. It stops after four epochs without a lower one. The authors stop
+/// on F1, which levels off at once and so often keeps the random start.
 Networks train(const TrainingData& data, const LossWeights& weights, Random random);
 
 std::vector<double> abilities(const Networks& networks);

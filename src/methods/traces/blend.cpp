@@ -115,6 +115,7 @@ class BlendModel final : public Model {
   }
   [[nodiscard]] int task_count() const override { return fit_.irt->task_count(); }
   [[nodiscard]] bool chooses(Selection rule) const override { return fit_.irt->chooses(rule); }
+  [[nodiscard]] bool converged() const override { return fit_.irt->converged(); }
   [[nodiscard]] std::vector<VectorSpace> spaces() const override { return fit_.geometry->spaces(); }
 
  private:

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "core/random.hpp"
 #include "fewrun/error.hpp"
 #include "math/irt.hpp"
 #include "methods/geometry/perspective.hpp"
@@ -19,6 +20,9 @@ constexpr int task_vector_size = 128;
 /// An estimate's time grows with the square of the number of traces, and its error stops falling
 /// well below this limit.
 constexpr int most_target_traces = 100;
+/// A calibration keeps the references' traces on a panel of tasks that takes about so many bytes.
+constexpr int panel_bytes = 4'000'000;
+constexpr int fewest_panel_tasks = 20;
 
 struct GeometryFit {
   TraceInput input;
@@ -43,11 +47,16 @@ Eigen::MatrixXf task_text_vectors(const References& references) {
 
 GeometryFit place_references(const References& references, const TraceView& view,
                              const ViewShape& shape) {
-  // The vectors are shortened so that they take about 2.5 MB in a calibration.
-  const int size = std::min(shape.length, std::clamp(2'500'000 / shape.traces, 32, 256));
-  TraceTable table = make_trace_table(view, references.outcomes.tasks(), size);
+  const int tasks = references.outcomes.tasks();
+  const int size = kept_width(view.space, shape.length);
+  TraceTable all = make_trace_table(view, tasks, size);
   Eigen::MatrixXf centres =
-      centre_by_task(table, view.space.kind == "raw" ? Centre::median : Centre::mean);
+      centre_by_task(all, view.space.kind == "raw" ? Centre::median : Centre::mean);
+  TraceTable table = make_trace_table(
+      view, tasks, sample_traced_tasks(view, tasks, panel_bytes / size, fewest_panel_tasks, 0),
+      size);
+  for (int task = 0; task < tasks; ++task)
+    table.vectors.middleCols(table.first[task], table.count(task)).colwise() -= centres.col(task);
   const std::vector<double> scores = completed_scores(references);
   return {.input = {view.space, shape.length},
           .centres = std::move(centres),
@@ -62,6 +71,16 @@ class GeometryEstimator final : public Estimator {
 
   [[nodiscard]] std::unique_ptr<Estimator> clone() const override {
     return std::make_unique<GeometryEstimator>(*this);
+  }
+
+  /// The panel's tasks come first, since only there are traces compared on the same task.
+  [[nodiscard]] std::vector<int> choose(const ChoiceRequest& request) const override {
+    std::vector<int> tasks(std::from_range, request.candidates);
+    Random(0).shuffle(tasks);
+    std::ranges::stable_partition(tasks,
+                                  [&](int task) { return fit_->space.references.count(task) > 0; });
+    tasks.resize(request.count);
+    return tasks;
   }
 
   void observe(const Observation& observation) override {
@@ -118,6 +137,10 @@ class GeometryModel final : public Model {
             {"spread", fit_.spread.save()}};
   }
   [[nodiscard]] int task_count() const override { return fit_.centres.cols(); }
+  [[nodiscard]] bool chooses(Selection rule) const override {
+    const std::vector<int>& first = fit_.space.references.first;
+    return rule == Selection::best && std::ranges::adjacent_find(first) != first.end();
+  }
   [[nodiscard]] std::vector<VectorSpace> spaces() const override { return {fit_.input.space}; }
 
  private:
@@ -150,8 +173,9 @@ std::unique_ptr<Model> fit_geometry_to(const References& references, const Trace
 }  // namespace
 
 const TraceView& best_geometry_view(const References& references) {
-  return preferred_view(references, std::to_array<std::string_view>(
-                                        {"rubric", "generic-rubric", "features", "pta", "raw"}));
+  return preferred_view(references,
+                        std::to_array<std::string_view>(
+                            {"rubric", "generic-rubric", "features", "pta-parts", "pta", "raw"}));
 }
 
 ValidatedGeometry fit_validated_geometry(const References& references, const TraceView& view,

@@ -74,13 +74,8 @@ TraceValidation::TraceValidation(const References& references, const TraceView& 
   std::map<std::string, int> models;
   std::vector<int> groups;
   for (const auto& [system, traces] : std::views::zip(references.systems, view.systems)) {
-    const std::string key = system.model.empty() ? system.name : model_key(system.model);
-    groups.push_back(models.emplace(key, models.size()).first->second);
-    std::vector<int>& tasks = traced_tasks_.emplace_back();
-    for (const int task : std::views::keys(*traces)) {
-      if (plan_.tasks.empty() || std::ranges::binary_search(plan_.tasks, task))
-        tasks.push_back(task);
-    }
+    groups.push_back(models.emplace(model_or_name(system), models.size()).first->second);
+    traced_tasks_.emplace_back(std::from_range, std::views::keys(*traces));
   }
 
   const auto reaching = [&](int size) {

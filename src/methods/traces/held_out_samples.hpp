@@ -58,7 +58,6 @@ struct SamplingPlan {
   /// Ascending numbers of tasks. A size is dropped if under half of the traced systems reach it.
   std::vector<int> sizes;
   int samples_per_size = 0;  ///< A rough total; each held-out reference gives at least one.
-  std::vector<int> tasks;    ///< The tasks to draw from, ascending; empty for all.
   std::uint64_t seed = 0;
 };
 

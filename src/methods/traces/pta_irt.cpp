@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -11,37 +12,66 @@
 #include "methods/traces/held_out_samples.hpp"
 #include "methods/traces/trace_input.hpp"
 #include "methods/traces/trace_methods.hpp"
+#include "text/trace_features.hpp"
 
 // PTA-IRT trains the networks of methods/pta/training.hpp twice, with different loss weights. One
 // fit selects the tasks. The other is frozen, and a target's ability is fitted to its task
-// parameters. The estimate is the mean chance at that ability over the tasks run, or over all tasks
-// if `extrapolates` is set. The interval is a HeldOutSpread.
+// parameters. As published, the estimate is the mean chance at that ability over the tasks run. If
+// `extrapolates` is set, it is the posterior mean over all tasks, from the outcomes alone and a
+// normal prior fitted to the references' abilities. The interval is a HeldOutSpread.
 
 namespace fewrun {
 namespace {
 
 constexpr pta::LossWeights selection_weights{.teacher = 0.5, .distillation = 0.5};
 constexpr pta::LossWeights estimation_weights{.teacher = 0.7, .distillation = 0.75};
-constexpr int widest_trace_input = 384;
+constexpr float damaged_trace_quality = 0.1F;
 
 struct PtaFit {
-  TraceInput input;
+  TraceInput input;  ///< Its length is 0 if the references have no traces.
   bool extrapolates = false;
   std::vector<pta::Item> items;
   pta::Network trace_network;
   pta::TaskStatistics statistics;
   double mean_pass_rate = 0;
   HeldOutSpread spread;
+  double ability_mean = 0;
+  double ability_sd = 3;
+  bool converged = true;
 };
 
-pta::TrainingData training_data(const References& references, const TraceView& view, int length) {
+/// One trace for each run, of no length, so that references without traces can be replayed too.
+TraceView blank_view(const OutcomeMatrix& outcomes) {
+  TraceView view;
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    VectorsByTask tasks;
+    for (const Outcome& run : outcomes.outcomes(system)) tasks[run.task];
+    view.systems.push_back(std::make_shared<const VectorsByTask>(std::move(tasks)));
+  }
+  return view;
+}
+
+float trace_quality(const References& references, int system, int task) {
+  const auto view = std::ranges::find(references.views, text::feature_space(), &TraceView::space);
+  if (view == references.views.end()) return 1;
+  const auto found = view->systems[system]->find(task);
+  const bool damaged = found != view->systems[system]->end() && text::shows_damage(found->second);
+  return damaged ? damaged_trace_quality : 1;
+}
+
+pta::TrainingData training_data(const References& references, const TraceInput& input) {
   const OutcomeMatrix& outcomes = references.outcomes;
-  TraceTable table = make_trace_table(view, outcomes.tasks(), std::min(length, widest_trace_input));
+  const auto view = std::ranges::find(references.views, input.space, &TraceView::space);
+  TraceTable table =
+      make_trace_table(view == references.views.end() ? TraceView() : *view, outcomes.tasks(),
+                       std::max(kept_width(input.space, input.length), 1));
   for (auto trace : table.vectors.colwise()) trace.normalize();
   pta::TrainingData data{.systems = outcomes.systems(), .tasks = outcomes.tasks()};
   for (int system = 0; system < outcomes.systems(); ++system) {
     for (const Cell& cell : outcomes.cells(system)) {
-      data.cells.push_back({system, cell.task, cell.mean, table.column(system, cell.task)});
+      const int trace = table.column(system, cell.task);
+      data.cells.push_back({system, cell.task, cell.mean, trace,
+                            trace < 0 ? 0 : trace_quality(references, system, cell.task)});
     }
   }
   data.traces = std::move(table.vectors);
@@ -55,6 +85,12 @@ PtaFit fit_estimation(const pta::TrainingData& data, PtaFit fit, const Random& r
   fit.items = pta::items(networks);
   fit.trace_network = networks.trace;
   fit.statistics = pta::task_statistics(data, networks);
+  const std::vector<double> fitted = pta::abilities(networks);
+  const Eigen::Map<const Eigen::ArrayXd> abilities(fitted.data(), std::ssize(fitted));
+  fit.ability_mean = abilities.mean();
+  // The prior is wider than the references' spread, since a target is often beyond them all.
+  fit.ability_sd = std::sqrt((2 * (abilities - abilities.mean()).square().mean()) + 0.25);
+  fit.converged = networks.converged;
   for (const double rate : fit.statistics.pass_rates) fit.mean_pass_rate += rate / data.tasks;
   return fit;
 }
@@ -88,7 +124,7 @@ class PtaEstimator final : public Estimator {
     if (!observation.score) return;
     Trials& trials = trials_[observation.task];
     trials.mean += (*observation.score - trials.mean) / ++trials.count;
-    if (values == nullptr || trials.shift) return;
+    if (values == nullptr || trials.shift || fit_->extrapolates) return;
     const pta::Network& network = fit_->trace_network;
     const Eigen::MatrixXf trace =
         shortened(*values, network.parameters.front().cols()).normalized();
@@ -99,17 +135,18 @@ class PtaEstimator final : public Estimator {
     if (trials_.empty()) return fit_->spread.around(fit_->mean_pass_rate, 0, level);
     const std::vector<double> chances = expected_scores();
     double total = 0;
-    int counted = 0;
-    for (int task = 0; task < chances.size(); ++task) {
-      if (!fit_->extrapolates && !trials_.contains(task)) continue;
-      total += chances[task];
-      ++counted;
-    }
-    return fit_->spread.around(total / counted, std::ssize(trials_), level);
+    for (const auto& [task, trials] : trials_)
+      total += fit_->extrapolates ? trials.mean - chances[task] : chances[task];
+    const double score =
+        fit_->extrapolates
+            ? (total + std::reduce(chances.begin(), chances.end())) / std::ssize(chances)
+            : total / std::ssize(trials_);
+    return fit_->spread.around(score, std::ssize(trials_), level);
   }
 
   [[nodiscard]] std::vector<double> expected_scores() const override {
     if (trials_.empty()) return fit_->statistics.pass_rates;
+    if (fit_->extrapolates) return posterior_chances();
     std::vector<pta::Response> responses;
     for (const auto& [task, trials] : trials_) {
       responses.push_back({fit_->items[task], trials.mean, trials.shift});
@@ -126,6 +163,24 @@ class PtaEstimator final : public Estimator {
     int count = 0;
     std::optional<pta::Shift> shift;
   };
+
+  [[nodiscard]] std::vector<double> posterior_chances() const {
+    const Eigen::ArrayXd deviations = Eigen::ArrayXd::LinSpaced(121, -5, 5);
+    const Eigen::ArrayXd abilities = fit_->ability_mean + fit_->ability_sd * deviations;
+    const auto chances_of = [&](const pta::Item& item) -> Eigen::ArrayXd {
+      return abilities.unaryExpr([&](double ability) { return item.chance(ability); });
+    };
+    Eigen::ArrayXd weights = -deviations.square() / 2;
+    for (const auto& [task, trials] : trials_) {
+      const Eigen::ArrayXd chances = chances_of(fit_->items[task]);
+      weights += trials.mean * chances.log() + (1 - trials.mean) * (1 - chances).log();
+    }
+    weights = (weights - weights.maxCoeff()).exp();
+    std::vector<double> chances;
+    for (const pta::Item& item : fit_->items)
+      chances.push_back((weights * chances_of(item)).sum() / weights.sum());
+    return chances;
+  }
 
   const PtaFit* fit_;
   std::map<int, Trials> trials_;
@@ -154,12 +209,19 @@ class PtaModel final : public Model {
             {"pass_rates", fit_.statistics.pass_rates},
             {"worth", fit_.statistics.information},
             {"mean_pass_rate", fit_.mean_pass_rate},
-            {"spread", fit_.spread.save()}};
+            {"spread", fit_.spread.save()},
+            {"ability_mean", fit_.ability_mean},
+            {"ability_sd", fit_.ability_sd},
+            {"converged", fit_.converged}};
   }
   [[nodiscard]] int task_count() const override { return std::ssize(fit_.items); }
   [[nodiscard]] bool chooses(Selection rule) const override { return rule == Selection::best; }
   [[nodiscard]] bool chooses_nested_sets() const override { return false; }
-  [[nodiscard]] std::vector<VectorSpace> spaces() const override { return {fit_.input.space}; }
+  [[nodiscard]] std::vector<VectorSpace> spaces() const override {
+    if (fit_.extrapolates || fit_.input.length == 0) return {};
+    return {fit_.input.space};
+  }
+  [[nodiscard]] bool converged() const override { return fit_.converged; }
 
  private:
   PtaFit fit_;
@@ -167,19 +229,20 @@ class PtaModel final : public Model {
 
 /// The wider of the spreads on random tasks and on the method's own subsets, since a results file
 /// does not say how its tasks were chosen.
-HeldOutSpread held_out_pta_spread(const References& references, const TraceView& view,
-                                  const PtaFit& blank, std::uint64_t seed) {
+HeldOutSpread held_out_pta_spread(const References& references, const PtaFit& blank,
+                                  std::uint64_t seed) {
+  const auto traced = std::ranges::find(references.views, blank.input.space, &TraceView::space);
+  const TraceView view =
+      traced == references.views.end() ? blank_view(references.outcomes) : *traced;
   const TraceValidation validation(references, view,
                                    {.folds = inner_folds(references.systems, 3),
                                     .sizes = {0, 1, 2, 5, 10, 20, 50, 150},
                                     .samples_per_size = 100,
                                     .seed = seed});
-  const auto view_index = &view - references.views.data();
   const FoldModels models =
       fit_folds(references, validation.folds(), [&](const References& training) {
         return std::make_unique<PtaModel>(
-            fit_estimation(training_data(training, training.views[view_index], blank.input.length),
-                           blank, Random(seed)));
+            fit_estimation(training_data(training, blank.input), blank, Random(seed)));
       });
   HeldOutSpread spread = validation.spread(validation.on_random_tasks(models));
   const HeldOutSpread own = validation.spread(validation.on_chosen_tasks(models));
@@ -191,17 +254,22 @@ HeldOutSpread held_out_pta_spread(const References& references, const TraceView&
 
 std::unique_ptr<Model> fit_pta_model(const References& references, const FitOptions& options,
                                      bool extrapolates) {
-  const TraceView& view = preferred_view(
-      references,
-      std::to_array<std::string_view>({"pta", "rubric", "generic-rubric", "features", "raw"}));
-  const PtaFit blank{.input = {view.space, view_shape(view).length}, .extrapolates = extrapolates};
-  const pta::TrainingData data = training_data(references, view, blank.input.length);
+  if (references.systems.size() < 3) fail("PTA-IRT needs at least 3 references");
+  PtaFit blank{.extrapolates = extrapolates};
+  if (!references.views.empty()) {
+    const TraceView& view = preferred_view(
+        references, std::to_array<std::string_view>(
+                        {"pta-parts", "pta", "rubric", "generic-rubric", "features", "raw"}));
+    blank.input = {view.space, view_shape(view).length};
+  }
+  const pta::TrainingData data = training_data(references, blank.input);
   const Random random(options.seed);
   PtaFit fit = fit_estimation(data, blank, random);
-  fit.statistics =
-      pta::task_statistics(data, pta::train(data, selection_weights, random.fork("selection")));
+  const pta::Networks selecting = pta::train(data, selection_weights, random.fork("selection"));
+  fit.statistics = pta::task_statistics(data, selecting);
+  fit.converged &= selecting.converged;
   if (options.calibrate_intervals)
-    fit.spread = held_out_pta_spread(references, view, blank, options.seed);
+    fit.spread = held_out_pta_spread(references, blank, options.seed);
   return std::make_unique<PtaModel>(std::move(fit));
 }
 
@@ -236,6 +304,9 @@ std::unique_ptr<Model> load_pta_irt(const Json& saved) {
              .statistics = {.pass_rates = saved.at("pass_rates"), .information = saved.at("worth")},
              .mean_pass_rate = saved.at("mean_pass_rate"),
              .spread = HeldOutSpread::load(saved.at("spread"))};
+  fit.ability_mean = saved.value("ability_mean", fit.ability_mean);
+  fit.ability_sd = saved.value("ability_sd", fit.ability_sd);
+  fit.converged = saved.value("converged", fit.converged);
   for (const Json& item : saved.at("items")) {
     fit.items.push_back({item.at(0), item.at(1), item.at(2), item.at(3)});
   }

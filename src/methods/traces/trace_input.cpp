@@ -59,6 +59,11 @@ const TraceView& preferred_view(const References& references,
        kinds.front() == "raw" ? "`fewrun embed`" : "`fewrun summarize` and `fewrun embed`");
 }
 
+int kept_width(const VectorSpace& space, int length) {
+  constexpr int folded_features = 256;
+  return space.kind == "features" ? std::min(length, folded_features) : length;
+}
+
 Json pack_vectors(const Eigen::MatrixXf& columns) {
   return pack_matrix(columns.transpose(), Precision::coarse);
 }

@@ -27,6 +27,10 @@ struct TraceInput {
 const TraceView& preferred_view(const References& references,
                                 std::span<const std::string_view> kinds);
 
+/// The width at which to keep a view's vectors. Hashed features lose little by being folded, which
+/// is only a shorter hash; embeddings are kept whole.
+int kept_width(const VectorSpace& space, int length);
+
 /// Stores a matrix whose columns are vectors, at one byte an entry and with a scale for each row.
 Json pack_vectors(const Eigen::MatrixXf& columns);
 Eigen::MatrixXf unpack_vectors(const Json& packed);

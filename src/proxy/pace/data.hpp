@@ -17,6 +17,8 @@
 //     selection       which instances to run
 //     embedding       from scores on those instances to a few coordinates
 //     predictor       from coordinates to a score (preference: to the odds of beating a system)
+//     regressions     lasso, ridge and lines, which predict from the instances themselves
+//     methods         the table of ways to choose and predict
 //     training        cross-validation of the selection rule
 //     fold_selection  how a fold imitates a given set of instances
 //     forecaster      the final forecast and its interval

@@ -16,13 +16,14 @@ std::vector<int> places_in(std::span<const int> order, std::span<const int> avai
 
 }  // namespace
 
-FoldSelection::FoldSelection(const Pool& pool, Rule rule, std::span<const int> available, int count)
+FoldSelection::FoldSelection(const Pool& pool, const Selector& selector,
+                             std::span<const int> available, int count)
     : count_(count), benchmark_allowed_(std::ranges::max(pool.data().benchmark) + 1, true) {
   const Data& data = pool.data();
   if (available.size() == data.instances()) return;
   std::vector<int> allowed(data.instances());
   std::iota(allowed.begin(), allowed.end(), 0);
-  std::vector<int> order = order_of_choice(pool, allowed, rule, count);
+  std::vector<int> order = selector.order(pool, allowed, count);
   places_ = places_in(order, available);
   if (places_.empty()) return;
 
@@ -36,24 +37,26 @@ FoldSelection::FoldSelection(const Pool& pool, Rule rule, std::span<const int> a
     return !benchmark_allowed_[data.benchmark[instance]];
   };
   if (std::erase_if(allowed, is_disallowed) > 0) {
-    order = order_of_choice(pool, allowed, rule, count);
+    order = selector.order(pool, allowed, count);
     places_ = places_in(order, available);
   }
   if (places_.size() == order.size()) places_.clear();
 }
 
-Choice FoldSelection::choose_in(const Pool& fold, const Cohort& cohort, Rule rule) const {
+Choice FoldSelection::choose_in(const Pool& fold, const Cohort& cohort,
+                                const Selector& selector) const {
   std::vector<int> allowed = cohort.instances;
   std::erase_if(allowed,
                 [&](int instance) { return !benchmark_allowed_[fold.data().benchmark[instance]]; });
-  if (places_.empty()) return choose(fold, allowed, rule, count_);
+  if (places_.empty()) return selector.choose(fold, allowed, count_);
 
-  const std::vector<int> order = order_of_choice(fold, allowed, rule, count_);
+  const std::vector<int> order = selector.order(fold, allowed, count_);
   std::vector<int> counterparts;
   for (const int place : places_) {
     if (place < order.size()) counterparts.push_back(order[place]);
   }
-  return choose(fold, counterparts, rule, count_);
+  std::ranges::sort(counterparts);
+  return selector.choose(fold, counterparts, count_);
 }
 
 }  // namespace fewrun::pace

@@ -3,13 +3,14 @@
 #include <span>
 #include <vector>
 
+#include "proxy/pace/methods.hpp"
 #include "proxy/pace/training.hpp"
 
 // Cross-validating a given set of instances without selection bias.
 //
 // A planned set was chosen with every training system's target score, so cross-validating those
 // same instances gives an error that is far too small. A fold therefore keeps only the set's places
-// in `order_of_choice`, such as the first hundred, the second hundred, or every third:
+// in the method's order, such as the first hundred, the second hundred, or every third:
 //
 //     places       = { p : the whole pool's order[p] is in the set }
 //     a fold's set = { the fold's own order[p] : p in places }
@@ -24,10 +25,12 @@ namespace fewrun::pace {
 class FoldSelection {
  public:
   /// `available` is the set, in ascending order. The best `count` of it will be used.
-  FoldSelection(const Pool& pool, Rule rule, std::span<const int> available, int count);
+  FoldSelection(const Pool& pool, const Selector& selector, std::span<const int> available,
+                int count);
 
   /// What the fold would choose for this cohort; empty if the cohort ran nothing comparable.
-  [[nodiscard]] Choice choose_in(const Pool& fold, const Cohort& cohort, Rule rule) const;
+  [[nodiscard]] Choice choose_in(const Pool& fold, const Cohort& cohort,
+                                 const Selector& selector) const;
 
  private:
   int count_;

@@ -5,13 +5,12 @@
 #include <vector>
 
 #include "proxy/pace/fold_selection.hpp"
-#include "proxy/pace/predictor.hpp"
 
 // The forecast of a new system's score, and its interval.
 //
-// The forecast averages the read-outs of predictor.hpp. Each is weighted by the Laplace likelihood
-// of its errors on the n systems held out in the inner folds, where MAE is their mean absolute
-// value:
+// The forecast is the mean of the method's predictors, and each of those averages its read-outs. A
+// read-out is weighted by the Laplace likelihood of its errors on the n systems held out in the
+// inner folds, where MAE is their mean absolute value:
 //
 //     weight[k] ~ exp(-n * (MAE[k] - min MAE) / min MAE)
 //     truth     = forecast + scale * Student's t with n degrees of freedom
@@ -37,10 +36,12 @@ struct CrossValidationError {
 class Forecaster {
  public:
   /// Uses the best `count` of `available`, which is ascending. `training` must outlive it.
-  Forecaster(const Training& training, const Tuning& tuning, std::span<const int> available,
-             int count);
+  /// `fold_rules` are those of a `Tuning`, whose rule the selector has.
+  Forecaster(const Training& training, const Selector& selector, std::span<const Rule> fold_rules,
+             std::span<const int> available, int count);
 
-  [[nodiscard]] const Choice& choice() const { return predictor_.choice(); }
+  [[nodiscard]] const Choice& choice() const { return ensemble_.choice(); }
+  [[nodiscard]] bool converged() const { return ensemble_.converged(); }
   [[nodiscard]] const std::vector<CrossValidationError>& errors() const { return errors_; }
 
   /// `scores` is indexed by instance, and must have a score for each instance of `choice()`.
@@ -61,18 +62,19 @@ class Forecaster {
   struct HeldOutReadouts {
     std::vector<int> systems;
     std::vector<int> folds;
-    std::vector<Eigen::RowVectorXd> readouts;
+    std::vector<Ensemble::Readouts> readouts;
   };
+  /// Over every inner fold, with this rule in place of the selector's.
   [[nodiscard]] HeldOutReadouts cross_validate(Rule rule) const;
-  [[nodiscard]] Eigen::RowVectorXd readout_weights(const HeldOutReadouts& held_out,
+  [[nodiscard]] Ensemble::Readouts readout_weights(const HeldOutReadouts& held_out,
                                                    int left_out_fold) const;
   void record_errors(const HeldOutReadouts& held_out, int fold);
 
   const Training* training_;
-  Rule rule_;
+  Selector selector_;
   FoldSelection fold_selection_;
-  Predictor predictor_;
-  Eigen::RowVectorXd weights_;
+  Ensemble ensemble_;
+  Ensemble::Readouts weights_;
   std::vector<CrossValidationError> errors_;
 };
 

@@ -45,7 +45,8 @@ Training::Training(const Data& data, const std::vector<std::vector<int>>& groups
   }
 }
 
-Tuning tune(const Training& training, int budget) {
+Tuning tune(const Training& training, const ProxyMethod& method, int budget) {
+  if (!method.has_pace) return {.fold_rules = std::vector<Rule>(training.folds.size())};
   Eigen::MatrixXd errors(all_rules().size(), training.folds.size());
   parallel_for(static_cast<int>(errors.cols()),
                [&](int fold) { errors.col(fold) = rule_errors(training.folds[fold], budget); });

@@ -6,7 +6,7 @@
 
 #include "fewrun/proxy.hpp"
 #include "fewrun/proxy_calibration.hpp"
-#include "proxy/pace/selection.hpp"
+#include "proxy/pace/methods.hpp"
 
 // Tuning the selection rule by cross-validation over inner folds of the training systems:
 //
@@ -34,7 +34,8 @@ struct Training {
 };
 
 /// Picks the rule from all folds, and for each fold the rule that the other folds would pick.
-Tuning tune(const Training& training, int budget);
+/// A method without PACE has no use for a rule, and gets the default one.
+Tuning tune(const Training& training, const ProxyMethod& method, int budget);
 
 /// The predictions, with a row for each of the cohort's systems. The columns are the read-outs
 /// under each of `all_rules()` in turn.

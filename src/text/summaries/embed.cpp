@@ -37,6 +37,8 @@ Passages trace_ends(const Trace& trace) {
           {.text = std::string(text::tail_of(whole, end_bytes)), .keep_end = true}};
 }
 
+/// A vector of the kind "pta" is of the whole summary, as published, so an encoder that reads 256
+/// tokens cuts off the edits and the course. Every other kind has one passage for each field.
 Passages summary_passages(const std::string& kind, const std::string& summary) {
   Passages passages;
   for (auto& [name, words] : text::stored_fields(summary)) {
@@ -114,9 +116,13 @@ class BankEmbedder {
   void embed_summaries(const bank::SummaryKind& kind) {
     std::vector<bank::TracedRun> runs = runs_;
     std::erase_if(runs, [&](const auto& run) { return !bank_.summary(run.trace, kind); });
-    embed_runs({kind.kind, result_.encoder, kind.summarizer}, runs, [&](TraceId id) {
-      return summary_passages(kind.kind, bank_.summary(id, kind)->text);
-    });
+    const auto embed_as = [&](const std::string& vector_kind) {
+      embed_runs({vector_kind, result_.encoder, kind.summarizer}, runs, [&](TraceId id) {
+        return summary_passages(vector_kind, bank_.summary(id, kind)->text);
+      });
+    };
+    embed_as(kind.kind);
+    if (kind.kind == "pta") embed_as("pta-parts");
   }
 
   void embed_runs(const VectorSpace& space, std::span<const bank::TracedRun> runs,

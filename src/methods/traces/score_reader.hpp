@@ -7,14 +7,15 @@
 
 #include "methods/geometry/trace_table.hpp"
 
-// Predicts a system's centred score (its score less the references' mean) from one trace. With x
-// the trace's vector less the mean vector of its task t,
+// Predicts a system's centred score (its score less the references' mean) from one run. With x
+// the run's vector less the mean vector of its task t,
 //
 //   centred score = (w + w_t) . x,  clamped to the references' range
 //   novelty       = |x|^2 / (the references' mean |x|^2 on task t, shrunk to that on all tasks)
 //
 // w is a ridge regression over all traces, which learns what strong systems do on any task. w_t is
-// a ridge regression of its residuals on task t alone. Only their sum is stored.
+// a ridge regression of its residuals on task t alone. Only their sum is stored. Both are fitted
+// after the run's outcome has been regressed out, so that they learn what the outcome does not say.
 //
 // The regressions can learn a system's style as well as its skill, so a prediction may mislead for
 // a new family or harness. A high novelty is a sign of that.
@@ -34,12 +35,22 @@ struct ScoreReader {
   /// The range of the references' centred scores, which bounds the prediction from an odd trace.
   double least_centred_score = 0;
   double most_centred_score = 0;
+  double mean_score = 0;
+  std::vector<float> pass_rates;  ///< By task, over the runs that it was fitted to.
+  bool converged = true;
 
   /// Unset for a task with fewer than two references' traces.
   [[nodiscard]] std::optional<TracePrediction> predict(int task,
                                                        std::span<const float> trace) const;
 };
 
-ScoreReader fit_score_reader(TraceTable table, const Eigen::VectorXd& scores);
+/// Runs as vectors, with the outcome of each column.
+struct ReadableRuns {
+  TraceTable table;
+  std::vector<float> outcomes;
+};
+
+/// `scores` is by system. Without `by_task`, w_t is 0.
+ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, bool by_task);
 
 }  // namespace fewrun

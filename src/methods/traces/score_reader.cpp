@@ -1,7 +1,8 @@
-#include "methods/geometry/score_reader.hpp"
+#include "methods/traces/score_reader.hpp"
 
 #include <algorithm>
 
+#include "fewrun/parallel.hpp"
 #include "math/linear_algebra.hpp"
 
 namespace fewrun {
@@ -9,19 +10,20 @@ namespace {
 
 /// Both penalties are in units of a centred trace's mean squared length. The shared fit sees every
 /// task of every system, so it needs far less.
-constexpr float shared_penalty = 0.002F;
+constexpr float shared_penalty = 0.004F;
 constexpr float task_penalty = 1;
 
 /// Solves (X X' / n + penalty) w = X y / n by conjugate gradients, which never form X X' and so
-/// cost time in proportion to the size of X.
-Eigen::VectorXf shared_weights(const Eigen::MatrixXf& traces, const Eigen::VectorXf& centred_scores,
-                               float penalty) {
+/// cost time in proportion to the size of X. Also returns whether they converged.
+std::pair<Eigen::VectorXf, bool> shared_weights(const Eigen::MatrixXf& traces,
+                                                const Eigen::VectorXf& centred_scores,
+                                                float penalty) {
   const auto count = static_cast<float>(traces.cols());
   Eigen::VectorXf weights = Eigen::VectorXf::Zero(traces.rows());
   Eigen::VectorXf residual = traces * centred_scores / count;
   Eigen::VectorXf direction = residual;
   const float enough = 1e-5F * residual.squaredNorm();
-  for (int step = 0; step < 40 && residual.squaredNorm() > enough; ++step) {
+  for (int step = 0; step < 200 && residual.squaredNorm() > enough; ++step) {
     Eigen::VectorXf image = penalty * direction;
     for (const auto& trace : traces.colwise()) image += trace * (trace.dot(direction) / count);
     const float before = residual.squaredNorm();
@@ -30,7 +32,7 @@ Eigen::VectorXf shared_weights(const Eigen::MatrixXf& traces, const Eigen::Vecto
     residual -= length * image;
     direction = residual + direction * (residual.squaredNorm() / before);
   }
-  return weights;
+  return {weights, residual.squaredNorm() <= enough};
 }
 
 /// Solves the dual ridge problem, as a task has fewer traces than a trace has entries.
@@ -54,30 +56,47 @@ std::optional<TracePrediction> ScoreReader::predict(int task, std::span<const fl
       .novelty = centred.squaredNorm() / spreads[task]};
 }
 
-ScoreReader fit_score_reader(TraceTable table, const Eigen::VectorXd& scores) {
+ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, bool by_task) {
+  TraceTable& table = runs.table;
   ScoreReader reader{.centres = centre_by_task(table),
                      .weights = Eigen::MatrixXf::Zero(table.vectors.rows(), table.tasks()),
                      .spreads = std::vector<float>(table.tasks()),
-                     .least_centred_score = scores.minCoeff() - scores.mean(),
-                     .most_centred_score = scores.maxCoeff() - scores.mean()};
+                     .pass_rates = std::vector<float>(table.tasks())};
   const float typical = table.vectors.squaredNorm() / std::max<float>(table.vectors.cols(), 1);
   if (typical < 1e-9F) return reader;
 
-  const Eigen::VectorXf centred_scores =
-      (scores(table.system).array() - scores.mean()).cast<float>();
-  const Eigen::VectorXf shared =
-      shared_weights(table.vectors, centred_scores, shared_penalty * typical);
-  const Eigen::VectorXf residuals = centred_scores - table.vectors.transpose() * shared;
+  Eigen::VectorXf targets = scores(table.system).cast<float>();
+  reader.mean_score = targets.mean();
+  targets.array() -= targets.mean();
+  reader.least_centred_score = targets.minCoeff();
+  reader.most_centred_score = targets.maxCoeff();
+  Eigen::Map<Eigen::VectorXf> outcomes(runs.outcomes.data(), targets.size());
   for (int task = 0; task < table.tasks(); ++task) {
     const int count = table.count(task);
+    if (count == 0) continue;
+    auto own = outcomes.segment(table.first[task], count);
+    own.array() -= reader.pass_rates[task] = own.mean();
     if (count < 2) continue;
-    const Eigen::MatrixXf traces = table.of_task(task);
-    reader.weights.col(task) =
-        shared +
-        task_weights(traces, residuals.segment(table.first[task], count), task_penalty * typical);
     // This is shrunk towards the mean over all tasks, as a few references may agree exactly.
-    reader.spreads[task] = (traces.squaredNorm() + 4 * typical) / static_cast<float>(count + 4);
+    reader.spreads[task] =
+        (table.of_task(task).squaredNorm() + 4 * typical) / static_cast<float>(count + 4);
   }
+  const Eigen::VectorXf unit_outcomes = outcomes.normalized();
+  const Eigen::VectorXf along_outcomes = table.vectors * unit_outcomes;
+  table.vectors.noalias() -= along_outcomes * unit_outcomes.transpose();
+  targets -= targets.dot(unit_outcomes) * unit_outcomes;
+
+  const auto [shared, converged] = shared_weights(table.vectors, targets, shared_penalty * typical);
+  reader.converged = converged;
+  reader.weights.colwise() = shared;
+  if (!by_task) return reader;
+  const Eigen::VectorXf residuals = targets - table.vectors.transpose() * shared;
+  parallel_for(table.tasks(), [&](int task) {
+    if (table.count(task) < 2) return;
+    reader.weights.col(task) +=
+        task_weights(table.of_task(task), residuals.segment(table.first[task], table.count(task)),
+                     task_penalty * typical);
+  });
   return reader;
 }
 
