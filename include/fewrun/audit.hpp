@@ -11,7 +11,7 @@
 #include "fewrun/proxy_calibration.hpp"
 
 // Checking whether a calibration has gone stale, against systems that have since run the benchmark
-// in full. docs/audit.md describes the tests.
+// in full. docs/model.md describes the tests.
 
 namespace fewrun {
 

@@ -13,7 +13,7 @@
 #include "fewrun/live.hpp"
 
 // Deciding whether system A is better than system B, from whichever tasks each has run.
-// docs/compare.md describes the verdicts and their limits.
+// docs/model.md describes the verdicts and their limits.
 
 namespace fewrun {
 

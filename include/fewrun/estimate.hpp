@@ -85,6 +85,8 @@ struct EstimateResult {
   std::string leaderboard_date;       ///< Of the newest system behind the rank; may be empty.
   std::string evidence;               ///< As in `Session::evidence`.
   std::optional<ScorePrior> prior;
+  /// What a page calls the target: the name in its runs, or else its model. It may be empty.
+  std::string system;
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.

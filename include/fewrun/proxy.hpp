@@ -12,7 +12,7 @@
 
 // Using a fitted proxy: planning which cheap instances to run, forecasting a system's score on the
 // target from them, screening many candidates, and backtesting the method.
-// fewrun/proxy_calibration.hpp makes the fit, and docs/proxy.md gives its accuracy and limits.
+// fewrun/proxy_calibration.hpp makes the fit, and docs/model.md describes it.
 
 namespace fewrun {
 

@@ -11,13 +11,13 @@
 #include "fewrun/live.hpp"
 
 // Which of several systems is best: `rank` answers from their results, and `race` runs them on one
-// budget. See docs/rank.md.
+// budget. See docs/model.md.
 
 namespace fewrun {
 
 struct RankedSystem {
   std::string name;
-  Estimate estimate;  ///< As `estimate_runs` would give it.
+  Estimate estimate;  ///< As `estimate_runs` would give it from outcomes alone.
   double chance_best = 0;
   int tasks_run = 0;
   int runs = 0;  ///< Scored runs, counting every trial of a task.
@@ -26,6 +26,7 @@ struct RankedSystem {
   std::optional<double> spent_usd;
   /// Whether its cost is known, and every system that scores more also costs more.
   bool on_frontier = false;
+  std::shared_ptr<const Session> session;  ///< Told its runs.
 };
 
 struct Ranking {

@@ -161,6 +161,8 @@ class Session {
   /// Throws unless `has_pass_rates`.
   [[nodiscard]] PassRates estimate_pass_rates(int k, double level = 0.9) const;
 
+  /// Whether `estimate_groups` can be called.
+  [[nodiscard]] bool has_groups() const;
   /// Whether the method is the default, and its references have repeated trials that pass or fail.
   [[nodiscard]] bool has_pass_rates() const;
   [[nodiscard]] std::optional<MapPoint> map_position() const;

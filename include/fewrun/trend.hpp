@@ -8,7 +8,7 @@
 
 #include "fewrun/estimate.hpp"
 
-// Where a series of versions or checkpoints is going. See docs/trend.md.
+// Where a series of versions or checkpoints is going. See docs/model.md.
 
 namespace fewrun {
 
@@ -20,6 +20,7 @@ struct Version {
   Estimate estimate;
   Estimate alone;       ///< From its own runs, as `estimate_runs` would give it.
   Estimate underlying;  ///< Its mean over many passes, without the luck of this one.
+  std::shared_ptr<const Session> session;  ///< Told its own runs.
 };
 
 /// A step in the underlying score.

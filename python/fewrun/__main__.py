@@ -6,11 +6,15 @@ import sys
 from pathlib import Path
 
 from . import _native
-from ._onnx import use_installed_onnx_runtime
+from ._host import use_installed_onnx_runtime, use_system_certificates
+
+MAY_USE_THE_NETWORK = {"summarize", "embed", "run", "race", "compare"}
 
 
 def main() -> None:
     use_installed_onnx_runtime()
+    if MAY_USE_THE_NETWORK.intersection(sys.argv):
+        use_system_certificates()
     # Python ignores these, and the program and the commands that it runs would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

@@ -11,6 +11,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from . import _native, _tables
+from ._host import use_system_certificates
 from ._native import Error, Input, Kind
 from .calibration import Calibration, Stored, locate
 from .results import Result
@@ -62,6 +63,7 @@ def call_interruptibly(kind: type[Reply], command: str, /, **given: Any) -> Repl
     # Imported here, since it would add a seventh to the start-up time of the package and command.
     from concurrent.futures import ThreadPoolExecutor
 
+    use_system_certificates()
     work = with_keywords(_native.CommandCall(command), given)
     with ThreadPoolExecutor(max_workers=1) as worker:
         try:
@@ -77,7 +79,7 @@ def call_to_fit(command: str, /, **given: Any) -> Input:
     return work.fitted()
 
 
-def result(kind: type[Reply], reply: str) -> Reply:
+def result(kind: type[Reply], reply: _native.Reply) -> Reply:
     typed = kind._from_reply(reply)
     for message in typed.get("warnings", []):
         _warn_caller(message)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from . import _native
+from ._inspect_data import inspect_inputs, is_inspect_object
 from ._native import Error, Input
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -82,6 +83,8 @@ def inputs(data: Any, name: str) -> list[str | Input]:
         return [data]
     if is_path(data):
         return [existing(data)]
+    if (logs := inspect_inputs(data, name)) is not None:
+        return logs
     if not is_collection(data) or is_array(data):
         raise TypeError(f"{name} must be a path or a table, not {type(data).__name__}")
     if not hasattr(data, "items"):
@@ -92,7 +95,12 @@ def inputs(data: Any, name: str) -> list[str | Input]:
 
 
 def _is_whole_input(part: object) -> bool:
-    return is_path(part) or isinstance(part, Input) or hasattr(part, "columns")
+    return (
+        is_path(part)
+        or isinstance(part, Input)
+        or hasattr(part, "columns")
+        or is_inspect_object(part)
+    )
 
 
 def _columns(data: Any) -> tuple[list[str], list[list[str]]]:

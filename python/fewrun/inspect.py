@@ -8,14 +8,16 @@ choose each next sample.
 from __future__ import annotations
 
 import copy
+import math
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from inspect_ai import SampleSource
+from inspect_ai.scorer import Metric, SampleScore, accuracy, metric
 
 from ._calls import DataWarning, checked_width
-from ._native import Error, Input
+from ._native import Error
 from ._tables import FilePath
 from .calibration import Calibration, opened
 from .results import Estimate
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
     from inspect_ai.log import EvalSample
     from typing_extensions import Unpack
 
-    from .options import SessionOptions
+    from .options import BreakdownOptions, SessionOptions
 
 __all__ = ["AdaptiveSamples"]
 
@@ -68,11 +70,22 @@ class AdaptiveSamples(SampleSource):  # type: ignore[misc]  # Inspect is absent 
         self._successors: dict[str, list[Sample]] = {}
         self._first = self._choose(parallel)
 
-    def estimate(self) -> Estimate:
+    def metrics(self) -> list[Metric]:
+        """For the task's `metrics`: Inspect's accuracy, and fewrun's estimate beside it."""
+
+        def estimated(_scores: list[SampleScore]) -> dict[str, float]:
+            if self.session.tasks_run == 0:
+                return dict.fromkeys(("fewrun_score", "fewrun_low", "fewrun_high"), math.nan)
+            interval = self.session.interval(self._level)
+            return {f"fewrun_{key}": value for key, value in interval._asdict().items()}
+
+        return [accuracy(), metric(name="fewrun")(lambda: estimated)()]
+
+    def estimate(self, **options: Unpack[BreakdownOptions]) -> Estimate:
         """The full score. Inspect's own metrics describe only the chosen samples."""
         if self.session.tasks_run == 0:
             raise Error("no usable outcomes: no sample has a score")
-        return self.session.estimate(self._level)
+        return self.session.estimate(self._level, **options)
 
     def initial_samples(self) -> list[Sample]:
         return self._first
@@ -101,9 +114,7 @@ class AdaptiveSamples(SampleSource):  # type: ignore[misc]  # Inspect is absent 
                 raise Error(f"there is no scorer '{self._scorer}' among {', '.join(sample.scores)}")
             sample = sample.model_copy(update={"scores": {"only": sample.scores[self._scorer]}})
         if sample.scores or sample.error:
-            read = {"id", "uuid", "epoch", "target", "scores", "error", "limit", "messages"}
-            text = sample.model_dump_json(include={*read, "model_usage"})
-            self.session.tell_results([Input.document("<sample>", text)])
+            self.session.tell_results(sample)
         # Inspect runs an id once, and has its own retries.
         self.session.release(sample.id, for_good=True)
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from . import _tables
 from ._calls import call, call_interruptibly, call_to_fit, command_line
+from ._host import use_installed_onnx_runtime
 from ._native import Error, Input
-from ._onnx import use_installed_onnx_runtime
 from ._tables import Data, FilePath
 from .calibration import Calibration, Stored, adopted, locate, opened
 from .results import Audit, Backtest, Comparison, Estimate, Plan, Race, Ranking, Result, Run, Trend

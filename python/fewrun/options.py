@@ -464,6 +464,7 @@ class BreakdownOptions(TypedDict, total=False):
     by: Literal["category"]
     predictions: bool
     pass_k: int
+    report: FilePath
 
 
 class CommonOptions(TypedDict, total=False):

@@ -1,52 +1,8 @@
 """What the functions return: the commands' JSON, with types. docs/commands.md explains each key."""
 
-import functools
-import json
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, NamedTuple
 
-_Self = TypeVar("_Self", bound="Result")
-
-
-class Result(dict[str, Any]):
-    """A dict whose keys are also attributes. Printing one shows what the command would."""
-
-    _text = ""
-
-    @classmethod
-    def _from_reply(cls: type[_Self], reply: str) -> _Self:
-        fields, text = json.loads(reply)
-        result: _Self = _typed(cls, fields)
-        result._text = text.rstrip("\n")
-        return result
-
-    def __str__(self) -> str:
-        return self._text or repr(self)
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self]
-
-    if not TYPE_CHECKING:  # It would make a type checker accept any attribute.
-
-        def __getattr__(self, key: str) -> Any:
-            if key in self or key in _fields(type(self)):
-                return self.get(key)
-            raise AttributeError(f"{type(self).__name__} has no '{key}'; it has {', '.join(self)}")
-
-
-@functools.cache
-def _fields(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind)
-
-
-def _typed(hint: Any, value: Any) -> Any:
-    """The value with each dict in it made the Result that the hint names."""
-    if isinstance(value, list):
-        return [_typed(hint, item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    while get_args(hint):
-        hint = get_args(hint)[0]
-    return hint({key: _typed(_fields(hint).get(key, Result), item) for key, item in value.items()})
+from ._result import Result as Result
 
 
 class Interval(NamedTuple):
@@ -163,6 +119,8 @@ class RunStep(Score):
 
 
 class Run(Estimate):
+    _main_rows = "history"
+
     stopped: str
     charged_usd: float
     broken_runs: int
@@ -177,6 +135,8 @@ class HarnessFlags(Result):
 
 
 class Plan(Result):
+    _main_rows = "tasks"
+
     benchmark: str
     edition: int | None
     select: str
@@ -261,6 +221,10 @@ class Comparison(Result):
     inputs: Inputs | None
     warnings: list[str]
 
+    def _rows(self, key: str | None = None) -> list[dict[str, Any]]:
+        """Its main rows are the two sides, unless it is only the forecast of a dry run."""
+        return [dict(self.a), dict(self.b)] if key is None and "a" in self else super()._rows(key)
+
 
 class RankedSystem(Score):
     system: str
@@ -274,6 +238,8 @@ class RankedSystem(Score):
 
 
 class Ranking(Result):
+    _main_rows = "systems"
+
     benchmark: str
     edition: int | None
     level: float
@@ -317,6 +283,8 @@ class Change(Step):
 
 
 class Trend(Result):
+    _main_rows = "versions"
+
     benchmark: str
     edition: int | None
     level: float
@@ -365,6 +333,8 @@ class BacktestRow(Result):
 
 
 class _Backtest(Result):
+    _main_rows = "rows"
+
     benchmark: str
     holdout: str
     level: float
@@ -408,6 +378,8 @@ class AuditedSystem(Score):
 
 
 class Audit(_Audited):
+    _main_rows = "predictions"
+
     benchmark: str
     edition: int | None
     refresh: str | None
@@ -449,6 +421,8 @@ class ProxySet(ProxySkill):
 
 
 class ProxyPlan(Result):
+    _main_rows = "instances"
+
     target: str
     instances: list[ProxyInstance]
     flags: list[str] | None
@@ -489,6 +463,8 @@ class ProxyCandidate(ProxyForecast):
 
 
 class ProxyScreen(Result):
+    _main_rows = "candidates"
+
     target: str
     level: float
     above: float | None

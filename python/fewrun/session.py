@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._calls import result, with_keywords
@@ -39,6 +39,7 @@ class Session:
         self.calibration = opened(calibration)
         self._lock = threading.Lock()
         self._retries = retries
+        self._given_up: set[str] = set()
         start = with_keywords(_native.StartCall(), {"stopped_early": True, **options})
         self._session = start.start(self.calibration._opened)
 
@@ -83,6 +84,8 @@ class Session:
         """Gives a pending task back. With `for_good` it is never asked again."""
         with self._lock:
             self._session.release(str(task), for_good)
+            if for_good:
+                self._given_up.add(str(task))
 
     def interval(self, level: float = 0.9) -> Interval:
         """The score and its interval alone: quick enough to call after every task."""
@@ -111,6 +114,23 @@ class Session:
         """Distinct tasks with a score."""
         with self._lock:
             return self._session.tasks_run()
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            return {
+                "calibration": self.calibration,
+                "session": self._session.text(),
+                "retries": self._retries,
+                "given_up": sorted(self._given_up),
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.calibration, self._retries = state["calibration"], state["retries"]
+        self._lock, self._given_up = threading.Lock(), set()
+        self._session = _native.Session.parse(self.calibration._opened, state["session"])
+        self._session.give_up_broken(self._retries)
+        for task in state["given_up"]:
+            self.release(task, for_good=True)
 
     def _ids(self, indices: list[int]) -> list[str]:
         return [self.calibration._ids[index] for index in indices]

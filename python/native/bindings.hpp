@@ -9,7 +9,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include "commands/options.hpp"
+#include "commands/command.hpp"
 #include "fewrun/terminal.hpp"
 
 // The module fewrun._native. Each function of the package runs a command of src/commands, so Python
@@ -21,10 +21,16 @@ namespace nb = nanobind;
 using commands::Input;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
-/// A JSON array of a result and its text: one string, valid UTF-8 whatever the users' files held.
-inline std::string reply(const Json& json, const std::string& text) {
-  return json_text(Json::array({json, report::printable(text)}));
-}
+/// A result on its way to Python.
+struct Reply {
+  explicit Reply(commands::Output output)
+      : content(json_text(Json::array({output.json, report::printable(output.text)}))),
+        page(std::move(output.page)) {}
+
+  /// A JSON array of the result and its text: valid UTF-8 whatever the users' files held.
+  std::string content;
+  std::function<std::string()> page;  ///< Empty if the result has no page of its own.
+};
 
 /// One call, whose options Python sets from its keywords.
 class Call {
@@ -37,6 +43,11 @@ class Call {
 std::string stored_text(const Input& input);
 Input parse_stored(std::string_view text, bool is_proxy);
 
+/// A session's options, runs and pending tasks as JSON, and the session that they make again.
+std::string session_text(const Session& session);
+Session parse_session(std::shared_ptr<const Calibration> calibration, std::string_view text);
+
+void bind_pages(nb::module_& module);
 void bind_inputs(nb::module_& module);
 void bind_commands(nb::module_& module);
 void bind_session(nb::module_& module);

@@ -14,7 +14,7 @@ class CommandCall final : public Call {
 
   [[nodiscard]] const commands::Options& options() const override { return invocation_.options; }
 
-  std::string run() {
+  Reply run() {
     invocation_.context.watch_for_interruption = [this] {
       return [this] { return interrupted_.load(); };
     };
@@ -26,7 +26,7 @@ class CommandCall final : public Call {
     };
     commands::Output output = invocation_.run();
     fitted_ = std::move(output.fitted);
-    return reply(output.json, output.text);
+    return Reply(std::move(output));
   }
 
   /// From another thread: `run` then returns or throws at its next step.

@@ -44,6 +44,7 @@ void bind_errors(nb::module_& module) {
 NB_MODULE(_native, module) {  // NOLINT: the macro's own names and copies.
   module.def("version", fewrun::version);
   fewrun::python::bind_errors(module);
+  fewrun::python::bind_pages(module);
   fewrun::python::bind_inputs(module);
   fewrun::python::bind_commands(module);
   fewrun::python::bind_session(module);

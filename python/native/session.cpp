@@ -1,6 +1,7 @@
 #include <map>
 
 #include "bindings.hpp"
+#include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
 #include "fewrun/estimate.hpp"
 
@@ -38,12 +39,12 @@ class TellCall final : public Call {
   [[nodiscard]] const commands::Options& options() const override { return options_; }
 
   /// Tells all of the runs or, where one is refused, none.
-  std::string tell(Session& session) const {
+  Reply tell(Session& session) const {
     Session told = session;
     const std::vector<std::string> warnings =
         tell_runs(told, results_.target_runs(session.calibration(), {}));
     session = std::move(told);
-    return reply({{"warnings", warnings}}, "");
+    return Reply({.json = {{"warnings", warnings}}});
   }
 
  private:
@@ -71,17 +72,23 @@ void give_up_broken(Session& session, int retries) {
 
 class DescribeCall final : public Call {
  public:
-  DescribeCall() { breakdown_.declare(options_); }
+  DescribeCall() {
+    breakdown_.declare(options_);
+    page_.declare(options_);
+  }
 
   [[nodiscard]] const commands::Options& options() const override { return options_; }
 
-  [[nodiscard]] std::string describe(const Session& session, double level) const {
+  [[nodiscard]] Reply describe(const Session& session, double level) const {
+    page_.check();
     const EstimateResult result = describe_estimate(session, level, breakdown_.resolve());
-    return reply(report::estimate_json(result), report::estimate_text(result));
+    return Reply(page_.beside({report::estimate_json(result), report::estimate_text(result)},
+                              [=] { return report::estimate_page(session, result); }));
   }
 
  private:
   commands::BreakdownArguments breakdown_;
+  commands::ReportFile page_;
   commands::Options options_;
 };
 
@@ -90,6 +97,11 @@ class DescribeCall final : public Call {
 /// Not safe for two threads at once: fewrun.Session holds the lock.
 void bind_session(nb::module_& module) {
   nb::class_<Session>(module, "Session")
+      .def("text", session_text)
+      .def_static("parse",
+                  [](const Input& input, std::string_view text) {
+                    return parse_session(input.calibration, text);
+                  })
       .def("ask", &Session::ask, WithoutGil())
       .def("tell", tell_score, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg(),
            WithoutGil())

@@ -50,7 +50,7 @@ struct ShowCommand final : Operation {
             ? show_calibration(*calibration_of(shown))
             : show_source(runs.source(context), {.with_maps = page.wanted(), .seed = context.seed});
     return page.beside({report::show_json(result), report::show_text(result)},
-                       [&] { return report::show_page(result); });
+                       [=] { return report::show_page(result); });
   }
 };
 

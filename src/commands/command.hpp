@@ -29,6 +29,7 @@ struct Output {
   ExitCode exit_code = ExitCode::success;
   std::string remark;  ///< For stderr beside `text`, where that must stay fit to pipe.
   Input fitted;        ///< The calibration that the command made, if it made one.
+  std::function<std::string()> page;  ///< Draws its HTML page, if it has one.
 };
 
 /// The options of every command, and what the front end lends it.

@@ -116,7 +116,7 @@ struct CompareCommand final : Operation {
     } else if (markdown) {
       write_file_atomically(*markdown, report::compare_markdown(result));
     }
-    return page.beside(std::move(output), [&] { return report::compare_page(result); });
+    return page.beside(std::move(output), [=] { return report::compare_page(result); });
   }
 
   /// The side's command, or else the results at this place among those given.

@@ -52,10 +52,11 @@ struct EstimateCommand final : Operation {
           "if --until stopped this run, the guarantee holds only with --stopped-early");
     }
     EstimateResult result = estimate_runs(session, runs, level, breakdown.resolve());
+    if (result.system.empty()) result.system = results.inputs.front().label();
     if (at_least) result.at_least = check_floor(result.estimate, *at_least);
     return page.beside({report::estimate_json(result), report::estimate_text(result),
                         at_least ? gate_exit_code(result.at_least->result) : ExitCode::success},
-                       [&] { return report::estimate_page(session, result); });
+                       [=] { return report::estimate_page(session, result); });
   }
 };
 

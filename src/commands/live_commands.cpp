@@ -72,12 +72,14 @@ struct RunCommand final : Operation {
     };
     RunResult result = run_live(Session(opened, session), running);
     prepend_warnings(result.estimate.estimate.warnings, warnings);
+    if (result.estimate.system.empty())
+      result.estimate.system = Input{.name = running.loop.folder}.label();
     count_results_table(result.session, context.inputs);
     const auto& gate = result.estimate.at_least;
     ExitCode exit_code = gate ? gate_exit_code(gate->result) : ExitCode::success;
     if (result.reason == live::StopReason::interrupted) exit_code = ExitCode::interrupted;
     return page.beside({report::run_json(result), report::run_text(result), exit_code},
-                       [&] { return report::run_page(result); });
+                       [=] { return report::run_page(result); });
   }
 
   [[nodiscard]] live::TaskCommand command_or_template(const Calibration& opened) const {

@@ -34,7 +34,7 @@ struct RankCommand final : Operation {
     Ranking result = rank(opened, results.targets(*opened, context), ranking);
     prepend_warnings(result.warnings, warnings);
     return page.beside({report::rank_json(result), report::rank_text(result)},
-                       [&] { return report::rank_page(result); });
+                       [=] { return report::rank_page(result); });
   }
 };
 
@@ -94,7 +94,7 @@ struct RaceCommand final : Operation {
     const bool interrupted = result.reason == live::StopReason::interrupted;
     return page.beside({report::race_json(result), report::race_text(result),
                         interrupted ? ExitCode::interrupted : ExitCode::success},
-                       [&] { return report::race_page(result); });
+                       [=] { return report::race_page(result); });
   }
 
   [[nodiscard]] std::vector<Candidate> candidates(report::LiveLine& line) const {

@@ -35,10 +35,11 @@ void ReportFile::check(const std::filesystem::path& new_folder) const {
   }
 }
 
-Output ReportFile::beside(Output output, const std::function<std::string()>& page) const {
+Output ReportFile::beside(Output output, std::function<std::string()> page) const {
+  output.page = std::move(page);
   if (!wanted()) return output;
   try {
-    write_file_atomically(*path_, page());
+    write_file_atomically(*path_, output.page());
   } catch (const std::exception& error) {
     output.json["warnings"].push_back(fmt::format("there is no report: {}", error.what()));
     if (output.exit_code == ExitCode::success) output.exit_code = ExitCode::bad_input;

@@ -59,7 +59,7 @@ struct TrendCommand final : Operation {
     Trend result = trend(opened, versions, following);
     prepend_warnings(result.warnings, warnings);
     return page.beside({report::trend_json(result), report::trend_text(result)},
-                       [&] { return report::trend_page(result); });
+                       [=] { return report::trend_page(result); });
   }
 
   /// A harness gives every night's run the same name. So if each argument holds one system, each

@@ -28,7 +28,8 @@ Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions&
                         .estimate = estimates[at],
                         .chance_best = chances[at],
                         .tasks_run = session.tasks_run(),
-                        .cost_per_task_usd = cost_per_task(session)};
+                        .cost_per_task_usd = cost_per_task(session),
+                        .session = std::make_shared<Session>(session)};
     for (const Run& run : session.runs()) {
       ranked.runs += run.score ? 1 : 0;
       if (run.cost_usd) ranked.spent_usd = ranked.spent_usd.value_or(0) + *run.cost_usd;

@@ -134,7 +134,8 @@ Trend trend(const std::shared_ptr<const Calibration>& calibration,
     Version& version = result.versions.emplace_back(
         sessions[at].system, sessions[at].session.tasks_run(),
         borrows ? summarise_draws(scores.col(at), options.level) : alone[at], alone[at],
-        summarise_draws(underlying.col(at), options.level));
+        summarise_draws(underlying.col(at), options.level),
+        std::make_shared<Session>(sessions[at].session));
     version.estimate = within_reach(sessions[at].session, version.estimate, version.alone);
   }
   result.changes = find_changes(underlying, options.margin, options.level);

@@ -98,6 +98,8 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
                         .edition = calibration.edition,
                         .evidence = session.evidence(),
                         .prior = session.options().target.prior};
+  const bool is_named = !session.runs().empty() && !session.runs().front().system.empty();
+  result.system = is_named ? session.runs().front().system : session.options().target.model;
   place_among_references(calibration, result);
   tally_spending_and_faults(session, result);
   break_down(session, breakdown, level, result);

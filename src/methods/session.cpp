@@ -382,6 +382,10 @@ std::vector<GroupEstimate> Session::estimate_groups(double level) const {
   return groups;
 }
 
+bool Session::has_groups() const {
+  return state_->estimator->posterior() != nullptr && !group_tasks(calibration().tasks).empty();
+}
+
 bool Session::has_pass_rates() const {
   const Posterior* posterior = state_->estimator->posterior();
   return posterior != nullptr && posterior->calibration().model.repeatability > 0;

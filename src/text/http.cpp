@@ -16,17 +16,19 @@
 namespace fewrun::text {
 namespace {
 
-/// Finds the CA bundle that the user's other tools trust. libcurl's default cannot be used, because
-/// it is a path on the machine that built the library.
-std::string certificate_bundle() {
+/// Hands libcurl the certificates that OpenSSL's own variables name. Without any, it keeps its
+/// default. The Python package sets them from the system's OpenSSL, since its own copy's default is
+/// a path on the machine that built it.
+void trust_named_certificates(cpr::Session& session) {
+  std::string file;
   for (const char* name : {"SSL_CERT_FILE", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE"}) {
-    if (std::string path = environment_variable(name); !path.empty()) return path;
+    if (file.empty()) file = environment_variable(name);
   }
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/cert.pem"}) {
-    if (std::filesystem::exists(path)) return path;
-  }
-  return {};
+  const std::string folder = environment_variable("SSL_CERT_DIR");
+  if (file.empty() && folder.empty()) return;
+  CURL* handle = session.GetCurlHolder()->handle;
+  curl_easy_setopt(handle, CURLOPT_CAINFO, file.empty() ? nullptr : file.c_str());
+  curl_easy_setopt(handle, CURLOPT_CAPATH, folder.empty() ? nullptr : folder.c_str());
 }
 
 cpr::Response send_once(const std::string& url, const std::string* body,
@@ -47,9 +49,7 @@ cpr::Response send_once(const std::string& url, const std::string* body,
   } else {
     session.SetLowSpeed(cpr::LowSpeed(1, 300s));
   }
-  if (const std::string bundle = certificate_bundle(); !bundle.empty()) {
-    session.SetSslOptions(cpr::Ssl(cpr::ssl::CaInfo(bundle)));
-  }
+  trust_named_certificates(session);
   if (body == nullptr) return session.Get();
   session.SetBody(cpr::Body(*body));
   return session.Post();

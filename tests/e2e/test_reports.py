@@ -343,3 +343,32 @@ def test_a_report_that_fails_late_does_not_lose_the_result(fewrun):
     )
     assert "Estimated score" in done.stdout
     assert "there is no report: pages/page.html" in done.stderr
+
+
+def sections(path):
+    """The titles above the fold, and those below it."""
+    above, _, below = path.read_text().partition("<details class='fold'>")
+    return [re.findall("<h2>(.*)</h2>", part) for part in (above, below)]
+
+
+def test_pages_name_their_subject_and_list_its_groups_and_tasks(fewrun, tmp_path):
+    examples = Path(__file__).resolve().parents[2] / "examples"
+    rows = [
+        line.partition(",")[2]
+        for line in (examples / "simulated-main.csv").read_text().splitlines()
+    ]
+    (tmp_path / "tuesday.csv").write_text("\n".join(rows))
+    for command, *results in (
+        ["estimate", "tuesday.csv"],
+        ["compare", "tuesday.csv", examples / "simulated-change.csv"],
+        ["rank", "tuesday.csv", examples / "simulated-change.csv"],
+        ["trend", examples / "simulated-change.csv", "tuesday.csv"],
+    ):
+        fewrun(command, "swe-bench-verified", *results, "--report", "page.html", expect=None)
+        page = (tmp_path / "page.html").read_text()
+        above, below = sections(tmp_path / "page.html")
+        assert "tuesday" in page.partition("</header>")[0]
+        assert {"Scores by group", "Every task run"} <= set(above)
+        assert all(f">{row.split(',')[0]}<" in page for row in rows[1:]) and ">django<" in page
+        assert not any("map" in title for title in above)
+        assert any("map" in title for title in below) == (command in ("estimate", "compare"))

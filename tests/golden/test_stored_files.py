@@ -33,7 +33,9 @@ WRITTEN_BY = {
     "proxy-calibration-1.json": "proxy fit proxy-references.csv --target agent -n 20 -o NAME",
     "bank-3.db": "import NAME traced",
     "calibration-2-evidence.json": "fit traced -o NAME",
-    "proxy-calibration-2.json": "proxy fit proxy-references.csv --target agent -n 20 --run-cost 1 -o NAME",
+    "proxy-calibration-2.json": (
+        "proxy fit proxy-references.csv --target agent -n 20 --run-cost 1 -o NAME"
+    ),
     "journal-1": f"run terminal-bench-2 {AGENT} --max-tasks 3 --out NAME",
 }
 

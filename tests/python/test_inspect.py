@@ -5,7 +5,8 @@ import os
 import subprocess
 
 import pytest
-from harness_peers import harness_environment
+from harness_peers import HARNESS_PACKAGES, harness_environment
+from peers import peer_environment
 from python_package import PACKAGE_FOLDER, ROOT, TASKS, scores
 
 pytestmark = pytest.mark.peers
@@ -36,7 +37,8 @@ def agent():
 samples = AdaptiveSamples("cal.json", dataset, **options)
 models = [mock_model(name) for name in settings.pop("models", ["one"])]
 settings |= {"model": models, "log_dir": "logs", "display": "none"}
-logs = eval(Task(dataset=samples, solver=agent(), scorer=includes()), **settings)
+task = Task(dataset=samples, solver=agent(), scorer=includes(), metrics=samples.metrics())
+logs = eval(task, **settings)
 ran = sorted(logs[-1].samples, key=lambda sample: sample.started_at)
 json.dump({"errors": [log.error.message for log in logs if log.error],
            "ran": [sample.id for sample in ran], "estimate": samples.estimate()}, sys.stdout)
@@ -92,3 +94,46 @@ def test_a_retry_counts_no_sample_twice(evaluate, fewrun):
 def test_two_models_are_not_mixed(evaluate):
     outcome = evaluate({"max_tasks": 3}, {"models": ["a", "b"], "max_tasks": 1})
     assert "for each model" in outcome["errors"][0] and outcome["estimate"]["runs"] == 3
+
+
+OBJECTS = """
+import json, sys, warnings
+import fewrun
+from inspect_ai.analysis import evals_df, samples_df
+from inspect_ai.log import list_eval_logs, read_eval_log
+
+[listed] = list_eval_logs("logs")
+log, frame = read_eval_log(listed), samples_df("logs")
+header = read_eval_log(listed, header_only=True)
+forms = [log, [log], listed, header, log.samples, frame, evals_df("logs")]
+metrics = {name: one.value for name, one in log.results.scores[0].metrics.items()}
+estimates = [fewrun.estimate("cal.json", form) for form in forms]
+part = fewrun.rank("cal.json", frame.head(3)).systems[0]
+json.dump({"metrics": metrics, "estimates": estimates, "part": part}, sys.stdout)
+"""
+
+
+def test_the_log_records_the_estimate_and_inspects_objects_give_it_again(
+    evaluate, fewrun, tmp_path
+):
+    broken = fewrun.json("plan", "cal.json", "-n", 1)["tasks"]
+    estimate = evaluate({"max_tasks": 12}, {"fail_on_error": False}, broken)["estimate"]
+    python = peer_environment(
+        "inspect-frames", pip=[HARNESS_PACKAGES["inspect"], "pandas", "pyarrow"]
+    )
+    environment = {**os.environ, "PYTHONPATH": str(PACKAGE_FOLDER)}
+    printed = subprocess.check_output(
+        [python / "python", "-c", OBJECTS], cwd=tmp_path, env=environment
+    )
+    read = json.loads(printed.splitlines()[-1])
+    for key in ("score", "low", "high"):
+        assert read["metrics"][f"fewrun_{key}"] == pytest.approx(estimate[key])
+        assert [one[key] for one in read["estimates"]] == pytest.approx(
+            [estimate[key]] * 7, abs=1e-5
+        )
+    assert all(one["rerun"] == broken for one in read["estimates"])
+    assert (
+        "accuracy" in read["metrics"]
+        and "one" in read["part"]["system"]
+        and read["part"]["runs"] <= 3
+    )

@@ -219,9 +219,11 @@ std::string backtest_page(const BacktestResult& result) {
               {"Systems tested", std::to_string(tested), "in " + counted(result.folds, "fold")}});
   page.warnings(result.warnings);
   add_errors(page, result, all);
-  add_coverage(page, result, all);
   add_predictions(page, result, first);
-  add_backtest_table(page, all);
+  page.folded(statistics_title, [&] {
+    add_coverage(page, result, all);
+    add_backtest_table(page, all);
+  });
   return page.html();
 }
 

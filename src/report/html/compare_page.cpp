@@ -4,6 +4,7 @@
 
 #include "core/names.hpp"
 #include "report/compare.hpp"
+#include "report/html/breakdown.hpp"
 #include "report/html/standings.hpp"
 #include "report/live.hpp"
 
@@ -59,9 +60,8 @@ void add_difference(Page& page, const CompareResult& result) {
                   lead_range(judgement), judgement.low,
                   judgement.high,        signed_points(judgement.difference)};
   page.section("The difference",
-               fmt::format("How far {} is ahead of {} on the whole benchmark. The interval reaches "
-                           "to 0 for as long as two runs of one "
-                           "system could differ this much.",
+               fmt::format("How far {} is ahead of {} on the whole benchmark. While luck alone "
+                           "could explain the gap, the interval includes 0.",
                            result.names[0], result.names[1]));
   page.charts({{.title = "The difference, with its interval",
                 .x = {fmt::format("points; {} is better →", chart_label(result.names[0])), "points",
@@ -136,10 +136,15 @@ std::string compare_page(const CompareResult& result) {
   }
   page.warnings(result.warnings);
   add_difference(page, result);
-  add_difference_path(page, result);
   add_flips(page, result);
+  const std::array subjects{Subject{first, &result.a}, Subject{second, &result.b}};
+  add_group_scores(page, subjects, result.level);
+  add_tasks_run(page, subjects);
   add_leaderboard(page, calibration.leaderboard(), sides);
-  add_system_map(page, system_map(calibration), sides);
+  page.folded(statistics_title, [&] {
+    add_difference_path(page, result);
+    add_system_map(page, system_map(calibration), sides);
+  });
   return page.html(calibration_sources(calibration));
 }
 

@@ -7,6 +7,7 @@
 #include "estimation/hindsight.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/live.hpp"
+#include "report/html/breakdown.hpp"
 #include "report/html/standings.hpp"
 #include "report/live.hpp"
 
@@ -16,11 +17,6 @@ namespace {
 /// The page calls a result surprising if its absolute residual is at least this. For a pass or a
 /// failure, that means odds of three to one against.
 constexpr double surprising_residual = 0.75;
-
-std::string outcome_word(double score) {
-  if (score == 1) return "passed";
-  return score == 0 ? "failed" : fmt::format("scored {:.2f}", score);
-}
 
 std::string estimate_detail(const EstimateResult& result) {
   const Estimate& estimate = result.estimate;
@@ -72,21 +68,6 @@ std::vector<std::string> estimate_warnings(const EstimateResult& result) {
                                    percent_range(*clear));
   }
   return warnings;
-}
-
-void add_groups(Page& page, const EstimateResult& result) {
-  if (result.groups.empty()) return;
-  PageTable table{.columns = {{"Category", "name"},
-                              {"Tasks run"},
-                              {interval_title(result.estimate.level), "number", false},
-                              {"Score", "share"}}};
-  for (const auto& [name, tasks, tasks_run, estimate] : result.groups) {
-    table.rows.push_back({name, fmt::format("{} of {}", tasks_run, tasks), percent_range(estimate),
-                          percent(estimate.score)});
-  }
-  page.section("Scores by category",
-               "A category with few runs is estimated mostly from the others.");
-  page.table(table);
 }
 
 void add_estimate_path(Page& page, const Session& session, double level) {
@@ -153,7 +134,7 @@ void add_surprises(Page& page, const Session& session) {
   Layer failures{"dots", "bad", "Surprising failure"};
   PageTable table{.columns = {{"Task", "name"},
                               {"Result", "text"},
-                              {"References' mean", "number", false},
+                              {"Earlier systems' score", "number", false},
                               {"Expected", "share"}}};
   for (const auto& [task, score, expected, pass_rate] : expectations) {
     const bool surprising = std::abs(score - expected) >= surprising_residual;
@@ -179,9 +160,8 @@ void add_surprises(Page& page, const Session& session) {
 std::string session_page(const Session& session, const EstimateResult& result,
                          const std::string& stopped) {
   const Calibration& calibration = session.calibration();
-  const std::string name = target_name(session);
-  const Entrant target{name.empty() ? "This system" : name, "This system", result.estimate,
-                       session.map_position()};
+  const std::string name = result.system.empty() ? "This system" : result.system;
+  const Entrant target{name, chart_label(name), result.estimate, session.map_position()};
   const bool exact = result.estimate.half_width() == 0 && result.tasks_run == result.tasks_total;
   Page page(stopped.empty() ? "Estimate" : "Live run",
             fmt::format("{} {} {} on {}.", target.name, exact ? "scored" : "would score about",
@@ -196,10 +176,14 @@ std::string session_page(const Session& session, const EstimateResult& result,
   if (!stopped.empty()) page.note(fmt::format("Stopped: {}.", stopped));
   page.warnings(estimate_warnings(result));
   add_leaderboard(page, calibration.leaderboard(), {target});
-  add_groups(page, result);
-  add_estimate_path(page, session, result.estimate.level);
-  add_surprises(page, session);
-  add_system_map(page, system_map(calibration), {target});
+  const std::array subject{Subject{name, &session}};
+  add_group_scores(page, subject, result.estimate.level);
+  add_tasks_run(page, subject);
+  page.folded(statistics_title, [&] {
+    add_estimate_path(page, session, result.estimate.level);
+    add_surprises(page, session);
+    add_system_map(page, system_map(calibration), {target});
+  });
   return page.html(calibration_sources(calibration));
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <boost/hash2/sha2.hpp>
-#include <functional>
+#include <utility>
 
 #include "core/base64.hpp"
 #include "core/resources.hpp"
@@ -149,6 +149,17 @@ void Page::table(const PageTable& table) {
       fmt::format("<details><summary>Show {} {}</summary>{}</details>\n",
                   rows > most_table_rows ? fmt::format("the first {} of", most_table_rows) : "all",
                   rows, table_html(table, [](int row) { return row < most_table_rows; }));
+}
+
+void Page::verbatim(std::string_view text) { body_ += element("pre", text) + "\n"; }
+
+void Page::folded(std::string_view title, const std::function<void()>& write) {
+  std::string above = std::exchange(body_, {});
+  write();
+  if (!body_.empty())
+    above +=
+        fmt::format("<details class='fold'>{}\n{}</details>\n", element("summary", title), body_);
+  body_ = std::move(above);
 }
 
 std::string Page::html(const std::vector<std::string>& sources) const {

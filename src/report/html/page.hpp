@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,6 +9,9 @@
 #include "report/html/chart.hpp"
 
 namespace fewrun::report {
+
+/// The title of what only a statistician would read.
+inline constexpr std::string_view statistics_title = "Statistical detail";
 
 struct Tile {
   std::string label;
@@ -47,6 +51,10 @@ class Page {
   /// Side by side where there is room.
   void charts(const std::vector<Chart>& charts);
   void table(const PageTable& table);
+  /// Text whose spaces and lines are kept.
+  void verbatim(std::string_view text);
+  /// Folds away what `write` adds, under a title. Adds nothing if that is nothing.
+  void folded(std::string_view title, const std::function<void()>& write);
 
   /// `sources` go in the footer.
   [[nodiscard]] std::string html(const std::vector<std::string>& sources = {}) const;

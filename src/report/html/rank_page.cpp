@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/names.hpp"
 #include "fewrun/rank.hpp"
+#include "report/html/breakdown.hpp"
 #include "report/html/standings.hpp"
 
 namespace fewrun::report {
@@ -103,6 +105,13 @@ std::string ranking_page(const Ranking& ranking, const RaceResult* race) {
   page.warnings(ranking.warnings);
   add_standings(page, ranking);
   add_costs(page, ranking);
+  std::vector<Subject> leaders;
+  for (const RankedSystem& one : ranking.systems | std::views::take(most_subjects))
+    leaders.push_back({one.name, one.session.get()});
+  if (leaders.size() < ranking.systems.size())
+    page.chapter(fmt::format("The best {}", leaders.size()));
+  add_group_scores(page, leaders, ranking.level);
+  add_tasks_run(page, leaders);
   return page.html(calibration_sources(calibration));
 }
 

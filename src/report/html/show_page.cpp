@@ -124,7 +124,7 @@ void add_benchmark(Page& page, const ShownBenchmark& benchmark, bool is_calibrat
   }
   add_unranked(page, benchmark);
   add_tasks(page, benchmark, is_calibration);
-  add_system_map(page, benchmark.map, {});
+  page.folded(statistics_title, [&] { add_system_map(page, benchmark.map, {}); });
 }
 
 std::string show_answer(const ShowResult& result) {

@@ -112,11 +112,6 @@ std::vector<std::string> coloured_families(const SystemMap& map) {
 
 }  // namespace
 
-std::string target_name(const Session& session) {
-  const bool named = !session.runs().empty() && !session.runs().front().system.empty();
-  return named ? session.runs().front().system : session.options().target.model;
-}
-
 std::string benchmark_title(const std::string& name, const std::string& version) {
   if (name.empty() || name == default_benchmark) return "the benchmark";
   return version.empty() ? name : name + " " + version;

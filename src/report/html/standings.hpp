@@ -21,9 +21,6 @@ struct Entrant {
   std::optional<MapPoint> position;
 };
 
-/// The name in the session's runs, else its model; empty where there is neither.
-std::string target_name(const Session& session);
-
 /// "swe-bench-verified", "terminal-bench 2.0", or "the benchmark" where none was named.
 std::string benchmark_title(const std::string& name, const std::string& version = {});
 

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/names.hpp"
+#include "report/html/breakdown.hpp"
 #include "report/html/standings.hpp"
 #include "report/trend.hpp"
 
@@ -66,7 +67,7 @@ void add_trend_tables(Page& page, const Trend& trend) {
                                  {"Tasks run", "number", false},
                                  {interval_title(trend.level), "number", false},
                                  {"Score", "share"}}};
-  for (const auto& [system, tasks_run, estimate, alone, underlying] : trend.versions) {
+  for (const auto& [system, tasks_run, estimate, alone, underlying, session] : trend.versions) {
     versions.rows.push_back({std::to_string(versions.rows.size() + 1), system.name,
                              std::to_string(tasks_run), percent_range(estimate),
                              percent(estimate.score)});
@@ -112,6 +113,14 @@ std::string trend_page(const Trend& trend) {
   page.warnings(trend.warnings);
   add_curve(page, trend);
   add_trend_tables(page, trend);
+  std::vector<Subject> newest;
+  for (const Version& version :
+       trend.versions | std::views::reverse | std::views::take(most_subjects))
+    newest.push_back({version.system.name, version.session.get()});
+  if (newest.size() < trend.versions.size())
+    page.chapter(fmt::format("The latest {}", newest.size()));
+  add_group_scores(page, newest, trend.level);
+  add_tasks_run(page, newest);
   return page.html(calibration_sources(calibration));
 }
 
