@@ -6,6 +6,7 @@ project(fewrun VERSION 0.1.0 LANGUAGES CXX)
 
 option(FEWRUN_BUILD_TESTS "Build the unit tests" OFF)
 option(FEWRUN_BUILD_PYTHON "Build the Python module" OFF)
+option(FEWRUN_BUNDLE_LIBRARIES "Under pip, carry a copy of each library in the package" ${SKBUILD})
 option(FEWRUN_PRECOMPILE_HEADERS "Speed up file-by-file builds" OFF)
 set(FEWRUN_LIGHT_OPTIMISATION -O1 CACHE STRING "In a unity build, for code that does little arithmetic")
 
@@ -43,13 +44,25 @@ fewrun_configure(fewrun_commands)
 target_compile_options(fewrun_commands PRIVATE -O0)
 target_link_libraries(fewrun_commands PUBLIC fewrun)
 
+# A package holds the code and the catalogue once, for both the program and the module.
+if(SKBUILD)
+  file(CONFIGURE OUTPUT generated/engine.cpp CONTENT "")
+  add_library(fewrun_engine SHARED ${PROJECT_BINARY_DIR}/generated/engine.cpp)
+  set_target_properties(fewrun_engine PROPERTIES OUTPUT_NAME fewrun-engine UNITY_BUILD OFF)
+  # Another extension's fmt or JSON library must not stand in for ours.
+  target_link_options(fewrun_engine PRIVATE LINKER:-Bsymbolic
+    "LINKER:--whole-archive,$<TARGET_FILE:fewrun>,$<TARGET_FILE:fewrun_commands>,--no-whole-archive")
+  target_link_libraries(fewrun_engine PRIVATE fewrun_commands INTERFACE $<COMPILE_ONLY:fewrun>
+    ${FEWRUN_PUBLIC_LIBRARIES})
+endif()
+
 fewrun_sources(program_sources src/cli/*.cpp)
 add_executable(fewrun_command ${program_sources})
 fewrun_configure(fewrun_command)
 set_target_properties(fewrun_command PROPERTIES OUTPUT_NAME fewrun)
 target_compile_options(fewrun_command PRIVATE -O0)
-fewrun_link_library_first(fewrun_command)
-target_link_libraries(fewrun_command PRIVATE fewrun_commands CLI11::CLI11)
+fewrun_link_commands(fewrun_command)
+target_link_libraries(fewrun_command PRIVATE CLI11::CLI11)
 
 if(FEWRUN_BUILD_PYTHON)
   add_subdirectory(python)

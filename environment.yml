@@ -5,6 +5,7 @@ dependencies:
   # Toolchain
   - cxx-compiler
   - gxx=15
+  - sysroot_linux-64=2.28  # The oldest C library that a wheel should run on.
   - cmake>=3.28
   - ninja
   - ccache
@@ -21,6 +22,8 @@ dependencies:
   - libutf8proc
   - zlib
   - sqlitecpp
+  # The build without ICU, which keeps ICU's 40 MB out of every other library too.
+  - libsqlite[version='>=3.54.1',build_number='>=100']
   - cpr
   - onnxruntime-cpp=*=*cpu*
   - indicators
@@ -30,16 +33,19 @@ dependencies:
   - pip
   - nanobind
   - scikit-build-core
+  - auditwheel
   # Tests and linters
   - gtest
   - gmock
   - pytest
   - pytest-xdist
+  - pyyaml
   - numpy
   - pandas
   - pandas-stubs
   - scipy
   - clang-tools=22
   - clangxx=22  # For quick rebuilds and the sanitizers, which it compiles far sooner than GCC.
+  - actionlint
   - ruff
   - mypy

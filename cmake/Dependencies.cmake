@@ -11,8 +11,18 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
   PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 
 set(FEWRUN_PUBLIC_LIBRARIES Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
+set(archive_libraries LibArchive::LibArchive)
+if(FEWRUN_BUNDLE_LIBRARIES)
+  # Linked statically, libarchive brings only the formats that we read, and not LZO, which is under
+  # the GPL, or libxml2.
+  set(archive_libraries "")
+  foreach(name libarchive.a crypto lzma zstd bz2 iconv)
+    find_library(FEWRUN_ARCHIVE_${name} ${name} REQUIRED)
+    list(APPEND archive_libraries ${FEWRUN_ARCHIVE_${name}})
+  endforeach()
+endif()
 set(FEWRUN_PRIVATE_LIBRARIES
-  cpr::cpr LibArchive::LibArchive simdjson::simdjson SQLiteCpp TBB::tbb yaml-cpp::yaml-cpp ZLIB::ZLIB
+  cpr::cpr ${archive_libraries} simdjson::simdjson SQLiteCpp TBB::tbb yaml-cpp::yaml-cpp ZLIB::ZLIB
   ${UTF8PROC_LIBRARY} ${CMAKE_DL_LIBS})
 set(FEWRUN_PRIVATE_INCLUDES
   ${BOOST_INCLUDE_DIR} ${INDICATORS_INCLUDE_DIR} ${ONNXRUNTIME_INCLUDE_DIR})

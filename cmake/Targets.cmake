@@ -28,6 +28,15 @@ function(fewrun_link_library_first target)
     "LINKER:--whole-archive,$<TARGET_FILE:fewrun>,--no-whole-archive")
 endfunction()
 
+function(fewrun_link_commands target)
+  if(TARGET fewrun_engine)
+    target_link_libraries(${target} PRIVATE fewrun_engine)
+  else()
+    fewrun_link_library_first(${target})
+    target_link_libraries(${target} PRIVATE fewrun_commands)
+  endif()
+endfunction()
+
 function(fewrun_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # Relative paths let ccache serve one checkout's objects to another, such as pip's clone.

@@ -4,12 +4,24 @@
 # already have loaded the system's older libssl or libstdc++. auditwheel renames too, but never
 # carries libstdc++, and `pip install .` does not run it.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  find_program(PATCHELF patchelf REQUIRED)
+  # Their texts come from conda's cache, which an install for one's own use should not depend on.
+  option(FEWRUN_BUNDLE_LICENCES "Carry each bundled library's licence, as publishing requires" OFF)
+  if(FEWRUN_BUNDLE_LICENCES)
+    set(licences ${SKBUILD_METADATA_DIR}/licenses/bundled)
+  endif()
+  set_target_properties(fewrun_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  set_target_properties(fewrun_command PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
   install(TARGETS fewrun_python DESTINATION fewrun)
   install(TARGETS fewrun_command DESTINATION fewrun/bin)
+  if(NOT FEWRUN_BUNDLE_LIBRARIES)
+    install(TARGETS fewrun_engine DESTINATION fewrun/lib)
+    return()
+  endif()
+  find_program(PATCHELF patchelf REQUIRED)
   install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${CMAKE_COMMAND}]]
     [[-DMODULE=$<TARGET_FILE:fewrun_python>]] [[-DPROGRAM=$<TARGET_FILE:fewrun_command>]]
     [[-DPATCHELF=${PATCHELF}]] [[-DSTRIP=${CMAKE_STRIP}]]
+    [[-DPYTHON=${Python_EXECUTABLE}]] [[-DLICENCES=${licences}]] [[-DENVIRONMENT=${environment}]]
     \"-DPACKAGE=\${CMAKE_INSTALL_PREFIX}/fewrun\" -P [[${CMAKE_CURRENT_LIST_FILE}]])")
   return()
 endif()
@@ -26,7 +38,7 @@ endfunction()
 # Without the version, since one library may be needed both by its soname and by a path.
 function(private_name result library)
   cmake_path(GET library FILENAME name)
-  string(REGEX REPLACE "^lib(.*)\\.so.*" "libfewrun-\\1.so" name ${name})
+  string(REGEX REPLACE "^lib(fewrun-)?(.*)\\.so.*" "libfewrun-\\2.so" name ${name})
   set(${result} ${name} PARENT_SCOPE)
 endfunction()
 
@@ -57,3 +69,7 @@ endforeach()
 cmake_path(GET MODULE FILENAME module)
 use_private_libraries(${PACKAGE}/${module} $ORIGIN/lib)
 use_private_libraries(${PACKAGE}/bin/fewrun $ORIGIN/../lib)
+if(LICENCES)
+  run(${PYTHON} ${CMAKE_CURRENT_LIST_DIR}/../scripts/collect_licences.py
+    ${ENVIRONMENT} ${LICENCES} ${libraries})
+endif()

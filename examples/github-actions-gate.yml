@@ -1,9 +1,9 @@
-# Gates a pull request on `fewrun compare`. Copy it to .github/workflows/.
+# Gates a pull request with fewrun's action. Copy it to .github/workflows/, and replace OWNER and REF
+# with where your copy of fewrun is.
 #
 # It expects the runner to have fewrun on its PATH, and the repository to have:
 #   eval/one-task.sh     runs the agent on the task "$1" and prints {"score": ..., "cost_usd": ...}
 #   eval/baseline.csv    the last full run of the main branch
-# A task on which the script breaks three times counts as failed, so that crashes cannot pass.
 name: Agent gate
 
 on: pull_request
@@ -24,37 +24,12 @@ jobs:
     timeout-minutes: 360
     steps:
       - uses: actions/checkout@v4
-
-      # A rerun of the same commit resumes, and pays for no finished task again.
-      - uses: actions/cache/restore@v4
-        with:
-          path: gate
-          key: gate-${{ github.sha }}-${{ github.run_attempt }}
-          restore-keys: gate-${{ github.sha }}-
-
-      - name: Compare with the last full run
+      - uses: OWNER/fewrun/actions/gate@REF
         env:
           MODEL_API_KEY: ${{ secrets.MODEL_API_KEY }}
-        run: |
-          status=0
-          fewrun compare swe-bench-verified eval/baseline.csv --cmd-a 'eval/one-task.sh {task}' \
-            --max-tasks 100 --budget 150 -j 4 --timeout 3600 --errors-as-failures \
-            --out gate --markdown summary.md || status=$?
-          # 3 is "undecided". To pass only on evidence, add --no-worse-than 5 and drop the next line.
-          if [ "$status" = 3 ]; then status=0; fi
-          exit "$status"
-
-      - if: always()
-        uses: actions/cache/save@v4
         with:
-          path: gate
-          key: gate-${{ github.sha }}-${{ github.run_attempt }}
-
-      - name: Post the summary
-        if: always() && hashFiles('summary.md') != ''
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
-        run: |
-          cat summary.md >> "$GITHUB_STEP_SUMMARY"
-          gh pr comment "$NUMBER" --body-file summary.md
+          calibration: swe-bench-verified@2
+          baseline: eval/baseline.csv
+          command: eval/one-task.sh {task}
+          no-worse-than: 5
+          budget: 150

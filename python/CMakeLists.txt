@@ -1,4 +1,5 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+set(Python_EXECUTABLE ${Python_EXECUTABLE} PARENT_SCOPE)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -10,8 +11,7 @@ fewrun_sources(module_sources python/*.cpp)
 nanobind_add_module(fewrun_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${module_sources})
 fewrun_configure(fewrun_python)
 target_compile_options(fewrun_python PRIVATE -O0)
-fewrun_link_library_first(fewrun_python)
-target_link_libraries(fewrun_python PRIVATE fewrun_commands)
+fewrun_link_commands(fewrun_python)
 # Another extension's fmt or JSON library must not stand in for ours.
 target_link_options(fewrun_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -2,12 +2,16 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import zipfile
 
+import manual
 import pytest
-from manual import ROOT
+import yaml
+from manual import PAGES, ROOT, blocks
 
 RESULTS = ROOT / "examples/simulated-results.csv"
 ESTIMATE = ["estimate", "swe-bench-verified", RESULTS, "--json"]
@@ -48,7 +52,7 @@ def plain_environment():
 def check_installation(requirement, fewrun, folder, environment):
     options = {"cwd": folder, "env": environment}
     output("python3", "-m", "venv", "venv", **options)
-    output("venv/bin/pip", "install", requirement, "numpy", **options)
+    output("venv/bin/pip", "install", requirement, "numpy", "pandas", **options)
     expected = fewrun.json(*ESTIMATE[:-1])
     for command in (["venv/bin/fewrun", *ESTIMATE], ["venv/bin/python", "-c", MAIN_JOB, RESULTS]):
         printed = json.loads(output(*command, **options))
@@ -62,17 +66,50 @@ def check_installation(requirement, fewrun, folder, environment):
     assert sys.prefix not in output("ldd", program, **options)
     assert (program.parents[1] / "py.typed").exists()
 
+    reader = environment | {"PATH": f"{folder}/venv/bin{os.pathsep}{environment['PATH']}"}
+    guides = [page for page in PAGES if page.parent.name == "guides" or page.name == "python.md"]
+    assert len(guides) == 8 and all(blocks(page, "sh", "python") for page in guides)
+    for page in guides:
+        shutil.copytree(ROOT / "examples", folder / page.stem / "examples")
+        output("python3", manual.__file__, page, cwd=folder / page.stem, env=reader)
+
+
+def check_fitness_to_publish(wheel):
+    tag = re.search(r"manylinux_2_28_\w+", wheel.name)[0]
+    assert f'platform tag: "{tag}"' in " ".join(output("auditwheel", "show", wheel).split())
+    assert wheel.stat().st_size < 15_000_000
+    with zipfile.ZipFile(wheel) as archive:
+        names = archive.namelist()
+        (listing,) = (name for name in names if name.endswith("bundled/README.txt"))
+        licences = dict(re.findall(r"(?m)^(\S+) \S+: (.*)", archive.read(listing).decode()))
+    assert {"openssl", "libcurl", "libarchive", "eigen", "nanobind"} <= set(licences)
+    for package in licences:
+        assert any(f"/bundled/{package}/" in name and not name.endswith("/") for name in names), (
+            package
+        )
+    assert [name for name, text in licences.items() if re.match("A?GPL", text)] == ["libstdcxx"]
+    assert not [name for name in names if re.search("lzo|libfewrun-icu", name)]
+
 
 @pytest.mark.peers
-def test_a_wheel_runs_the_main_job(fewrun, tmp_path, plain_environment):
+def test_a_wheel_is_fit_to_publish_and_runs_every_guide(fewrun, tmp_path, plain_environment):
     output(ROOT / "dev", "wheel", env=plain_environment)
     wheel = max(ROOT.glob("dist/*.whl"), key=lambda path: path.stat().st_mtime)
+    check_fitness_to_publish(wheel)
     check_installation(wheel, fewrun, tmp_path, plain_environment)
 
 
 @pytest.mark.peers
-def test_an_install_from_git_runs_the_main_job(fewrun, tmp_path, plain_environment):
+def test_an_install_from_git_runs_every_guide(fewrun, tmp_path, plain_environment):
     check_installation(f"git+file://{ROOT}", fewrun, tmp_path, plain_environment)
+
+
+def test_the_conda_recipe_has_the_projects_version_and_libraries(fewrun):
+    recipe = yaml.safe_load((ROOT / "conda/recipe.yaml").read_text())
+    assert fewrun("--version").stdout.split()[1] == recipe["package"]["version"]
+    libraries = (ROOT / "environment.yml").read_text().split("# Libraries")[1].split("# Python")[0]
+    host = {line.split()[0] for line in recipe["requirements"]["host"]}
+    assert set(re.findall(r"- ([\w-]+)", libraries)) <= host
 
 
 def test_pip_says_what_it_needs_where_there_is_no_conda(tmp_path):
