@@ -244,6 +244,16 @@ def test_a_comparison_leads_with_its_verdict(reports):
     assert headline(reports.path("compare-live")) == f"gate-a is better than weak on {MARKUP}."
 
 
+@pytest.mark.parametrize(("lead", "claim", "code"), [(0, "at most", 0), (-4, "more than", 1)])
+def test_a_gate_leads_with_its_own_question(fewrun, lead, claim, code):
+    benchmark = Benchmark(fewrun, method="sample")
+    benchmark.results("old.csv", benchmark.outcomes(1))
+    benchmark.results("new.csv", benchmark.outcomes(1 + lead))
+    gate = "compare cal.json new.csv old.csv --no-worse-than 20 --report page.html"
+    fewrun(*gate.split(), expect=code)
+    assert headline(fewrun.folder / "page.html").startswith(f"new is {claim} 20 points behind old")
+
+
 @pytest.mark.parametrize(
     "command",
     [

@@ -15,6 +15,12 @@ PageColumn subject_column(std::span<const Subject> subjects, std::size_t at, con
   return {subjects.size() == 1 ? alone : chart_label(subjects[at].name), kind, at < most_on_phone};
 }
 
+std::string score_and_range(const Estimate& estimate) {
+  const std::string score = fmt::format("{:.0f}%", 100 * estimate.score);
+  if (estimate.low == estimate.high) return score;
+  return fmt::format("{} ({:.0f}–{:.0f})", score, 100 * estimate.low, 100 * estimate.high);
+}
+
 /// One subject's runs of one task.
 struct TaskRuns {
   double total = 0;
@@ -54,15 +60,16 @@ void add_group_scores(Page& page, std::span<const Subject> subjects, double leve
         continue;
       }
       if (at == 0) table.rows.push_back({name, std::to_string(tasks)});
-      table.rows[row++].push_back(
-          fmt::format("{:.0f}% ±{:.0f}", 100 * estimate.score, 100 * estimate.half_width()));
+      table.rows[row++].push_back(score_and_range(estimate));
     }
   }
   page.section(
       "Scores by group",
       fmt::format(
           "The largest groups come first. One with few runs is estimated mostly from the others.{}",
-          is_alone ? "" : " Each column rests on that system's own runs alone."));
+          is_alone
+              ? ""
+              : " Each column rests on that system's own runs, with its interval in brackets."));
   page.table(table);
 }
 
