@@ -6,7 +6,7 @@ project(fewrun VERSION 0.1.0 LANGUAGES CXX)
 
 option(FEWRUN_BUILD_TESTS "Build the unit tests" OFF)
 option(FEWRUN_BUILD_PYTHON "Build the Python module" OFF)
-option(FEWRUN_BUNDLE_LIBRARIES "Under pip, carry a copy of each library in the package" ${SKBUILD})
+option(FEWRUN_BUNDLE_LIBRARIES "Under pip, carry a copy of each library in the package" ON)
 option(FEWRUN_PRECOMPILE_HEADERS "Speed up file-by-file builds" OFF)
 set(FEWRUN_LIGHT_OPTIMISATION -O1 CACHE STRING "In a unity build, for code that does little arithmetic")
 

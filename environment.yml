@@ -34,6 +34,8 @@ dependencies:
   - nanobind
   - scikit-build-core
   - auditwheel
+  - patchelf
+  - liblzma-devel  # To link libarchive statically.
   # Tests and linters
   - gtest
   - gmock

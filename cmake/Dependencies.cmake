@@ -1,3 +1,5 @@
+# Otherwise the flag depends on which package asks first, and builds cannot share objects.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 set(FEWRUN_LINKED_PACKAGES
   cpr Eigen3 fmt LibArchive nlohmann_json simdjson SQLiteCpp TBB yaml-cpp ZLIB)
 foreach(package IN LISTS FEWRUN_LINKED_PACKAGES ITEMS CLI11)
@@ -12,11 +14,11 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
 
 set(FEWRUN_PUBLIC_LIBRARIES Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json)
 set(archive_libraries LibArchive::LibArchive)
-if(FEWRUN_BUNDLE_LIBRARIES)
+if(SKBUILD AND FEWRUN_BUNDLE_LIBRARIES)
   # Linked statically, libarchive brings only the formats that we read, and not LZO, which is under
   # the GPL, or libxml2.
   set(archive_libraries "")
-  foreach(name libarchive.a crypto lzma zstd bz2 iconv)
+  foreach(name libarchive.a crypto lzma zstd bz2)
     find_library(FEWRUN_ARCHIVE_${name} ${name} REQUIRED)
     list(APPEND archive_libraries ${FEWRUN_ARCHIVE_${name}})
   endforeach()

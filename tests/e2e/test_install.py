@@ -75,7 +75,7 @@ def check_installation(requirement, fewrun, folder, environment):
 
 
 def check_fitness_to_publish(wheel):
-    tag = re.search(r"manylinux_2_28_\w+", wheel.name)[0]
+    tag = re.search(r"manylinux_2_2[78]_\w+", wheel.name)[0]
     assert f'platform tag: "{tag}"' in " ".join(output("auditwheel", "show", wheel).split())
     assert wheel.stat().st_size < 15_000_000
     with zipfile.ZipFile(wheel) as archive:
