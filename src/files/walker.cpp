@@ -7,6 +7,7 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
+#include <clocale>
 #include <cstdio>
 #include <cstring>
 #include <exception>
@@ -101,9 +102,13 @@ class Unpacker {
 
   /// Returns null after the last member.
   archive_entry* next_member() {
+    // libarchive drops a name that the thread's locale cannot spell.
+    static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    auto* const usual = uselocale(utf8);
     archive_entry* member = nullptr;
-    return check(archive_read_next_header(reader_.get(), &member)) == ARCHIVE_EOF ? nullptr
-                                                                                  : member;
+    const int status = archive_read_next_header(reader_.get(), &member);
+    uselocale(usual);
+    return check(status) == ARCHIVE_EOF ? nullptr : member;
   }
 
   std::size_t read(char* buffer, std::size_t size) {
@@ -194,8 +199,8 @@ class PackedWalk {
   void enter_member(const StreamedFile& parent, archive_entry& member, Unpacker& unpacker,
                     int depth) {
     const char* name = archive_entry_pathname(&member);
-    if (name == nullptr) name = archive_entry_pathname_utf8(&member);
-    if (name == nullptr || archive_entry_filetype(&member) != AE_IFREG) return;
+    if (archive_entry_filetype(&member) != AE_IFREG) return;
+    if (name == nullptr) fail("{}: holds a file whose name is not valid UTF-8", parent.name());
     const fs::path inside = fs::path(name).relative_path().lexically_normal();
     if (std::ranges::any_of(inside, is_clutter)) return;
     StreamedFile file(parent.name() + ":" + inside.string(), parent.path() / inside,

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import tarfile
@@ -262,6 +263,16 @@ def test_a_bank_imports_another(fewrun, write):
     assert counts(fewrun.json("import", "bank.db", "other.db")) == (3, 3, 6, 4)
     assert not fewrun.json("import", "bank.db", "other.db")["changed"]
     assert "itself" in fewrun.error("import", "bank.db", "bank.db")
+
+
+@pytest.mark.parametrize("packing", ["zip", "gztar"])
+def test_archives_keep_files_with_names_in_any_script(fewrun, write, packing):
+    names = {"modèle", "模型", "plain"}
+    for name in names:
+        write(f"runs/{name}/results.csv", "task,score\na,1\nb,0\n")
+    archive = shutil.make_archive(fewrun.folder / "packed", packing, fewrun.folder / "runs")
+    (benchmark,) = fewrun.json("show", archive)["benchmarks"]
+    assert {row["system"] for row in benchmark["leaderboard"]} == names
 
 
 def test_nested_archives_links_and_clutter(fewrun, write):
