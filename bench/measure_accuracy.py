@@ -1,4 +1,4 @@
-"""The accuracy and coverage tables of docs/trust.md, from backtests on the real data."""
+"""The accuracy and coverage tables of docs/measurements.md, from backtests on the real data."""
 
 import tempfile
 from pathlib import Path
@@ -15,7 +15,7 @@ Rows = list[dict[str, Any]]
 def backtest(name: str, flags: str) -> Rows:
     folder = SHARED / "data" / name
     source = [folder / "runs.csv", "--systems", folder / "systems.csv"]
-    rows: Rows = fewrun("backtest", *source, *flags.split())["rows"]
+    rows: Rows = fewrun("backtest", *source, "--no-traces", *flags.split())["rows"]
     return rows
 
 
@@ -70,7 +70,15 @@ def one_batch_for_later_systems() -> None:
     folder, table = SHARED / "data/swe-bench-verified", []
     with tempfile.TemporaryDirectory() as scratch:
         fitted, results = Path(scratch, "fitted.json"), Path(scratch, "results.csv")
-        fewrun("fit", folder / "runs.csv", "--systems", folder / "systems.csv", "-o", fitted)
+        fewrun(
+            "fit",
+            folder / "runs.csv",
+            "--systems",
+            folder / "systems.csv",
+            "--no-traces",
+            "-o",
+            fitted,
+        )
         for label, calibration in (
             ("all 158 systems", fitted),
             ("shipped edition 1", "swe-bench-verified@1"),

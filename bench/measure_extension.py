@@ -14,6 +14,7 @@ from replays import read_set
 sys.path.insert(0, str(PROGRAM.parent / "python"))
 import fewrun
 from fewrun import Calibration
+from fewrun.options import FitOptions
 
 BUDGET = 20
 ROUNDS = 10
@@ -37,11 +38,10 @@ class RealSet:
     def fit(
         self, runs: pd.DataFrame, base: Calibration | None = None, conditions: str = ""
     ) -> Calibration:
-        if base is None:
-            return fewrun.fit(runs, systems=self.info, no_backtest=True)
-        return fewrun.fit(
-            runs, systems=self.info, base=base, conditions=conditions, no_backtest=True
-        )
+        options: FitOptions = {"systems": self.info, "no_backtest": True, "no_traces": True}
+        if base is not None:
+            options |= {"base": base, "conditions": conditions}
+        return fewrun.fit(runs, **options)
 
     def full_runs(self, systems: Systems) -> pd.DataFrame:
         return self.runs[self.runs.system.isin(systems)]

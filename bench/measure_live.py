@@ -48,7 +48,9 @@ def main() -> None:
     for name, until in SETS.items():
         data = SHARED / "data" / name
         source = [data / "runs.csv", "--systems", data / "systems.csv"]
-        [row] = fewrun("backtest", *source, "--holdout", "family", "--budgets", TASKS)["rows"]
+        [row] = fewrun(
+            "backtest", *source, "--no-traces", "--holdout", "family", "--budgets", TASKS
+        )["rows"]
         with tempfile.TemporaryDirectory() as folder:
             means = replay_set(name, until, Path(folder)).to_dict("index")
         keys = ["mae", "coverage", "width"]

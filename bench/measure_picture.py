@@ -35,7 +35,15 @@ CURVES = [
 def backtest(curve: Curve) -> Any:
     data = SHARED / "data/swe-bench-verified"
     return fewrun(
-        *("backtest", data / "runs.csv", "--systems", data / "systems.csv", "--holdout", "family"),
+        *(
+            "backtest",
+            data / "runs.csv",
+            "--systems",
+            data / "systems.csv",
+            "--holdout",
+            "family",
+            "--no-traces",
+        ),
         *("--method", curve.method, "--select", curve.select),
         *("--budgets", ",".join(map(str, BUDGETS))),
     )

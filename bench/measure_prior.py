@@ -53,12 +53,10 @@ def shares_enough_models(entry: Entry, newest: dict[str, Entry]) -> bool:
 def references_of(entry: Entry, rules: Entry, folder: Path) -> list[object]:
     """The runs of the calibration's references, with the names and models that it gives them."""
     systems = pd.DataFrame(shipped(entry)["references"])
-    runs = pd.concat(
-        read_runs(name).assign(
-            task=lambda runs, name=name: rules[name].get("task_prefix", "") + runs.task
-        )
-        for name in entry["sets"]
-    )
+    tables = {name: read_runs(name) for name in entry["sets"]}
+    for name, table in tables.items():
+        table["task"] = rules[name].get("task_prefix", "") + table.task
+    runs = pd.concat(tables.values())
     runs[runs.system.isin(systems.name)].to_csv(folder / "runs.csv", index=False)
     systems = systems.rename(columns={"name": "system"})[["system", "model", "family"]]
     systems.to_csv(folder / "systems.csv", index=False)

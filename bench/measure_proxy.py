@@ -35,7 +35,8 @@ def model_name(spelling: str) -> str:
 
 def write_coding_block(folder: Path) -> Path:
     """One system for each model on both benchmarks; its score on a task is its harnesses' mean."""
-    tables, families = [], {}
+    tables = []
+    families: dict[str, str] = {}
     for name in ("researchcodebench", "swe-bench-verified"):
         runs, systems = read_set(name)
         systems = systems.dropna(subset="model").assign(

@@ -57,7 +57,15 @@ class RealSet:
         described.to_csv(folder / "described.csv")
         pd.DataFrame({"task": self.scores.columns}).to_csv(folder / "tasks.csv", index=False)
         lists = ["--systems", folder / "described.csv", "--tasks", folder / "tasks.csv"]
-        fewrun("fit", folder / "runs.csv", *lists, "--no-backtest", "-o", folder / "cal.json")
+        fewrun(
+            "fit",
+            folder / "runs.csv",
+            *lists,
+            "--no-traces",
+            "--no-backtest",
+            "-o",
+            folder / "cal.json",
+        )
         return folder / "cal.json"
 
     def recorded(self, system: str, trial: int | None = None) -> list[tuple[int, float]]:

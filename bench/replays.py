@@ -24,7 +24,7 @@ def held_out_groups(name: str, groups: list[list[str]], folder: Path) -> Iterato
         runs[~runs.system.isin(group)].to_csv(folder / "training.csv", index=False)
         systems[~systems.system.isin(group)].to_csv(folder / "systems.csv", index=False)
         source = [folder / "training.csv", "--systems", folder / "systems.csv"]
-        fewrun("fit", *source, "--no-backtest", "-o", folder / "cal.json")
+        fewrun("fit", *source, "--no-traces", "--no-backtest", "-o", folder / "cal.json")
         yield group
 
 

@@ -25,18 +25,54 @@ def passes(log_odds: float, chance: random.Random) -> int:
     return int(chance.random() < 1 / (1 + math.exp(-log_odds)))
 
 
-def simulate_target(chance: random.Random) -> None:
-    """An agent better than the average reference, on the tasks that the demo plans."""
-    path = ROOT / "resources/calibrations/swe-bench-verified@2.json"
-    calibration = json.loads(path.read_text())
-    tasks = {task["id"]: task for task in calibration["tasks"]}
-    planned = subprocess.check_output([PROGRAM, "plan", path], text=True).split()
-    rows = []
-    for name in planned:
-        rate, cost = tasks[name]["pass_rate"], tasks[name]["cost_usd"]
-        score = passes(1.5 * math.log(rate / (1 - rate)) + 2, chance)
-        rows.append(("simulated-agent", name, score, round(cost * chance.uniform(0.6, 1.4), 2)))
-    write_table("simulated-results.csv", "system,task,score,cost_usd", rows)
+def verified_tasks() -> dict[str, dict[str, float]]:
+    calibration = json.loads(
+        (ROOT / "resources/calibrations/swe-bench-verified@2.json").read_text()
+    )
+    return {task["id"]: task for task in calibration["tasks"]}
+
+
+def planned(count: int) -> list[str]:
+    command = [PROGRAM, "plan", "swe-bench-verified@2", "-n", str(count)]
+    return subprocess.check_output(command, text=True).split()
+
+
+def verified_runs(
+    system: str, lead: float, price: float, names: Iterable[str], chance: random.Random
+) -> list[tuple[object, ...]]:
+    """An agent `lead` ahead of the average reference in log odds, at `price` times its cost."""
+    tasks, rows = verified_tasks(), []
+    for name in names:
+        rate = min(max(tasks[name]["pass_rate"], 0.005), 0.995)
+        score = passes(1.5 * math.log(rate / (1 - rate)) + lead, chance)
+        cost = price * tasks[name]["cost_usd"] * chance.uniform(0.6, 1.4)
+        rows.append((system, name, score, round(cost, 2)))
+    return [*rows]
+
+
+def simulate_verified(chance: random.Random) -> None:
+    """One agent; a change for the worse; four candidates; and checkpoints, of which one breaks."""
+    files = {
+        "results": [("simulated-agent", 2.0, 1.0, planned(20))],
+        "main": [("simulated-main", 2.0, 1.0, planned(60))],
+        "change": [("simulated-change", 0.4, 0.8, planned(60))],
+        "candidates": [
+            (f"simulated-{size}", lead, price, planned(40))
+            for size, lead, price in (
+                ("large", 2.8, 2),
+                ("medium", 2, 0.7),
+                ("old", 0.8, 1.2),
+                ("small", 0, 0.2),
+            )
+        ],
+        "checkpoints": [
+            (f"simulated-step-{step}", lead, 1.0, planned(30))
+            for step, lead in enumerate((1.8, 1.9, 2.0, 2.1, 0.2, 0.3), start=1)
+        ],
+    }
+    for name, systems in files.items():
+        rows = [row for system in systems for row in verified_runs(*system, chance)]
+        write_table(f"simulated-{name}.csv", "system,task,score,cost_usd", rows)
 
 
 def simulate_benchmark(chance: random.Random) -> None:
@@ -58,5 +94,5 @@ def simulate_benchmark(chance: random.Random) -> None:
 
 
 if __name__ == "__main__":
-    simulate_target(random.Random(1))
+    simulate_verified(random.Random(1))
     simulate_benchmark(random.Random(2))

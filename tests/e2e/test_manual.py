@@ -37,7 +37,11 @@ def test_the_pages_commands_run(as_reader, page):
 
 def test_a_failing_block_is_noticed(as_reader, tmp_path):
     page = tmp_path / "page.md"
-    for failing in ("sh\nfewrun plan absent\ntrue", "python\nimport fewrun\nfewrun.plan('absent')"):
+    for failing in (
+        "sh\nfewrun plan absent\ntrue",
+        "python\nimport fewrun\nfewrun.plan('absent')",
+        "sh\necho 1.5 tasks\n```\n\n```text\n2.5 tasks",
+    ):
         page.write_text(f"```sh\ntrue\n```\n\n```{failing}\n```\n")
         assert as_reader(sys.executable, manual.__file__, page) != 0
 
@@ -53,8 +57,13 @@ def test_the_inspect_example_runs(as_reader, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+        assert anchor in [
+            re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+        ], (path, anchor)
 
 
 def test_the_reference_is_current(fewrun):
