@@ -16,7 +16,7 @@ PageColumn subject_column(std::span<const Subject> subjects, std::size_t at, con
 }
 
 std::string score_and_range(const Estimate& estimate) {
-  const std::string score = fmt::format("{:.0f}%", 100 * estimate.score);
+  std::string score = fmt::format("{:.0f}%", 100 * estimate.score);
   if (estimate.low == estimate.high) return score;
   return fmt::format("{} ({:.0f}–{:.0f})", score, 100 * estimate.low, 100 * estimate.high);
 }
