@@ -8,6 +8,7 @@ set_target_properties(fewrun_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT
 # The tests' own code is not worth the optimiser's time.
 target_compile_options(fewrun_tests PRIVATE -O0)
 target_include_directories(fewrun_tests PRIVATE .)
+target_compile_definitions(fewrun_tests PRIVATE FEWRUN_SHARED="${PROJECT_SOURCE_DIR}/../shared")
 fewrun_link_library_first(fewrun_tests)
 target_link_libraries(fewrun_tests PRIVATE fewrun GTest::gmock_main)
 
@@ -17,4 +18,4 @@ add_library(fewrun_release_programs OBJECT EXCLUDE_FROM_ALL ${release_programs})
 fewrun_configure(fewrun_release_programs)
 target_link_libraries(fewrun_release_programs PRIVATE fewrun)
 
-gtest_discover_tests(fewrun_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
+gtest_discover_tests(fewrun_tests DISCOVERY_MODE PRE_TEST)

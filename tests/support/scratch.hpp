@@ -42,7 +42,7 @@ inline auto fails_with(const std::string& part) {
 
 /// Real data, kept beside the checkout. A test that needs it skips where it is absent.
 inline std::filesystem::path shared_path(const std::filesystem::path& name) {
-  return "../shared" / name;
+  return FEWRUN_SHARED / name;
 }
 
 }  // namespace fewrun::test
