@@ -15,8 +15,8 @@
 //
 //   CE(y, P) + quality (teacher CE(y, Q) + distillation KL(Q || P)) + shift_penalty (da^2 + db^2),
 //
-// or CE(y, P) alone if the cell has no trace, whose quality is 0. The parameters obey a > 0.1, 0 <
-// c < 0.3 and c < d < 1. Each shift is within ±1.5, so the teacher's slope can be negative.
+// or CE(y, P) alone if the cell has no trace, whose quality is 0. The parameters obey a > 0.1,
+// 0 < c < 0.3 and c < d < 1. Each shift is within ±1.5, so the teacher's slope can be negative.
 //
 // The model assumes one ability for each system, and independent outcomes given that ability. A new
 // system's ability has only a weak prior, so it is erratic when fitted to very few tasks.

@@ -52,8 +52,8 @@ TraceView blank_view(const OutcomeMatrix& outcomes) {
 }
 
 float trace_quality(const References& references, int system, int task) {
-  const auto view = std::ranges::find(references.views, text::feature_space(), &TraceView::space);
-  if (view == references.views.end()) return 1;
+  const TraceView* view = find_view(references, text::feature_space());
+  if (view == nullptr) return 1;
   const auto found = view->systems[system]->find(task);
   const bool damaged = found != view->systems[system]->end() && text::shows_damage(found->second);
   return damaged ? damaged_trace_quality : 1;
@@ -61,10 +61,9 @@ float trace_quality(const References& references, int system, int task) {
 
 pta::TrainingData training_data(const References& references, const TraceInput& input) {
   const OutcomeMatrix& outcomes = references.outcomes;
-  const auto view = std::ranges::find(references.views, input.space, &TraceView::space);
-  TraceTable table =
-      make_trace_table(view == references.views.end() ? TraceView() : *view, outcomes.tasks(),
-                       std::max(kept_width(input.space, input.length), 1));
+  const TraceView* view = find_view(references, input.space);
+  TraceTable table = make_trace_table(view == nullptr ? TraceView() : *view, outcomes.tasks(),
+                                      std::max(kept_width(input.space, input.length), 1));
   for (auto trace : table.vectors.colwise()) trace.normalize();
   pta::TrainingData data{.systems = outcomes.systems(), .tasks = outcomes.tasks()};
   for (int system = 0; system < outcomes.systems(); ++system) {
@@ -231,9 +230,8 @@ class PtaModel final : public Model {
 /// does not say how its tasks were chosen.
 HeldOutSpread held_out_pta_spread(const References& references, const PtaFit& blank,
                                   std::uint64_t seed) {
-  const auto traced = std::ranges::find(references.views, blank.input.space, &TraceView::space);
-  const TraceView view =
-      traced == references.views.end() ? blank_view(references.outcomes) : *traced;
+  const TraceView* traced = find_view(references, blank.input.space);
+  const TraceView view = traced == nullptr ? blank_view(references.outcomes) : *traced;
   const TraceValidation validation(references, view,
                                    {.folds = inner_folds(references.systems, 3),
                                     .sizes = {0, 1, 2, 5, 10, 20, 50, 150},

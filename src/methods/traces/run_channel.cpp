@@ -98,10 +98,9 @@ std::vector<float> RunChannel::vector_of(const Observation& run) const {
 
 ReadableRuns RunChannel::runs_of(const References& references) const {
   const OutcomeMatrix& outcomes = references.outcomes;
-  ReadableRuns runs{make_trace_table(
-      is_effort() ? effort_view(outcomes, input.space.encoder)
-                  : *std::ranges::find(references.views, input.space, &TraceView::space),
-      outcomes.tasks(), input.length)};
+  ReadableRuns runs{make_trace_table(is_effort() ? effort_view(outcomes, input.space.encoder)
+                                                 : *find_view(references, input.space),
+                                     outcomes.tasks(), input.length)};
   for (int task = 0; task < outcomes.tasks(); ++task) {
     for (int column = runs.table.first[task]; column < runs.table.first[task + 1]; ++column) {
       const std::span trials = outcomes.trials(runs.table.system[column], task);

@@ -35,6 +35,11 @@ TraceInput TraceInput::load(const Json& saved) {
           .length = saved.at("length")};
 }
 
+const TraceView* find_view(const References& references, const VectorSpace& space) {
+  const auto found = std::ranges::find(references.views, space, &TraceView::space);
+  return found == references.views.end() ? nullptr : &*found;
+}
+
 const TraceView& preferred_view(const References& references,
                                 std::span<const std::string_view> kinds) {
   std::vector<std::pair<const TraceView*, int>> usable;

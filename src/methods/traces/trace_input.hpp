@@ -21,6 +21,9 @@ struct TraceInput {
   static TraceInput load(const Json& saved);
 };
 
+/// The view of exactly this space, or null.
+const TraceView* find_view(const References& references, const VectorSpace& space);
+
 /// Returns the view of the first of `kinds` that holds at least half as many traces as the fullest
 /// of them, so that a trial run of `summarize` does not displace a complete view. If no kind has
 /// vectors of three references, throws an Error that says how to make them.
