@@ -162,6 +162,11 @@ pace::Selector selector_of(const ProxyCalibration& calibration) {
   return {&pace::find_proxy_method(calibration.method), calibration.tuning.rule, calibration.seed};
 }
 
+pace::Forecaster forecaster_of(const ProxyCalibration& calibration, const pace::Training& training,
+                               std::span<const int> available, int count) {
+  return {training, selector_of(calibration), calibration.tuning.fold_rules, available, count};
+}
+
 pace::Training training_of(const ProxyCalibration& calibration) {
   return {calibration.table.data, calibration.inner_groups};
 }

@@ -101,9 +101,9 @@ std::vector<ProxyEstimate> estimate_by_proxy(const ProxyCalibration& calibration
   parallel_for(static_cast<int>(cohorts.size()), [&](int index) {
     const auto& [members, observed] = cohorts[index];
     if (training.pool.informative(observed).empty()) refuse_unscored(table, candidates[members[0]]);
-    const pace::Forecaster forecaster(
-        training, selector_of(calibration), calibration.tuning.fold_rules, observed,
-        options.count.value_or(instances_to_use(calibration, observed)));
+    const pace::Forecaster forecaster =
+        forecaster_of(calibration, training, observed,
+                      options.count.value_or(instances_to_use(calibration, observed)));
     const std::vector<int>& used = forecaster.choice().instances;
     const Eigen::MatrixXd probabilities =
         forecaster.preferences(new_systems.sources(members, Eigen::placeholders::all))

@@ -59,14 +59,14 @@ ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
                                .method = options.method};
   calibration.inner_groups = proxy_inner_groups(calibration.table, systems, options.holdout);
   const pace::Training training = training_of(calibration);
-  if (training.pool.informative(calibration.table.all_instances()).empty()) {
+  const std::vector<int> informative = training.pool.informative(calibration.table.all_instances());
+  if (informative.empty()) {
     fail(
         "no source instance tells the systems apart: each needs scores from 3 systems, not all "
         "the same");
   }
   if (method.chooser == pace::Chooser::all)
-    calibration.budget =
-        static_cast<int>(training.pool.informative(calibration.table.all_instances()).size());
+    calibration.budget = static_cast<int>(informative.size());
   calibration.tuning = pace::tune(training, method, options.budget);
   return calibration;
 }
@@ -74,9 +74,8 @@ ProxyCalibration fit_proxy(ProxyTable table, const ProxyFitOptions& options) {
 ProxySummary describe_proxy(const ProxyCalibration& calibration, double level) {
   const ProxyTable& table = calibration.table;
   const pace::Training training = training_of(calibration);
-  const pace::Forecaster forecaster(training, selector_of(calibration),
-                                    calibration.tuning.fold_rules, table.all_instances(),
-                                    calibration.budget);
+  const pace::Forecaster forecaster =
+      forecaster_of(calibration, training, table.all_instances(), calibration.budget);
   const std::vector<int>& chosen = forecaster.choice().instances;
   const auto [low, high] = proxy_interval(forecaster.typical_forecast(), level);
   ProxySummary summary{.target = table.target,

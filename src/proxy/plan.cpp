@@ -20,9 +20,8 @@ namespace {
 
 ProxySet describe_proxy_set(const ProxyCalibration& calibration, const pace::Training& training,
                             std::span<const int> instances, double level) {
-  const pace::Forecaster forecaster(training, selector_of(calibration),
-                                    calibration.tuning.fold_rules, instances,
-                                    static_cast<int>(instances.size()));
+  const pace::Forecaster forecaster =
+      forecaster_of(calibration, training, instances, static_cast<int>(instances.size()));
   const auto [low, high] = proxy_interval(forecaster.typical_forecast(), level);
   ProxySet set{.skill = measure_proxy_skill(forecaster.errors()), .half_width = (high - low) / 2};
   std::map<std::string, std::vector<int>> rows;

@@ -10,6 +10,7 @@
 #include "fewrun/runs.hpp"
 #include "math/folds.hpp"
 #include "proxy/pace/data.hpp"
+#include "proxy/pace/forecaster.hpp"
 #include "proxy/pace/training.hpp"
 
 namespace fewrun {
@@ -32,6 +33,9 @@ std::vector<std::vector<int>> proxy_inner_groups(const ProxyTable& table,
 
 /// The calibration's method, under its tuned rule.
 pace::Selector selector_of(const ProxyCalibration& calibration);
+/// Its forecaster on the best `count` of `available`. `training` is its own, and must outlive that.
+pace::Forecaster forecaster_of(const ProxyCalibration& calibration, const pace::Training& training,
+                               std::span<const int> available, int count);
 
 /// The result points into the calibration, which must outlive it.
 pace::Training training_of(const ProxyCalibration& calibration);
