@@ -163,6 +163,7 @@ struct ScoreSource {
   std::string name;
   std::vector<Leaderboard> boards;
   std::optional<double> stated;
+  bool knows_name = true;  ///< False where the user's name for the target would mean nothing.
 };
 
 ScoreSource open_score_source(const PriorInput& input, const Leaderboard& own,
@@ -194,7 +195,8 @@ bool names_catalogue(const PriorInput& input) {
 /// The shipped leaderboards but `own`, and but those that the user gave.
 ScoreSource open_catalogue(const Leaderboard& own, std::span<const std::string> task_ids,
                            std::span<const ScoreSource> given) {
-  ScoreSource catalogue{.name = "catalogue", .boards = shipped_leaderboards(task_ids)};
+  ScoreSource catalogue{
+      .name = "catalogue", .boards = shipped_leaderboards(task_ids), .knows_name = false};
   std::erase_if(catalogue.boards, [&](const Leaderboard& board) {
     const auto has_board = [&](const ScoreSource& source) {
       return find_named(source.boards, board.benchmark, &Leaderboard::benchmark) != nullptr;
@@ -205,8 +207,9 @@ ScoreSource open_catalogue(const Leaderboard& own, std::span<const std::string> 
   return catalogue;
 }
 
-std::vector<ScorePrior> transfers_from(const ScoreSource& source, const Standing& target,
+std::vector<ScorePrior> transfers_from(const ScoreSource& source, Standing target,
                                        std::span<const Standing> references) {
+  if (!source.knows_name) target.system.name.clear();
   std::vector<ScorePrior> priors;
   for (const Leaderboard& board : source.boards) {
     if (auto prior = transfer_score(target, source.stated, board, references))
@@ -301,8 +304,8 @@ std::optional<ScorePrior> resolve_prior(const Calibration& calibration,
     }
   }
   if (!options.model.empty()) {
-    priors.append_range(transfers_from(open_catalogue(own, calibration.task_ids(), sources),
-                                       Standing({.model = options.model}), references));
+    priors.append_range(
+        transfers_from(open_catalogue(own, calibration.task_ids(), sources), target, references));
   }
   return priors.empty() ? std::nullopt : std::optional(pool_priors(priors));
 }
@@ -320,7 +323,6 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
       sources.push_back(open_score_source(input, own, options));
     }
   }
-  const std::size_t own_sources = sources.size();
   if (std::ranges::any_of(options.inputs, names_catalogue)) {
     const std::vector ids(std::from_range, references.tasks | std::views::transform(&TaskInfo::id));
     sources.push_back(open_catalogue(own, ids, sources));
@@ -337,12 +339,10 @@ std::vector<std::optional<ScorePrior>> backtest_priors(const References& referen
     std::vector<Standing> held_out;
     for (const int system : fold.held_out) held_out.emplace_back(references.systems[system]);
     const std::vector<ScoreSource> allowed = without_relatives(sources, held_out);
-    for (auto [system, target] : std::views::zip(fold.held_out, held_out)) {
+    for (const auto& [system, target] : std::views::zip(fold.held_out, held_out)) {
       std::vector<ScorePrior> found = stated;
-      for (std::size_t at = 0; at < allowed.size(); ++at) {
-        if (at == own_sources) target.system.name.clear();  // The catalogue goes by model alone.
-        found.append_range(transfers_from(allowed[at], target, training));
-      }
+      for (const ScoreSource& source : allowed)
+        found.append_range(transfers_from(source, target, training));
       if (!found.empty()) priors[system] = pool_priors(found);
     }
   }
