@@ -104,7 +104,7 @@ struct CompareCommand final : Operation {
       return {{{"reach", report::reach_json(reach)}, {"warnings", Json::array()}},
               report::reach_text(reach) + "\n"};
     }
-    const CompareResult result = compare(opened, first, second, comparing);
+    CompareResult result = compare(opened, first, second, comparing);
 
     if (a.command) count_results_table(result.a, context.inputs);
     if (b.command) count_results_table(result.b, context.inputs);
@@ -116,7 +116,8 @@ struct CompareCommand final : Operation {
     } else if (markdown) {
       write_file_atomically(*markdown, report::compare_markdown(result));
     }
-    return page.beside(std::move(output), [=] { return report::compare_page(result); });
+    return page.beside(std::move(output),
+                       [result = std::move(result)] { return report::compare_page(result); });
   }
 
   /// The side's command, or else the results at this place among those given.

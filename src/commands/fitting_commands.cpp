@@ -155,7 +155,8 @@ struct BacktestCommand final : Operation {
       output.json["probes"] = report::probes_json(probes);
       output.text += "\n" + report::probes_text(probes);
     }
-    return page.beside(std::move(output), [=] { return report::backtest_page(result); });
+    return page.beside(std::move(output),
+                       [result = std::move(result)] { return report::backtest_page(result); });
   }
 };
 
