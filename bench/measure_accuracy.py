@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import SHARED, fewrun, print_table
+from common import data_set, fewrun, print_table
 from replays import read_set
 
 LEADERBOARDS = ("swe-bench-verified", "terminal-bench-2")
@@ -13,9 +13,7 @@ Rows = list[dict[str, Any]]
 
 
 def backtest(name: str, flags: str) -> Rows:
-    folder = SHARED / "data" / name
-    source = [folder / "runs.csv", "--systems", folder / "systems.csv"]
-    rows: Rows = fewrun("backtest", *source, "--no-traces", *flags.split())["rows"]
+    rows: Rows = fewrun("backtest", *data_set(name), "--no-traces", *flags.split())["rows"]
     return rows
 
 
@@ -67,18 +65,10 @@ def with_metadata() -> None:
 def one_batch_for_later_systems() -> None:
     """The systems of openhands-swe-bench, on the tasks that `plan -n` gives with no hints."""
     runs, _ = read_set("openhands-swe-bench")
-    folder, table = SHARED / "data/swe-bench-verified", []
+    table = []
     with tempfile.TemporaryDirectory() as scratch:
         fitted, results = Path(scratch, "fitted.json"), Path(scratch, "results.csv")
-        fewrun(
-            "fit",
-            folder / "runs.csv",
-            "--systems",
-            folder / "systems.csv",
-            "--no-traces",
-            "-o",
-            fitted,
-        )
+        fewrun("fit", *data_set("swe-bench-verified"), "--no-traces", "-o", fitted)
         for label, calibration in (
             ("all 158 systems", fitted),
             ("shipped edition 1", "swe-bench-verified@1"),

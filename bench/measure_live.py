@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-from common import SHARED, fewrun, print_table
+from common import data_set, fewrun, print_table
 from replays import held_out_groups, live, read_set, replay_command
 
 TASKS = 20
@@ -46,10 +46,8 @@ def replay_set(name: str, until: int, folder: Path) -> pd.DataFrame:
 def main() -> None:
     beside, stopped = [], []
     for name, until in SETS.items():
-        data = SHARED / "data" / name
-        source = [data / "runs.csv", "--systems", data / "systems.csv"]
         [row] = fewrun(
-            "backtest", *source, "--no-traces", "--holdout", "family", "--budgets", TASKS
+            "backtest", *data_set(name), "--no-traces", "--holdout", "family", "--budgets", TASKS
         )["rows"]
         with tempfile.TemporaryDirectory() as folder:
             means = replay_set(name, until, Path(folder)).to_dict("index")

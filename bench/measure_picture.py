@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from common import ROOT, SHARED, fewrun, print_table
+from common import ROOT, data_set, fewrun, print_table
 
 BUDGETS = [1, 2, 5, 10, 20, 50, 100]
 LABELLED_BUDGET = 20
@@ -33,17 +33,8 @@ CURVES = [
 
 
 def backtest(curve: Curve) -> Any:
-    data = SHARED / "data/swe-bench-verified"
     return fewrun(
-        *(
-            "backtest",
-            data / "runs.csv",
-            "--systems",
-            data / "systems.csv",
-            "--holdout",
-            "family",
-            "--no-traces",
-        ),
+        *("backtest", *data_set("swe-bench-verified"), "--holdout", "family", "--no-traces"),
         *("--method", curve.method, "--select", curve.select),
         *("--budgets", ",".join(map(str, BUDGETS))),
     )
