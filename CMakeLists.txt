@@ -19,7 +19,6 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Resources.cmake)
-include(cmake/ReleasedHeaders.cmake)
 
 fewrun_sources(library_sources src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/(cli|commands)/[^/]+$")
@@ -31,8 +30,7 @@ fewrun_embed_resources(fewrun)
 fewrun_optimise_folders(${FEWRUN_LIGHT_OPTIMISATION}
   audit bank estimation files harnesses live reconcile report text)
 target_compile_features(fewrun PUBLIC cxx_std_23)
-target_include_directories(fewrun PUBLIC
-  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include;${FEWRUN_RELEASED_HEADERS_DIR}>")
+target_include_directories(fewrun PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_libraries(fewrun PUBLIC ${FEWRUN_PUBLIC_LIBRARIES} PRIVATE ${FEWRUN_PRIVATE_LIBRARIES})
 target_include_directories(fewrun SYSTEM PRIVATE ${FEWRUN_PRIVATE_INCLUDES})
 

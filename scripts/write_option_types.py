@@ -39,17 +39,6 @@ TYPES = {
 }
 PRIOR = "float | tuple[float, float] | FilePath | Mapping[str, Any] | Calibration | ArrayLike"
 
-# Names of release 0.1 that belong to no function: a command, and some of its keywords.
-RELEASED_GROUPS = {
-    "CommonOptions": ("plan", "seed threads"),
-    "SourceOptions": ("show", "benchmark systems tasks errors_as_failures seed threads"),
-    "TargetOptions": (
-        "plan",
-        "model harness date like guarantee prior prior_benchmark prior_system",
-    ),
-    "ChoiceOptions": ("plan", "per_dollar exclude"),
-}
-
 
 def declared(command: str) -> dict[str, Option]:
     return {option.keyword: option for option in _native.CommandCall(command).options()}
@@ -84,8 +73,6 @@ def classes() -> Iterator[tuple[str, list[Option]]]:
     yield keywords_of(fewrun.Session.__init__, _native.StartCall())
     yield keywords_of(fewrun.Session.tell_results, _native.TellCall())
     yield keywords_of(fewrun.Session.estimate, _native.DescribeCall())
-    for name, (command, keywords) in RELEASED_GROUPS.items():
-        yield name, [declared(command)[keyword] for keyword in keywords.split()]
 
 
 def main() -> None:

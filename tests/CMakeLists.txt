@@ -12,10 +12,4 @@ target_compile_definitions(fewrun_tests PRIVATE FEWRUN_SHARED="${PROJECT_SOURCE_
 fewrun_link_library_first(fewrun_tests)
 target_link_libraries(fewrun_tests PRIVATE fewrun GTest::gmock_main)
 
-# Built against the installed library by tests/golden; listed here so that the linters see them.
-fewrun_sources(release_programs tests/golden/cpp/*.cpp)
-add_library(fewrun_release_programs OBJECT EXCLUDE_FROM_ALL ${release_programs})
-fewrun_configure(fewrun_release_programs)
-target_link_libraries(fewrun_release_programs PRIVATE fewrun)
-
 gtest_discover_tests(fewrun_tests DISCOVERY_MODE PRE_TEST)

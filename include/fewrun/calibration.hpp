@@ -124,9 +124,6 @@ std::vector<std::string> shipped_with_tasks(std::span<const std::string> ids);
 
 namespace report {
 
-Json fit_json(const Calibration& calibration);
-std::string fit_text(const Calibration& calibration, const std::string& path);
-
 /// What `fewrun list` prints.
 Json list_json(std::span<const Calibration> calibrations);
 std::string list_text(std::span<const Calibration> calibrations);

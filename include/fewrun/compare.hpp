@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -28,7 +27,6 @@ struct ComparisonOptions {
   double margin = 0.02;               ///< A difference of at most this is equivalence.
   bool per_dollar = false;            ///< Ignored where the calibration knows no costs.
   std::vector<std::string> excluded;  ///< Tasks never to choose.
-  std::uint64_t seed = 0;
   /// Take `better` and `worse` from a test on the shared tasks alone, which holds even when the
   /// model is wrong.
   bool guarantee = false;

@@ -465,33 +465,3 @@ class BreakdownOptions(TypedDict, total=False):
     predictions: bool
     pass_k: int
     report: FilePath
-
-
-class CommonOptions(TypedDict, total=False):
-    seed: int
-    threads: int
-
-
-class SourceOptions(TypedDict, total=False):
-    benchmark: str
-    systems: Data
-    tasks: Data
-    errors_as_failures: bool
-    seed: int
-    threads: int
-
-
-class TargetOptions(TypedDict, total=False):
-    model: str
-    harness: str
-    date: str
-    like: Data
-    guarantee: bool
-    prior: Prior | list[Prior]
-    prior_benchmark: str
-    prior_system: str
-
-
-class ChoiceOptions(TypedDict, total=False):
-    per_dollar: bool
-    exclude: FilePath | Iterable[FilePath]

@@ -89,7 +89,6 @@ struct CompareCommand final : Operation {
     const SessionOptions limits = choosing.resolve(*opened, context.seed);
     comparing.comparison.per_dollar = limits.per_dollar;
     comparing.comparison.excluded = limits.excluded;
-    comparing.comparison.seed = context.seed;
     comparing.next_tasks = next_tasks.value_or(0);
     comparing.errors_as_failures = results.errors_as_failures;
     report::LiveLine line;

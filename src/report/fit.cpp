@@ -35,7 +35,8 @@ std::string fitted_text(const Calibration& calibration, const std::string& path,
 
 }  // namespace
 
-Json fit_json(const Calibration& calibration) {
+Json fit_json(const FitResult& result) {
+  const Calibration& calibration = result.calibration;
   return {{"benchmark", calibration.benchmark},
           {"method", calibration.method},
           {"systems", calibration.references.size()},
@@ -43,21 +44,12 @@ Json fit_json(const Calibration& calibration) {
           {"repeated_trials", calibration.repeated_trials},
           {"uses_traces", !calibration.model->spaces().empty()},
           {"uses_effort", calibration.model->efforts()},
-          {"held_out", held_out_json(calibration.held_out)}};
-}
-
-Json fit_json(const FitResult& result) {
-  Json json = fit_json(result.calibration);
-  json.update({{"systems_added", result.systems_added},
-               {"runs_added", result.runs_added},
-               {"tasks_added", result.tasks_added},
-               {"tasks_retired", result.tasks_retired},
-               {"warnings", result.warnings}});
-  return json;
-}
-
-std::string fit_text(const Calibration& calibration, const std::string& path) {
-  return fitted_text(calibration, path, true);
+          {"held_out", held_out_json(calibration.held_out)},
+          {"systems_added", result.systems_added},
+          {"runs_added", result.runs_added},
+          {"tasks_added", result.tasks_added},
+          {"tasks_retired", result.tasks_retired},
+          {"warnings", result.warnings}};
 }
 
 std::string fit_text(const FitResult& result, const std::string& path) {
