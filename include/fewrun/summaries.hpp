@@ -27,7 +27,7 @@ struct Endpoint {
   std::string url;  ///< Such as "http://localhost:8080/v1". Empty: nothing is sent anywhere.
   std::string model;
   /// The environment variable that holds the API key. If empty, the key comes from FEWRUN_API_KEY
-  /// or else OPENAI_API_KEY, and none is sent if both are unset.
+  /// or else, for OpenAI's own address alone, from OPENAI_API_KEY.
   std::string key_variable;
   double timeout_seconds = 120;
   int retries = 4;  ///< After a time-out, a broken connection, a 429 or a 5xx.
@@ -68,9 +68,12 @@ struct ChatTally {
   int malformed = 0;
   TokenCount tokens;
   bool out_of_budget = false;
+  bool interrupted = false;
   std::string fatal_problem;  ///< The error that stopped all requests, such as a rejected key.
 
-  [[nodiscard]] bool stopped() const { return out_of_budget || !fatal_problem.empty(); }
+  [[nodiscard]] bool stopped() const {
+    return out_of_budget || interrupted || !fatal_problem.empty();
+  }
 };
 
 /// The aspects of an agent's work that a rubric covers by default, such as "verification".
@@ -113,6 +116,9 @@ struct SummarizeOptions {
   bool dry_run = false;  ///< Stops after the plan, and needs no endpoint.
   std::function<void(const SummaryPlan&)> on_plan;  ///< Called before the first request.
   Progress progress;
+  /// Polled once requests have begun. When it returns true, the replies under way are awaited and
+  /// stored, and the call returns. Optional.
+  std::function<bool()> interrupted;
 };
 
 struct SummarizeResult {
@@ -123,7 +129,7 @@ struct SummarizeResult {
   int written = 0;
   int cached = 0;
   int failed = 0;
-  int remaining = 0;  ///< Never requested, because of a dry run or the budget.
+  int remaining = 0;  ///< Never requested, because of a dry run, the budget or an interruption.
   text::ChatTally chat;
   std::optional<double> spent_usd;  ///< What this call spent. Unset without prices.
   std::vector<std::string> warnings;

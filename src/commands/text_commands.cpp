@@ -52,7 +52,8 @@ void declare_endpoint(Options& options, text::Endpoint& endpoint) {
               "An OpenAI-compatible API; without it nothing is sent anywhere", "URL");
   options.add("--model", endpoint.model, "The model at that endpoint", "NAME");
   options.add("--key-variable", endpoint.key_variable,
-              "Environment variable with the key [FEWRUN_API_KEY, OPENAI_API_KEY]", "NAME");
+              "Environment variable with the key [FEWRUN_API_KEY; for OpenAI, OPENAI_API_KEY]",
+              "NAME");
   options.add("--timeout", endpoint.timeout_seconds, "Longest wait for one reply", "SECONDS")
       .at_least(0.001);
   options.add("--retries", endpoint.retries,
@@ -91,12 +92,17 @@ struct SummarizeCommand final : Operation {
   Output run(const Context& context) override {
     work.traces = traces.selection(context);
     work.progress = context.progress;
-    work.on_plan = [](const SummaryPlan& plan) {
+    // Until there is a reply to lose, Ctrl-C may end the program at once.
+    std::function<bool()> was_interrupted;
+    work.interrupted = [&] { return was_interrupted(); };
+    work.on_plan = [&](const SummaryPlan& plan) {
+      was_interrupted = context.watch_for_interruption();
       fmt::print(stderr, "{}", report::summary_plan_text(plan));
     };
     SummarizeResult result = summarize(traces.prepare_bank(context), work);
     prepend_warnings(result.warnings, traces.import_warnings);
-    return {report::summarize_json(result), report::summarize_text(result)};
+    return {report::summarize_json(result), report::summarize_text(result),
+            result.chat.interrupted ? ExitCode::interrupted : ExitCode::success};
   }
 };
 

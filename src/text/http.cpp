@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <filesystem>
+#include <optional>
 #include <random>
 
 #include "core/resources.hpp"
@@ -63,14 +64,13 @@ bool never_connected(const cpr::Response& response) {
       response.error.code);
 }
 
-bool worth_retrying(const cpr::Response& response) {
+bool worth_retrying(const cpr::Response& response, int status) {
   using enum cpr::ErrorCode;
   if (response.error) {
     return !std::ranges::contains(std::array{URL_MALFORMAT, UNSUPPORTED_PROTOCOL,
                                              PEER_FAILED_VERIFICATION, SSL_CACERT_BADFILE},
                                   response.error.code);
   }
-  const long status = response.status_code;
   return status == 408 || status == 429 || (status >= 500 && status != 501);
 }
 
@@ -92,13 +92,20 @@ double backoff_seconds(const HttpOptions& options, int attempt) {
   return full * std::uniform_real_distribution(0.75, 1.0)(source);
 }
 
-/// Gateways that have begun a reply report a later failure in its body.
-bool holds_only_an_error(const std::string& body) {
+/// Gateways that have begun a reply report a later failure in its body. Returns the status that it
+/// would have had, if the body is such an error.
+std::optional<int> late_error_status(const std::string& body) {
   constexpr std::size_t longest_error = 16U << 10U;
-  if (body.size() > longest_error) return false;
+  constexpr int bad_gateway = 502;
+  if (body.size() > longest_error) return std::nullopt;
   const Json json = Json::parse(body, nullptr, false);
-  return json.is_object() && !json.value("error", Json()).empty() && !json.contains("choices") &&
-         !json.contains("data");
+  if (!json.is_object() || json.value("error", Json()).empty() || json.contains("choices") ||
+      json.contains("data"))
+    return std::nullopt;
+  const Json code = json["error"].is_object() ? json["error"].value("code", Json()) : Json();
+  const long status =
+      std::strtol((code.is_string() ? code.get<std::string>() : code.dump()).c_str(), nullptr, 10);
+  return status >= 400 && status < 600 ? static_cast<int>(status) : bad_gateway;
 }
 
 std::string failure_cause(const cpr::Response& response, const std::string& token) {
@@ -164,14 +171,16 @@ HttpResponse HttpClient::send(const std::string& url, const std::string* body) {
     cpr::Response response = send_once(url, body, options_);
     result = {.status = response.error ? 0 : static_cast<int>(response.status_code),
               .unreachable = never_connected(response)};
-    result.refused = result.ok() && holds_only_an_error(response.text);
+    if (result.ok()) result.status = late_error_status(response.text).value_or(result.status);
     if (!result.ok()) {
       result.problem = fmt::format("{}: {}{}", displayed_url(url),
                                    failure_cause(response, options_.bearer_token),
                                    attempt > 1 ? fmt::format(" (tried {} times)", attempt) : "");
     }
+    if (result.status == 401 && options_.bearer_token.empty())
+      result.problem += options_.missing_key_advice;
     result.body = std::move(response.text);
-    if (!worth_retrying(response) || attempt >= options_.attempts) break;
+    if (!worth_retrying(response, result.status) || attempt >= options_.attempts) break;
 
     const double pause = retry_after_seconds(response);
     if (pause > options_.longest_wait_seconds) {

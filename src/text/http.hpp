@@ -12,6 +12,8 @@ namespace fewrun::text {
 
 struct HttpOptions {
   std::string bearer_token;  ///< Sent as `Authorization`, and kept out of every message.
+  std::string
+      missing_key_advice;  ///< Added to the problem where a server wants a token and got none.
   /// The limit for one attempt. With 0, as for downloads, an attempt times out only if it stalls.
   double timeout_seconds = 60;
   int attempts = 5;                    ///< Use 1 for a request that must not take effect twice.
@@ -20,13 +22,13 @@ struct HttpOptions {
 };
 
 struct HttpResponse {
-  int status = 0;            ///< 0 if no complete response was received.
+  /// 0 if no complete response was received. Where a success holds only an error, the error's own.
+  int status = 0;
   bool unreachable = false;  ///< No connection was made, as opposed to one that hung or broke.
-  bool refused = false;      ///< The status is that of a success, but the body is an error.
   std::string body;
   std::string problem;  ///< Empty on success; otherwise URL and cause, fit to show to a user.
 
-  [[nodiscard]] bool ok() const { return status >= 200 && status < 300 && !refused; }
+  [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
   /// Throws `problem` unless the request succeeded.
   void require_ok() const;
 };

@@ -1,7 +1,10 @@
 #include "text/secrets.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/predicate.hpp>
 #include <optional>
 
 #include "core/names.hpp"
@@ -9,7 +12,7 @@
 namespace fewrun::text {
 namespace {
 
-constexpr std::string_view secret_mask = "[masked]";
+constexpr std::size_t longest_password = 400;
 
 struct SecretSpan {
   std::size_t begin;
@@ -23,6 +26,10 @@ bool is_ascii_lower(char letter) { return letter >= 'a' && letter <= 'z'; }
 bool is_key_character(char letter) {
   return is_ascii_digit(letter) || is_ascii_upper(letter) || is_ascii_lower(letter) ||
          letter == '_' || letter == '-';
+}
+
+bool is_escaped_space(std::string_view text, std::size_t at) {
+  return text.substr(at, 2) == "\\n" || text.substr(at, 2) == "\\t";
 }
 
 /// The end of the run of characters from `at` that `belongs` accepts.
@@ -135,36 +142,190 @@ FoundSecret named_value(std::string_view text, SecretSpan word) {
   return is_short || is_code ? std::nullopt : FoundSecret({start, end});
 }
 
+/// The argument that starts at or after `at`, without its quotes. It may stand on a command line,
+/// in a JSON string or in a list of arguments.
+SecretSpan argument_at(std::string_view text, std::size_t at) {
+  const std::size_t start = end_of_run(
+      text, at, [](char letter) { return std::string_view(" \t=,\"'\\").contains(letter); });
+  const bool is_quoted = start > at && (text[start - 1] == '"' || text[start - 1] == '\'');
+  const std::string stops = is_quoted ? std::string{text[start - 1], '\n'} : " \t\r\n\"'";
+  const std::string_view rest = text.substr(start, longest_password);
+  std::size_t end = start + std::min(rest.find_first_of(stops), rest.size());
+  while (end > start && text[end - 1] == '\\') --end;
+  return {start, end};
+}
+
+/// `<password>value</password>`, and `key="Password" value="value"`.
+FoundSecret markup_value(std::string_view text, SecretSpan word) {
+  const std::string_view rest = text.substr(word.end);
+  const bool is_attribute = rest.starts_with("\" value=") || rest.starts_with("\\\" value=");
+  const bool is_element = word.begin > 0 && std::string_view("<:").contains(text[word.begin - 1]);
+  if (!(is_attribute || is_element) ||
+      !names_a_secret(text.substr(word.begin, word.end - word.begin)))
+    return std::nullopt;
+  if (is_attribute) return argument_at(text, word.end + rest.find('='));
+  const std::string_view element = rest.substr(0, longest_password);
+  const std::size_t open = element.find_first_of("<>");
+  const std::size_t close = element.find("</");
+  if (close == std::string_view::npos || open + 1 >= close || element[open] != '>')
+    return std::nullopt;
+  return SecretSpan{word.end + open + 1, word.end + close};
+}
+
+/// The next word, if only white space comes before it. In a JSON string, that includes \n and \t.
+SecretSpan word_after(std::string_view text, std::size_t at) {
+  while (at < text.size() &&
+         (std::string_view(" \t\r\n").contains(text[at]) || is_escaped_space(text, at)))
+    at += text[at] == '\\' ? 2 : 1;
+  const std::string_view rest = text.substr(at, longest_password);
+  return {at, at + std::min(rest.find_first_of(" \t\r\n\"\\"), rest.size())};
+}
+
+/// `login NAME password VALUE`, as in .netrc, and SQL's `IDENTIFIED BY 'value'` and `PASSWORD
+/// 'value'`. Prose has these words too, so the whole shape must be there.
+FoundSecret stated_password(std::string_view text, SecretSpan word) {
+  const auto is = [&](SecretSpan span, std::string_view wanted) {
+    return boost::algorithm::iequals(text.substr(span.begin, span.end - span.begin), wanted,
+                                     std::locale::classic());
+  };
+  if (is(word, "login") || is(word, "machine")) {
+    const SecretSpan keyword = word_after(text, word_after(text, word.end).end);
+    const SecretSpan value = word_after(text, keyword.end);
+    return is(keyword, "password") && value.begin < value.end ? FoundSecret(value) : std::nullopt;
+  }
+  if (is(word, "identified") && is(word_after(text, word.end), "by")) {
+    word = word_after(text, word.end);
+  } else if (!is(word, "password")) {
+    return std::nullopt;
+  }
+  return text.substr(word.end).starts_with(" '") ? FoundSecret(argument_at(text, word.end))
+                                                 : std::nullopt;
+}
+
+/// A flag that takes a password, but only as this program's.
+struct PasswordFlag {
+  std::string_view program;  ///< The start of its name.
+  std::string_view flag;
+  bool is_joined = false;     ///< It follows with no space; with one, the program would ask for it.
+  bool follows_user = false;  ///< As in user:password.
+};
+
+constexpr auto password_flags = std::to_array<PasswordFlag>({
+    {"mysql", "-p", true},
+    {"mariadb", "-p", true},
+    {"7z", "-p", true},
+    {"sshpass", "-p"},
+    {"mongo", "-p"},
+    {"login", "-p"},
+    {"sqlcmd", "-P"},
+    {"zip", "-P"},
+    {"unzip", "-P"},
+    {"redis-cli", "-a"},
+    {"ldap", "-w"},
+    {"curl", "-u", false, true},
+    {"curl", "--user", false, true},
+    {"curl", "--proxy-user", false, true},
+    {"smbclient", "-U", false, true},
+});
+
+/// Is shown a text's words in order, and remembers which programs' commands they are in.
+class FlagPasswords {
+ public:
+  FoundSecret find(std::string_view text, SecretSpan word) {
+    const std::string_view letters = text.substr(word.begin, word.end - word.begin);
+    for (std::size_t at = 0; at < password_flags.size(); ++at) {
+      const PasswordFlag& place = password_flags[at];
+      if (word.begin < reach_[at]) {
+        if (const FoundSecret secret = after_flag(text, word, place)) {
+          reach_[at] = 0;  // The next -p is another program's, as in `sshpass -p x ssh -p 22`.
+          return secret;
+        }
+      }
+      if (letters.starts_with(place.program)) reach_[at] = end_of_command(text, word.end);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static std::size_t end_of_command(std::string_view text, std::size_t at) {
+    constexpr std::size_t farthest = 1000;
+    const std::string_view rest = text.substr(at, farthest);
+    std::size_t end = std::min({rest.find("&&"), rest.find(" | "), rest.find("; "), rest.size()});
+    for (std::size_t line = 0; (line = rest.find('\n', line)) < end; ++line) {
+      if (line == 0 || !std::string_view("\\,").contains(rest[line - 1])) end = line;
+    }
+    return at + end;
+  }
+
+  static FoundSecret after_flag(std::string_view text, SecretSpan word, const PasswordFlag& place) {
+    const std::string_view letters = text.substr(word.begin, word.end - word.begin);
+    const bool is_short_flag = place.flag.size() == 2 && place.flag.starts_with('-');
+    // Short flags may be run together, as in `curl -su`.
+    const bool ends_cluster = is_short_flag && place.follows_user && letters.size() <= 5 &&
+                              letters.starts_with('-') && letters.ends_with(place.flag[1]);
+    if (!ends_cluster && (is_short_flag ? !letters.starts_with(place.flag) : letters != place.flag))
+      return std::nullopt;
+    const std::size_t after = ends_cluster ? word.end : word.begin + place.flag.size();
+    SecretSpan value = argument_at(text, after);
+    const std::string_view gap = text.substr(after, value.begin - after);
+    if (place.is_joined && gap.find_first_of(" \t,") != std::string_view::npos) return std::nullopt;
+    if (place.follows_user) {
+      const std::size_t mark =
+          text.substr(value.begin, value.end - value.begin).find_first_of(":%");
+      if (mark == std::string_view::npos) return std::nullopt;
+      value.begin += mark + 1;
+    }
+    return value.begin < value.end ? FoundSecret(value) : std::nullopt;
+  }
+
+  std::array<std::size_t, password_flags.size()> reach_{};  ///< Where each program's command ends.
+};
+
 }  // namespace
 
 std::string mask_secrets(std::string_view text) {
   std::string masked;
   std::size_t copied = 0;
+  FlagPasswords flags;
   for (std::size_t at = 0; at < text.size();) {
     if (!is_key_character(text[at])) {
       // The letter of an escape such as \n is no part of the word that follows.
-      at += text.substr(at, 2) == "\\n" || text.substr(at, 2) == "\\t" ? 2 : 1;
+      at += is_escaped_space(text, at) ? 2 : 1;
       continue;
     }
     const SecretSpan word{at, end_of_run(text, at, is_key_character)};
     at = word.end;
+    FoundSecret secret;
     for (const auto rule : {private_key_block, prefixed_token, url_password, bearer_token,
-                            named_value, random_word}) {
-      const FoundSecret secret = rule(text, word);
-      if (!secret) continue;
-      masked.append(text.substr(copied, secret->begin - copied)).append(secret_mask);
-      at = copied = secret->end;
-      break;
+                            markup_value, named_value, stated_password, random_word}) {
+      if (!secret) secret = rule(text, word);
     }
+    if (!secret) secret = flags.find(text, word);
+    if (!secret) continue;
+    masked.append(text.substr(copied, secret->begin - copied)).append(secret_mask);
+    at = copied = secret->end;
   }
   return masked.append(text.substr(copied));
 }
 
-std::string mask_copies(std::string text, std::string_view secret) {
+std::string mask_copies(std::string text, std::string_view secret, std::string_view mask) {
+  secret = secret.substr(0, secret.find_last_not_of(" \r\n") + 1);
   if (secret.size() < 8) return text;
   for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos;) {
-    text.replace(at, secret.size(), secret_mask);
-    at += secret_mask.size();
+    text.replace(at, secret.size(), mask);
+    at += mask.size();
+  }
+  return text;
+}
+
+std::string mask_environment_secrets(std::string text, std::string_view mask) {
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view pair = *entry;
+    const std::string_view name = pair.substr(0, pair.find('='));
+    if (name.contains("KEY") || name.contains("TOKEN") || name.contains("SECRET") ||
+        name.contains("PASSWORD"))
+      text =
+          mask_copies(std::move(text), pair.substr(std::min(pair.size(), name.size() + 1)), mask);
   }
   return text;
 }

@@ -14,6 +14,7 @@ from mock_models import (
     write_simulated_runs,
     write_trace,
 )
+from readback import unpacked
 
 
 @pytest.fixture
@@ -110,6 +111,63 @@ def test_a_bad_download_leaves_nothing_behind(fewrun, bank, server, tmp_path):
     assert not (tmp_path / "hub").exists()
 
 
+@pytest.mark.parametrize(
+    "pooling, length, suffix",
+    [
+        ({"pooling_mode_cls_token": True}, {"max_seq_length": 512}, "/512/first"),
+        ({"pooling_mode": "cls"}, {}, "/512/first"),
+        ({"pooling_mode": ["mean"]}, {"max_seq_length": None}, "/512"),
+        ({"pooling_mode": "max"}, {}, None),
+        ({"pooling_mode_mean_tokens": True, "pooling_mode_max_tokens": True}, {}, None),
+    ],
+)
+def test_pooling_and_length_are_read_in_either_form(
+    fewrun, bank, model, tmp_path, pooling, length, suffix
+):
+    folder = tmp_path / "encoder"
+    (folder / "1_Pooling").mkdir(parents=True)
+    for name in ("onnx", "vocab.txt"):
+        (folder / name).symlink_to(model / name)
+    (folder / "1_Pooling/config.json").write_text(json.dumps(pooling))
+    (folder / "sentence_bert_config.json").write_text(json.dumps(length))
+    (folder / "tokenizer_config.json").write_text('{"model_max_length": 512}')
+    command = ("embed", bank, "--kind", "task", "--encoder", folder)
+    if suffix:
+        assert fewrun.json(*command)["encoder"].endswith(suffix)
+    else:
+        assert "pools by max" in fewrun.error(*command)
+
+
+def test_the_hub_gets_its_token_and_its_home_may_start_with_a_tilde(
+    fewrun, bank, model, server, tmp_path
+):
+    server.fault = lambda request: Response("no", 404)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment |= {
+        "HOME": str(tmp_path),
+        "HF_HOME": "~/hf",
+        "HF_ENDPOINT": server.url,
+        "HF_TOKEN": "made-up",
+    }
+    fewrun.error("embed", bank, env=environment)
+    assert {request.headers["Authorization"] for request in server.requests} == {"Bearer made-up"}
+    (tmp_path / "hf").mkdir()
+    (tmp_path / "hf/hub").symlink_to(model.parents[2])
+    fewrun("embed", bank, env=environment)
+
+
+@pytest.mark.parametrize("status", [400, 413])
+def test_batches_shrink_to_what_the_server_takes(fewrun, bank, server, status):
+    server.fault = lambda request: (
+        Response("too many", status) if len(request.body["input"]) > 1 else None
+    )
+    flags = ("--endpoint", server.url, "--model")
+    assert counts(fewrun.json("embed", bank, *flags, "counts"))["raw"] == (4, 0)
+    assert sum(len(request.body["input"]) > 1 for request in server.requests) == 1
+    server.fault = lambda request: Response("too long", status)
+    assert "--max-chars" in fewrun.error("embed", bank, *flags, "short")
+
+
 def test_a_missing_runtime_is_named(fewrun, bank, tmp_path):
     environment = {**os.environ, "FEWRUN_ONNXRUNTIME": str(tmp_path / "absent.so")}
     assert "absent.so" in fewrun.error("embed", bank, "--encoder", tmp_path, env=environment)
@@ -137,6 +195,18 @@ def test_a_bad_reply_stores_nothing(fewrun, bank, server, body):
     server.fault = lambda request: Response(body)
     assert "the reply" in fewrun.error("embed", bank, "--endpoint", server.url, "--model", "counts")
     assert not query(bank, "SELECT * FROM task_vectors")
+
+
+def test_a_default_fit_keeps_no_tasks_own_mean_of_embeddings(fewrun, server, tmp_path):
+    write_simulated_runs(tmp_path / "runs", {f"s{at}": at / 11 for at in range(12)}, tasks=20)
+    fewrun("embed", "runs", "--bank", "bank.db", "--endpoint", server.url, "--model", "counts")
+    ranks = []
+    for flags in ([], ["--public-runs"]):
+        fewrun("fit", "bank.db", "-o", "cal.json", "--no-backtest", *flags)
+        evidence = json.loads((tmp_path / "cal.json").read_text())["model"]["evidence"]
+        (centres,) = (unpacked(one["centres"]) for one in evidence if one["input"]["kind"] == "raw")
+        ranks.append(np.linalg.matrix_rank(centres - centres.mean(axis=0), tol=0.02))
+    assert ranks[0] <= 1 and ranks[1] > 5
 
 
 def test_a_kind_with_nothing_to_embed_says_how_to_get_it(fewrun, bank, server):

@@ -1,12 +1,13 @@
 import email.utils
 import json
 import os
+import signal
 import subprocess
 import threading
 import time
 
 import pytest
-from live_support import start
+from live_support import start, wait_until
 from mock_models import (
     FIELDS,
     MockServer,
@@ -348,3 +349,124 @@ def test_reasoning_tokens_that_are_counted_apart_are_charged(fewrun, command, se
 def test_an_error_sent_as_a_success_is_shown(fewrun, command, server):
     server.fault = lambda request: Response({"error": {"message": "out of credits"}})
     assert "out of credits" in fewrun.error(*command)
+
+
+GENERIC = ("--kind", "generic-rubric")
+
+
+def test_openais_key_is_not_sent_to_another_endpoint(fewrun, command, server):
+    server.fault = lambda request: Response("no key", 401)
+    message = fewrun.error(*command, env={**os.environ, "OPENAI_API_KEY": "made-up-key-123"})
+    assert "--key-variable" in message
+    assert all("Authorization" not in request.headers for request in server.requests)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_keeps_the_replies_under_way(fewrun, command, server, bank, stop):
+    released = threading.Event()
+    server.fault = lambda request: released.wait() and None
+    process = start(fewrun, *command, *GENERIC, "-j", 3)
+    wait_until(lambda: len(server.requests) == 3)
+    process.send_signal(stop)
+    while "under way" not in process.stderr.readline():
+        assert process.poll() is None
+    released.set()
+    process.communicate()
+    assert (process.returncode, len(summaries(bank))) == (130, 3)
+    fewrun(*command, *GENERIC)
+    assert len(server.requests) == SUMMARIES
+
+
+def test_a_reply_in_chunks_is_read_without_its_thinking(fewrun, command, server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "{hm"}]}
+    server.fault = lambda request: completion(
+        [thinking, {"type": "text", "text": good_content(request)}]
+    )
+    result = fewrun.json(*command, *GENERIC)
+    assert (result["written"], result["replies"]) == (SUMMARIES, SUMMARIES)
+
+
+def reasons_for(tokens):
+    def reply(request):
+        room = request.body["max_tokens"]
+        response = completion(good_content(request)) if room >= tokens else completion("", "length")
+        response.body["usage"] = {"prompt_tokens": 100, "completion_tokens": min(room, tokens)}
+        return response
+
+    return reply
+
+
+@pytest.mark.parametrize("tokens, wasted", [(2300, 1), (9000, 2)])
+def test_a_reasoning_model_keeps_the_room_that_worked(fewrun, command, server, tokens, wasted):
+    server.fault = reasons_for(tokens)
+    result = fewrun.json(*command, *GENERIC, "-j", 1)
+    assert (result["written"], result["malformed_replies"]) == (SUMMARIES, wasted)
+
+
+def test_a_model_that_never_answers_is_soon_given_up(fewrun, command, server):
+    server.fault = reasons_for(10**6)
+    assert "--max-tokens" in fewrun.error(*command, *GENERIC, "-j", 1)
+    assert len(server.requests) == 9
+
+
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Response({"error": {"message": "this input was flagged"}}, 403),
+        Response({"error": {"code": 403, "message": "requires moderation"}}),
+        Response({"error": {"code": "content_filter", "message": "no"}}, 400),
+        completion("", "content_filter"),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 3])
+def test_one_moderated_prompt_is_tried_once_and_blocks_no_other(
+    fewrun, command, server, refusal, place
+):
+    def is_flagged(request):
+        return request.number >= place and request.quoted == server.requests[place].quoted
+
+    server.fault = lambda request: refusal if is_flagged(request) else None
+    result = fewrun.json(*command, *GENERIC, "-j", 1)
+    assert (result["written"], result["failed"], len(server.requests)) == (5, 1, SUMMARIES)
+    assert fewrun.json(*command, *GENERIC)["cached"] == 5
+
+
+def test_a_servers_error_under_status_200_is_retried(fewrun, command, server):
+    first_request_gets(server, Response({"error": {"code": 502, "message": "dropped"}}))
+    assert fewrun.json(*command, *GENERIC)["written"] == SUMMARIES
+
+
+@pytest.mark.parametrize("window", [512, 2048, 4096])
+def test_a_reply_to_a_prompt_that_was_cut_is_neither_kept_nor_bought_again(
+    fewrun, server, tmp_path, window
+):
+    def reply(request):
+        response = completion(good_content(request))
+        tokens = min(len(json.dumps(request.body["messages"])) // 4, window)
+        response.body["usage"] = {"prompt_tokens": tokens, "completion_tokens": 50}
+        return response
+
+    for task in range(5):
+        steps = [
+            (f"cat part-{at}", f"line {task} of the file " * 80) for at in range(24 if task else 0)
+        ]
+        write_trace(tmp_path / f"long/a/t{task}.json", "Read it.", [("ls", "a"), *steps])
+    server.fault = reply
+    command = [
+        "summarize",
+        "long",
+        "--bank",
+        "b.db",
+        "--endpoint",
+        server.url,
+        "--model",
+        "m",
+        *GENERIC,
+        "-j",
+        1,
+    ]
+    result = fewrun.json(*command)
+    assert (result["written"], result["failed"], result["replies"]) == (1, 4, 2)
+    assert "cut the prompt" in str(result["warnings"])
+    window = 10**6
+    assert fewrun.json(*command)["written"] == 4

@@ -14,6 +14,11 @@ namespace {
 constexpr int tries_for_valid_reply = 3;
 constexpr int most_outages_in_a_row = 5;  // Each outage is counted after its HTTP retries.
 constexpr int most_failures_in_a_row = 20;
+constexpr int most_paid_failures_before_an_answer = 3;
+
+constexpr std::string_view cut_prompt_problem =
+    "the server cut the prompt to fit its context; raise its context size (for Ollama, "
+    "OLLAMA_CONTEXT_LENGTH), or lower --max-chars";
 
 /// Returns a likely upper bound on a request's tokens. Even code rarely has fewer than two bytes a
 /// token, and a chat template adds a few dozen tokens.
@@ -41,9 +46,10 @@ std::string reply_key(const std::string& model, const Prompt& prompt) {
   return sha256(json_text(Json::array({model, prompt.system, prompt.user})));
 }
 
-std::optional<Answer> cached_answer(const bank::Bank& bank, const std::string& key) {
+std::optional<Answer> cached_answer(const bank::Bank& bank, const std::string& key,
+                                    const Prompt& prompt) {
   const std::optional<bank::Reply> reply = bank.reply(key);
-  if (!reply || reply->text.empty()) return std::nullopt;
+  if (!reply || reply->text.empty() || was_cut(prompt, reply->input_tokens)) return std::nullopt;
   return Answer{.fields = stored_fields(reply->text), .cost_usd = reply->cost_usd};
 }
 
@@ -67,33 +73,52 @@ Answer CachedChat::ask(const Prompt& prompt) {
 }
 
 Answer CachedChat::fetch(const std::string& key, const Prompt& prompt) {
-  if (std::optional<Answer> answer = cached_answer(bank_, key)) return *answer;
-  const int default_max_tokens =
-      static_cast<int>(prompt.fields.size()) * (prompt.field_chars / 3 + 10) + 50;
-  Sampling sampling{.max_tokens = options_.max_tokens.value_or(default_max_tokens)};
+  if (std::optional<Answer> answer = cached_answer(bank_, key, prompt)) return *answer;
+  Sampling sampling{
+      .max_tokens = static_cast<int>(prompt.fields.size()) * (prompt.field_chars / 3 + 10) + 50};
   for (int tries = 1;; ++tries) {
+    std::unique_lock lock(mutex_);
+    if (prompt.bytes() >= shortest_cut_prompt_) return {.problem = std::string(cut_prompt_problem)};
+    sampling.max_tokens =
+        options_.max_tokens.value_or(std::max(sampling.max_tokens, room_that_worked_));
+    lock.unlock();
+
     const std::optional<Completion> completion = send_within_budget(prompt, sampling);
     if (!completion) return {};
-    const HttpResponse& response = completion->response;
-    if (!response.ok()) return give_up(response, response.problem);
-
-    // A malformed reply is stored without text, so that its cost is not forgotten.
-    const std::optional<Fields> fields = parse_reply(completion->content, prompt.fields);
-    bank_.store_reply(key, {.text = fields ? stored_form(*fields) : "",
-                            .input_tokens = completion->tokens.input,
-                            .output_tokens = completion->tokens.output,
-                            .cost_usd = options_.cost_usd(completion->tokens).value_or(0)});
-    {
-      const std::scoped_lock lock(mutex_);
-      tally_.malformed += fields ? 0 : 1;
-      if (fields) failures_in_a_row_ = outages_in_a_row_ = 0;
-    }
-    if (fields) return cached_answer(bank_, key).value_or(Answer{.fields = *fields});
+    if (!completion->response.ok()) return give_up(*completion, completion->response.problem);
+    if (const std::optional<Fields> fields = take_reply(key, prompt, *completion))
+      return cached_answer(bank_, key, prompt).value_or(Answer{.fields = *fields});
+    if (was_cut(prompt, completion->tokens.input))
+      return {.problem = std::string(cut_prompt_problem)};
+    if (completion->moderated) return {.problem = "the model refused the prompt for what it says"};
     if (tries == tries_for_valid_reply)
-      return give_up(response, malformed_reply_problem(*completion));
+      return give_up(*completion, malformed_reply_problem(*completion));
     sampling.temperature += 0.3;  // At 0 the same reply would come again.
-    if (completion->cut_off && !options_.max_tokens) sampling.max_tokens *= 2;
+    // A model that has not begun its answer is still reasoning, and may need far more.
+    if (completion->cut_off) sampling.max_tokens *= completion->content.contains('{') ? 2 : 4;
   }
+}
+
+std::optional<Fields> CachedChat::take_reply(const std::string& key, const Prompt& prompt,
+                                             const Completion& completion) {
+  const bool is_cut = was_cut(prompt, completion.tokens.input);
+  std::optional<Fields> fields =
+      is_cut ? std::nullopt : parse_reply(completion.content, prompt.fields);
+  // A reply of no use is stored without text, so that its cost is not forgotten.
+  bank_.store_reply(key, {.text = fields ? stored_form(*fields) : "",
+                          .input_tokens = completion.tokens.input,
+                          .output_tokens = completion.tokens.output,
+                          .cost_usd = options_.cost_usd(completion.tokens).value_or(0)});
+  const std::scoped_lock lock(mutex_);
+  if (is_cut) shortest_cut_prompt_ = std::min(shortest_cut_prompt_, prompt.bytes());
+  tally_.malformed += fields ? 0 : 1;
+  if (!fields) return std::nullopt;
+  failures_in_a_row_ = outages_in_a_row_ = 0;
+  has_answered_ = true;
+  constexpr std::int64_t most_room = 1 << 20;
+  room_that_worked_ = std::max(room_that_worked_,
+                               static_cast<int>(std::min(2 * completion.tokens.output, most_room)));
+  return fields;
 }
 
 std::optional<Completion> CachedChat::send_within_budget(const Prompt& prompt,
@@ -120,23 +145,34 @@ std::optional<Completion> CachedChat::send_within_budget(const Prompt& prompt,
   return completion;
 }
 
-Answer CachedChat::give_up(const HttpResponse& response, const std::string& problem) {
-  const int status = response.status;
-  // A wrong address, key or model, or an empty account, is the same for every request.
-  const bool affects_every_request =
-      response.unreachable || status / 100 == 3 ||
-      std::ranges::contains(std::array{401, 402, 403, 404, 405}, status);
+Answer CachedChat::give_up(const Completion& last, const std::string& problem) {
+  if (last.moderated) return {.problem = problem};  // That says nothing of any other prompt.
+  const int status = last.response.status;
   std::unique_lock lock(mutex_);
-  ++failures_in_a_row_;
-  outages_in_a_row_ += response.refused || status == 0 || status == 429 || status >= 500 ? 1 : 0;
-  const int failures = failures_in_a_row_;
+  if (tally_.interrupted) return {};
+  // A wrong address, key or model, or an empty account, is the same for every request. A key that
+  // has worked is not wrong, so a 403 is then about the prompt.
+  const bool affects_every_request =
+      last.response.unreachable || status / 100 == 3 ||
+      std::ranges::contains(std::array{401, 402, 404, 405}, status) ||
+      (status == 403 && !has_answered_);
+  const int failures = ++failures_in_a_row_;
+  outages_in_a_row_ += int(status == 0 || status == 403 || status == 429 || status >= 500);
+  paid_failures_ += int(last.response.ok());
   const bool too_many_failures =
-      outages_in_a_row_ >= most_outages_in_a_row || failures >= most_failures_in_a_row;
+      outages_in_a_row_ >= most_outages_in_a_row || failures >= most_failures_in_a_row ||
+      (!has_answered_ && paid_failures_ >= most_paid_failures_before_an_answer);
   lock.unlock();
   if (affects_every_request) stop(problem);
   if (too_many_failures)
     stop(fmt::format("{} prompts in a row got no answer: {}", failures, problem));
   return {.problem = problem};
+}
+
+void CachedChat::interrupt() {
+  const std::scoped_lock lock(mutex_);
+  tally_.interrupted = true;
+  client_.cancel();
 }
 
 void CachedChat::stop(const std::string& problem) {

@@ -23,8 +23,10 @@ struct Answer {
 /// Returns the bank's cache key for a reply: a digest of the model's name and the prompt.
 std::string reply_key(const std::string& model, const Prompt& prompt);
 
-/// Returns the reply stored under `key`, unless there is none or it was malformed.
-std::optional<Answer> cached_answer(const bank::Bank& bank, const std::string& key);
+/// Returns the reply stored under `key`, unless there is none, it was malformed, or the server had
+/// cut the prompt.
+std::optional<Answer> cached_answer(const bank::Bank& bank, const std::string& key,
+                                    const Prompt& prompt);
 
 /// Answers prompts from the bank's cache where it can, and otherwise from the model, storing each
 /// reply at once. It is thread-safe, and threads that ask the same prompt share one request.
@@ -35,6 +37,8 @@ class CachedChat {
   Answer ask(const Prompt& prompt);
   /// Stops all further requests. The first `problem` given becomes `ChatTally::fatal_problem`.
   void stop(const std::string& problem);
+  /// Starts no further request. Those under way finish, and their replies are stored.
+  void interrupt();
   [[nodiscard]] ChatTally tally() const;
 
  private:
@@ -42,7 +46,11 @@ class CachedChat {
   /// Sends one request. Returns nothing if the budget does not cover it or the chat has stopped.
   std::optional<Completion> send_within_budget(const Prompt& prompt, const Sampling& sampling);
   /// Records that a prompt got no answer, and stops the chat if others would likely fail too.
-  Answer give_up(const HttpResponse& response, const std::string& problem);
+  Answer give_up(const Completion& last, const std::string& problem);
+  /// Stores the reply and its cost, and learns from it for later prompts. Returns its fields, if
+  /// they can be used.
+  std::optional<Fields> take_reply(const std::string& key, const Prompt& prompt,
+                                   const Completion& completion);
 
   bank::Bank& bank_;
   ChatOptions options_;
@@ -55,6 +63,10 @@ class CachedChat {
   ChatTally tally_;
   int failures_in_a_row_ = 0;
   int outages_in_a_row_ = 0;
+  int paid_failures_ = 0;  ///< Prompts whose replies were all of no use.
+  bool has_answered_ = false;
+  int room_that_worked_ = 0;  ///< Tokens that leave a reasoning model room to answer.
+  std::size_t shortest_cut_prompt_ = std::string::npos;  ///< In bytes.
 };
 
 }  // namespace fewrun::text

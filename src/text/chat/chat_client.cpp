@@ -1,5 +1,10 @@
 #include "text/chat/chat_client.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "core/names.hpp"
 #include "text/http.hpp"
 #include "text/secrets.hpp"
 
@@ -39,8 +44,29 @@ std::string refused_parameter(const HttpResponse& response, const Json& request)
   return {};
 }
 
+/// A reasoning model's content may be a list of chunks, of which its thinking is one.
+std::string text_of_content(const Json& content) {
+  if (content.is_string()) return content;
+  std::string text;
+  for (const Json& chunk : content.is_array() ? content : Json::array()) {
+    if (chunk.is_object() && chunk.value("type", Json("text")) == "text")
+      text += text_of_content(chunk.value("text", Json()));
+  }
+  return text;
+}
+
+bool names_moderation(const HttpResponse& response) {
+  const std::string body = folded_name(response.body);
+  return response.status / 100 == 4 &&
+         std::ranges::any_of(std::array{"moderat", "flagged", "contentfilter", "contentpolicy"},
+                             [&](const char* word) { return body.contains(word); });
+}
+
 Completion read_completion(HttpResponse response, const Prompt& prompt, int max_tokens) {
-  if (!response.ok()) return {.response = std::move(response)};
+  if (!response.ok()) {
+    const bool moderated = names_moderation(response);
+    return {.response = std::move(response), .moderated = moderated};
+  }
   const Json body = Json::parse(response.body, nullptr, false);
   const auto member = [&](const char* path) {
     const Json::json_pointer pointer(path);
@@ -52,9 +78,9 @@ Completion read_completion(HttpResponse response, const Prompt& prompt, int max_
   };
 
   Completion completion{.response = std::move(response)};
-  if (const Json content = member("/choices/0/message/content"); content.is_string()) {
-    completion.content = content;
-  }
+  completion.content = text_of_content(member("/choices/0/message/content"));
+  completion.moderated = member("/choices/0/finish_reason") == "content_filter" ||
+                         !text_of_content(member("/choices/0/message/refusal")).empty();
   completion.cut_off = member("/choices/0/finish_reason") == "length";
   const std::int64_t written = std::ssize(completion.content) / bytes_per_token;
   completion.tokens = {
@@ -72,6 +98,24 @@ TokenCount expected_tokens(const Prompt& prompt) {
   const std::int64_t reply_bytes = std::ssize(prompt.fields) * prompt.field_chars * 2 / 3;
   return {.input = static_cast<std::int64_t>(prompt.bytes()) / bytes_per_token,
           .output = reply_bytes / bytes_per_token};
+}
+
+bool was_cut(const Prompt& prompt, std::int64_t tokens_read) {
+  // No context is this small, so a lower count leaves out what the server had cached.
+  constexpr std::int64_t smallest_context = 256;
+  if (tokens_read < smallest_context) return false;
+  // A tokenizer takes a token for nearly every word, and seldom packs more than six letters in one.
+  std::int64_t words = 0;
+  std::int64_t letters = 0;
+  for (const std::string& part : {prompt.system, prompt.user}) {
+    for (unsigned char before = ' '; const unsigned char letter : part) {
+      letters += int(std::isalnum(letter) != 0 && letter != before);
+      words += int(std::isalnum(letter) != 0 && std::isalnum(before) == 0);
+      before = letter;
+    }
+  }
+  return tokens_read <
+         std::max(std::min(words * 3 / 4, expected_tokens(prompt).input * 3 / 4), letters / 6);
 }
 
 ChatClient::ChatClient(const Endpoint& endpoint)
@@ -94,10 +138,12 @@ Completion ChatClient::complete(const Prompt& prompt, const Sampling& sampling) 
 
 Json ChatClient::request_body(const Prompt& prompt, const Sampling& sampling,
                               const Refused& refused) const {
-  Json body = {{"model", model_},
-               {"messages",
-                {{{"role", "system"}, {"content", prompt.system}},
-                 {{"role", "user"}, {"content", mask_copies(prompt.user, http_.bearer_token())}}}}};
+  Json body = {
+      {"model", model_},
+      {"messages",
+       {{{"role", "system"}, {"content", prompt.system}},
+        {{"role", "user"},
+         {"content", mask_environment_secrets(mask_copies(prompt.user, http_.bearer_token()))}}}}};
   body[refused.contains("max_tokens") ? "max_completion_tokens" : "max_tokens"] =
       sampling.max_tokens;
   if (!refused.contains("temperature")) body["temperature"] = sampling.temperature;

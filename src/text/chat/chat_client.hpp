@@ -14,6 +14,10 @@ namespace fewrun::text {
 /// field of the reply is two thirds of its longest allowed length.
 TokenCount expected_tokens(const Prompt& prompt);
 
+/// Whether a server that counted so few tokens cannot have read the whole prompt. Some cut a long
+/// one to fit, and answer as if all were well. A cut of less than about a third goes unnoticed.
+bool was_cut(const Prompt& prompt, std::int64_t tokens_read);
+
 struct Sampling {
   int max_tokens = 0;
   double temperature = 0;
@@ -21,9 +25,10 @@ struct Sampling {
 
 struct Completion {
   HttpResponse response;
-  std::string content;   ///< Empty where the body is not a chat completion.
-  bool cut_off = false;  ///< The model ran into `max_tokens`.
-  TokenCount tokens;     ///< As the server counts them; estimated where it does not say.
+  std::string content;     ///< Empty where the body is not a chat completion.
+  bool cut_off = false;    ///< The model ran into `max_tokens`.
+  bool moderated = false;  ///< The provider or the model refused this prompt for what it says.
+  TokenCount tokens;       ///< As the server counts them; estimated where it does not say.
 };
 
 /// Requests chat completions from an OpenAI-compatible server, constrained to the prompt's JSON

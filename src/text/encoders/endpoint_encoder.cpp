@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "fewrun/error.hpp"
@@ -9,8 +10,6 @@
 
 namespace fewrun::text {
 namespace {
-
-constexpr std::size_t texts_per_request = 32;  // The smallest limit among common servers.
 
 class EndpointEncoder final : public Encoder {
  public:
@@ -33,10 +32,8 @@ class EndpointEncoder final : public Encoder {
 
     Embeddings computed;
     while (computed.size() < distinct.size()) {
-      const std::size_t count = std::min(texts_per_request, distinct.size() - computed.size());
-      for (auto& values : request(std::span(distinct).subspan(computed.size(), count))) {
-        computed.push_back(std::move(values));
-      }
+      const std::size_t count = std::min(texts_per_request_, distinct.size() - computed.size());
+      computed.append_range(request(std::span(distinct).subspan(computed.size(), count)));
     }
     Embeddings vectors;
     for (const std::string& text : texts) {
@@ -47,14 +44,25 @@ class EndpointEncoder final : public Encoder {
 
  private:
   [[nodiscard]] std::string text_to_send(const Passage& passage) const {
-    const std::string text = mask_copies(mask_secrets(passage.text), client_.bearer_token());
+    const std::string text =
+        mask_environment_secrets(mask_copies(mask_secrets(passage.text), client_.bearer_token()));
     if (text.empty()) return "(empty)";  // APIs refuse an empty string.
     return std::string((passage.keep_end ? tail_of : head_of)(text, passage_bytes_));
   }
 
+  /// Returns none if the server may only have refused so many texts at once.
   Embeddings request(std::span<const std::string> texts) {
     const HttpResponse response =
         client_.post(url_, {{"model", model_}, {"input", std::vector(texts.begin(), texts.end())}});
+    // Servers word their limits in many ways, and a refused request costs nothing.
+    if (std::ranges::contains(std::array{400, 413, 422}, response.status)) {
+      if (texts.size() == 1) {
+        fail("{}. If the text is too long for the model, lower {}", response.problem,
+             option_name("max_chars"));
+      }
+      texts_per_request_ = texts.size() / 2;
+      return {};
+    }
     response.require_ok();
     Embeddings vectors(texts.size());
     try {
@@ -80,6 +88,7 @@ class EndpointEncoder final : public Encoder {
   std::string url_;
   std::string model_;
   std::size_t passage_bytes_;
+  std::size_t texts_per_request_ = 32;
   std::size_t width_ = 0;
   HttpClient client_;
 };

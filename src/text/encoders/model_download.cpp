@@ -28,8 +28,10 @@ std::filesystem::path hub_cache() {
                                         {"HF_HOME", "hub"},
                                         {"XDG_CACHE_HOME", "huggingface/hub"},
                                         {"HOME", ".cache/huggingface/hub"}}) {
-    const std::filesystem::path folder = environment_variable(variable);
-    if (!folder.empty()) return folder / below;
+    std::string folder = environment_variable(variable);
+    if (folder == "~" || folder.starts_with("~/"))
+      folder.replace(0, 1, environment_variable("HOME"));
+    if (!folder.empty()) return std::filesystem::path(folder) / below;
   }
   fail("there is no folder to keep the encoder in: set HF_HOME, or give one as {}",
        option_name("encoder"));
@@ -44,7 +46,10 @@ std::string download_from_hub(const HubFile& file) {
   hub.erase(hub.find_last_not_of('/') + 1);
   if (hub.empty()) hub = "https://huggingface.co";
 
-  HttpClient client({.timeout_seconds = 0, .attempts = 3});
+  HttpClient client({.bearer_token = environment_variable("HF_TOKEN"),
+                     .missing_key_advice = "; set HF_TOKEN",
+                     .timeout_seconds = 0,
+                     .attempts = 3});
   const auto get = [&](std::string_view revision) {
     return client.get(fmt::format("{}/{}/{}/resolve/{}/{}", hub, hub_owner, default_encoder_name,
                                   revision, file.name));

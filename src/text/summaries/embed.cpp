@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "bank/bank.hpp"
-#include "bank/spending_lock.hpp"
+#include "core/file_lock.hpp"
 #include "fewrun/error.hpp"
 #include "text/chat/prompts.hpp"
 #include "text/encoders/encoder.hpp"
@@ -199,7 +199,7 @@ EmbedResult embed(const std::filesystem::path& bank_path, const EmbedOptions& op
     }
   }
   bank::Bank bank(bank_path);
-  const bank::SpendingLock lock(bank_path, options.progress);
+  const FileLock lock(bank_path, options.progress);
   EmbedResult result = BankEmbedder(bank, options).run();
   for (const std::string& kind : options.kinds) {
     if (std::ranges::none_of(result.spaces, [&](auto& it) { return it.space.kind == kind; })) {

@@ -4,14 +4,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <map>
 #include <mutex>
 #include <set>
-#include <thread>
 
 #include "bank/bank.hpp"
-#include "bank/spending_lock.hpp"
+#include "core/file_lock.hpp"
 #include "core/names.hpp"
+#include "core/notice.hpp"
 #include "fewrun/error.hpp"
 #include "text/chat/cached_chat.hpp"
 #include "text/chat/prompts.hpp"
@@ -144,7 +145,7 @@ class Summarizer {
     const auto look_up = [&](const text::Prompt& prompt, std::string_view key_suffix = "") {
       const std::string key =
           text::reply_key(options_.chat.endpoint.model, prompt).append(key_suffix);
-      std::optional<text::Answer> answer = text::cached_answer(bank_, key);
+      std::optional<text::Answer> answer = text::cached_answer(bank_, key, prompt);
       if (!answer && missing.insert(key).second)
         result_.plan.tokens += text::expected_tokens(prompt);
       return answer;
@@ -182,8 +183,15 @@ class Summarizer {
         chat.stop(error.what());
       }
     };
-    std::vector<std::jthread> workers(options_.jobs);
-    for (std::jthread& worker : workers) worker = std::jthread(work);
+    std::vector<std::future<void>> workers(options_.jobs);
+    for (std::future<void>& worker : workers) worker = std::async(std::launch::async, work);
+    for (const std::future<void>& worker : workers) {
+      while (worker.wait_for(std::chrono::milliseconds(10)) != std::future_status::ready) {
+        if (chat.tally().interrupted || !options_.interrupted || !options_.interrupted()) continue;
+        chat.interrupt();
+        give_notice("waiting for the replies under way; a second Ctrl-C would lose them");
+      }
+    }
   }
 
   void do_job(const SummaryJob& job, text::CachedChat& chat) {
@@ -242,6 +250,10 @@ class Summarizer {
           "no summary of {}{}: {}", *runs.begin(),
           runs.size() > 1 ? fmt::format(" and {} more", runs.size() - 1) : "", problem));
     }
+    if (result_.chat.interrupted) {
+      warnings.push_back(fmt::format(
+          "interrupted with {} left to summarise; the same command resumes", result_.remaining));
+    }
     if (result_.chat.out_of_budget) {
       warnings.push_back(
           fmt::format("the budget ran out with {} left to summarise; the same "
@@ -273,7 +285,7 @@ class Summarizer {
 SummarizeResult summarize(const std::filesystem::path& bank_path, const SummarizeOptions& options) {
   check_summarize_options(options);
   bank::Bank bank(bank_path);
-  std::optional<bank::SpendingLock> lock;
+  std::optional<FileLock> lock;
   if (!options.dry_run) lock.emplace(bank_path, options.progress);
   return Summarizer(bank, options).run();
 }

@@ -66,9 +66,9 @@ void borrow_rubrics(std::vector<TaskBrief>& briefs, bank::Bank& bank,
   const TaskDescriptions descriptions(rubric_bank);
   for (TaskBrief& brief : briefs) {
     brief.description = descriptions.of(brief.runs.front());
-    const std::string key = text::reply_key(options.chat.endpoint.model,
-                                            text::rubric_prompt(brief.description, options.fields));
-    const std::optional<text::Answer> rubric = text::cached_answer(rubric_bank, key);
+    const text::Prompt prompt = text::rubric_prompt(brief.description, options.fields);
+    const std::string key = text::reply_key(options.chat.endpoint.model, prompt);
+    const std::optional<text::Answer> rubric = text::cached_answer(rubric_bank, key, prompt);
     if (!rubric) continue;
     brief.borrowed_rubric = rubric->fields;
     if (options.dry_run) continue;
