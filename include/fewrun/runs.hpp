@@ -28,6 +28,8 @@ struct VectorSpace {
 struct TraceVector {
   VectorSpace space;
   std::vector<float> values;
+  /// For a reference's "features": a hash of each word or pair of words that went into them.
+  std::vector<std::uint32_t> terms;
 };
 
 namespace bank {
@@ -97,6 +99,9 @@ struct SystemInfo {
   std::string family;
   std::string harness;
   std::string date;  ///< YYYY-MM-DD.
+  /// Seconds from the start of that date, where a time is stated. With a time zone they count from
+  /// midnight UTC, and so may be negative.
+  double time = 0;
 };
 
 struct TaskInfo {
@@ -176,6 +181,8 @@ class OutcomeMatrix {
 /// first scored one.
 using VectorsByTask = std::map<int, std::vector<float>>;
 
+using TermsByTask = std::map<int, std::vector<std::uint32_t>>;
+
 /// The reference systems' traces, as vectors in one space.
 struct TraceView {
   VectorSpace space;
@@ -183,6 +190,7 @@ struct TraceView {
   /// copies no vectors.
   std::vector<std::shared_ptr<const VectorsByTask>> systems;
   double cost_usd_per_trace = 0;  ///< What summarising one trace cost on average.
+  std::vector<std::shared_ptr<const TermsByTask>> terms;  ///< Like `systems`, or else empty.
 };
 
 /// Everything known about earlier systems on one benchmark: what methods are fitted to.

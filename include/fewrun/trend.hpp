@@ -46,7 +46,11 @@ struct Trend {
   std::shared_ptr<const Calibration> calibration;
   double level = 0;
   double margin = 0;
-  bool by_date = false;  ///< Whether dates gave the order.
+  bool by_date = false;  ///< Whether dates and times gave the order.
+  /// Whether numbers in the names gave it, and whether the order read did: for all versions or,
+  /// with `by_date`, for some that tie.
+  bool by_number = false;
+  bool as_read = false;
   std::vector<Version> versions;
   std::vector<Change> changes;  ///< In order.
   Estimate overall;             ///< The last version's underlying score less the first's.
@@ -54,8 +58,8 @@ struct Trend {
   std::vector<std::string> warnings;
 };
 
-/// The versions go by date if all have one, and else in the order given. One with no score is left
-/// out, with a warning.
+/// The versions go by date and time if all have one, then by the number in their names if those
+/// differ in just one, and else in the order given. One with no score is left out, with a warning.
 Trend trend(const std::shared_ptr<const Calibration>& calibration,
             std::span<const TargetRuns> versions, const TrendOptions& options = {});
 

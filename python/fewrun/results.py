@@ -290,6 +290,7 @@ class Trend(Result):
     level: float
     margin: float
     order: str
+    order_in_words: str
     versions: list[Version]
     changes: list[Change]
     overall: Step

@@ -90,6 +90,14 @@ UPDATE runs SET grade = iif(fault_detail = 'empty patch', 'awaits rerun', 'await
 ALTER TABLE runs ADD COLUMN steps REAL;
 ALTER TABLE runs ADD COLUMN tokens REAL;
 )",
+    R"(
+ALTER TABLE systems ADD COLUMN time REAL NOT NULL DEFAULT 0;
+ALTER TABLE batches ADD COLUMN location TEXT NOT NULL DEFAULT '';
+UPDATE batches SET location = file WHERE file NOT LIKE '<%' AND file NOT LIKE '/dev/%';
+CREATE TABLE replaced_runs (
+  benchmark TEXT NOT NULL, system TEXT NOT NULL, task TEXT NOT NULL, trial TEXT NOT NULL,
+  score REAL, cost_usd REAL, file TEXT NOT NULL);
+)",
 };
 
 }  // namespace

@@ -89,19 +89,22 @@ NumberMap load_tasks(SQLite::Database& connection, RunTable& table) {
 
 /// Adds the bank's batches to the table. Those that it already holds are left out of the returned
 /// map, which makes `load_entry` skip their runs.
-NumberMap load_batches(SQLite::Database& connection, RunTable& table) {
+NumberMap load_batches(SQLite::Database& connection, const std::filesystem::path& folder,
+                       RunTable& table) {
   std::unordered_set<std::uint64_t> known;
   for (const Batch& batch : table.batches) known.insert(batch.fingerprint);
   NumberMap numbers{{0, 0}};
   SQLite::Statement row(connection,
                         "SELECT id, file, benchmark_version, fingerprint, settings, label, "
-                        "stated_system FROM batches");
+                        "stated_system, location FROM batches");
   while (row.executeStep()) {
     const auto fingerprint = static_cast<std::uint64_t>(row.getColumn(3).getInt64());
     if (known.contains(fingerprint)) continue;
     numbers[row.getColumn(0).getInt64()] = static_cast<int>(table.batches.size());
     Batch& batch = table.batches.emplace_back(row.getColumn(1).getString(),
                                               row.getColumn(2).getString(), fingerprint);
+    if (const std::string location = row.getColumn(7).getString(); !location.empty())
+      batch.location = (folder / location).lexically_normal();
     const Json settings = Json::parse(row.getColumn(4).getString(), nullptr, false);
     if (!settings.is_object()) continue;
     batch.setup = {settings.get<Settings>(), row.getColumn(5).getString()};
@@ -192,11 +195,12 @@ class TaskRows {
 /// Saves the systems and listed tasks. A row is written only if it differs, so that a repeated
 /// import leaves the file unchanged.
 void save_descriptions(SQLite::Database& connection, const RunTable& table) {
-  SQLite::Statement system(connection,
-                           "REPLACE INTO systems SELECT ?, ?, ?, ?, ? EXCEPT SELECT * FROM systems "
-                           "WHERE name = ?1");
+  SQLite::Statement system(
+      connection,
+      "REPLACE INTO systems SELECT ?, ?, ?, ?, ?, ? EXCEPT SELECT * FROM systems "
+      "WHERE name = ?1");
   for (const auto& [name, info] : table.systems) {
-    rebind(system, name, info.model, info.family, info.harness, info.date).exec();
+    rebind(system, name, info.model, info.family, info.harness, info.date, info.time).exec();
   }
   SQLite::Statement outdated(
       connection,
@@ -216,10 +220,11 @@ void save_descriptions(SQLite::Database& connection, const RunTable& table) {
   }
 }
 
-std::vector<std::int64_t> save_batches(SQLite::Database& connection, const RunTable& table) {
+std::vector<std::int64_t> save_batches(SQLite::Database& connection,
+                                       const std::filesystem::path& folder, const RunTable& table) {
   SQLite::Statement add(
       connection,
-      "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?6) ON CONFLICT DO UPDATE "
+      "INSERT INTO batches VALUES (NULL, ?, ?, ?, ?, ?, ?6, ?) ON CONFLICT DO UPDATE "
       "SET stated_system = ?6 WHERE stated_system IS NOT ?6");
   SQLite::Statement find(connection, "SELECT id FROM batches WHERE fingerprint = ?");
   std::vector<std::int64_t> ids(1);
@@ -228,7 +233,7 @@ std::vector<std::int64_t> save_batches(SQLite::Database& connection, const RunTa
     const auto settings =
         batch.setup.settings.transform([](const Settings& own) { return json_text(own); });
     rebind(add, batch.file, batch.benchmark_version, fingerprint, settings, batch.setup.label,
-           batch.stated_system)
+           batch.stated_system, batch.location.lexically_relative(folder).string())
         .exec();
     rebind(find, fingerprint).executeStep();
     ids.push_back(find.getColumn(0).getInt64());
@@ -246,8 +251,24 @@ void bind_detail(sqlite3_stmt* statement, const RunDetail& detail) {
   bind_raw_text(statement, 13, stored_grade_names[static_cast<std::size_t>(detail.grade)]);
 }
 
-void save_entries(SQLite::Database& connection, const RunTable& table) {
-  const std::vector<std::int64_t> batch_ids = save_batches(connection, table);
+/// The replaced runs were paid for, so they are set aside and not deleted. Their batch is
+/// forgotten, so that the old file can be imported again to undo the correction.
+void save_corrections(SQLite::Database& connection, const RunTable& table) {
+  SQLite::Statement keep(connection, "INSERT INTO replaced_runs VALUES (?, ?, ?, ?, ?, ?, ?)");
+  SQLite::Statement forget(connection, "DELETE FROM batches WHERE fingerprint = ?");
+  for (const auto& [key, fingerprint, rows] : table.corrections) {
+    for (const RunRow& row : rows) {
+      rebind(keep, key.benchmark, key.system, table.tasks[row.task], table.trials[row.trial],
+             table.score(row), row.cost_usd, table.batches[row.batch].file)
+          .exec();
+    }
+    rebind(forget, static_cast<std::int64_t>(fingerprint)).exec();
+  }
+}
+
+void save_entries(SQLite::Database& connection, const std::filesystem::path& folder,
+                  const RunTable& table) {
+  const std::vector<std::int64_t> batch_ids = save_batches(connection, folder, table);
   TaskRows tasks(connection, table);
   const RawStatement add = raw_statement(
       connection, "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
@@ -282,6 +303,10 @@ void save_entries(SQLite::Database& connection, const RunTable& table) {
   }
 }
 
+std::filesystem::path folder_of(const Bank& bank) {
+  return weakly_canonical(absolute(bank.database().path())).parent_path();
+}
+
 }  // namespace
 
 void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
@@ -291,9 +316,10 @@ void load_runs(const Bank& bank, RunTable& table, bool as_changes) {
     bool more = entries.executeStep();
     for (SQLite::Statement row(connection, "SELECT * FROM systems"); row.executeStep();) {
       const auto text = [&](int column) { return row.getColumn(column).getString(); };
-      table.describe({text(0), text(1), text(2), text(3), text(4)});
+      table.describe({text(0), text(1), text(2), text(3), text(4), row.getColumn(5).getDouble()});
     }
-    const StoredNumbers numbers{load_tasks(connection, table), load_batches(connection, table)};
+    const StoredNumbers numbers{load_tasks(connection, table),
+                                load_batches(connection, folder_of(bank), table)};
     const RawStatement runs = raw_statement(
         connection,
         "SELECT task, trial, batch, score, cost_usd, batch IS NULL OR coalesce(fault, trace, "
@@ -317,7 +343,8 @@ bool save_runs(Bank& bank, const RunTable& table) {
   return bank.database().use([&](SQLite::Database& connection) {
     const int changes = connection.getTotalChanges();
     save_descriptions(connection, table);
-    save_entries(connection, table);
+    save_entries(connection, folder_of(bank), table);
+    save_corrections(connection, table);
     const bool changed = connection.getTotalChanges() != changes;
     // Delete the entries left empty when their ungraded runs moved to a graded system, and the
     // traces that no run refers to, such as a second trace of the same run.

@@ -9,7 +9,7 @@
 #include "compare/changes.hpp"
 #include "compare/named_sessions.hpp"
 #include "compare/score_path.hpp"
-#include "core/names.hpp"
+#include "compare/version_order.hpp"
 #include "fewrun/error.hpp"
 #include "math/distributions.hpp"
 #include "methods/curves/target_prior.hpp"
@@ -71,20 +71,6 @@ Estimate within_reach(const Session& session, Estimate estimate, const Estimate&
   return session.within_bounds(std::move(estimate));
 }
 
-/// Returns whether the dates gave the order.
-bool put_in_order(std::vector<NamedSession>& versions, std::vector<std::string>& warnings) {
-  const auto date_of = [](const NamedSession& one) -> const std::string& {
-    return one.system.date;
-  };
-  const auto undated = std::ranges::count(versions, "", date_of);
-  if (undated == 0) std::ranges::stable_sort(versions, {}, date_of);
-  if (undated > 0 && undated < std::ssize(versions)) {
-    warnings.push_back(fmt::format("with {} undated, all are taken in the order read",
-                                   counted(undated, "version")));
-  }
-  return undated == 0;
-}
-
 /// The choice looks at no version's outcome on a task, since on the tasks that one failed, even a
 /// rerun would look better.
 std::vector<std::string> plan_next(const Trend& trend, const TrendOptions& options) {
@@ -114,7 +100,10 @@ Trend trend(const std::shared_ptr<const Calibration>& calibration,
     fail("a trend takes up to {} versions, and has {}", most_versions, versions.size());
   Trend result{.calibration = calibration, .level = options.level, .margin = options.margin};
   std::vector<NamedSession> sessions = sessions_of(calibration, versions, result.warnings);
-  result.by_date = put_in_order(sessions, result.warnings);
+  const VersionOrder order = put_in_order(sessions, result.warnings);
+  result.by_date = order.by_date;
+  result.by_number = order.by_number;
+  result.as_read = order.as_read;
   const std::vector<Estimate> alone = estimates_of(sessions, options.level);
   const std::vector<Estimate> measured =
       options.level == measuring_level ? alone : estimates_of(sessions, measuring_level);

@@ -85,6 +85,19 @@ std::string_view without_zero_decimal(std::string_view id) {
   return is_whole ? id.substr(0, id.size() - 2) : id;
 }
 
+std::string with_padded_numbers(std::string_view name) {
+  constexpr std::size_t width = 20;
+  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
+  std::string padded;
+  for (const auto part : name | std::views::chunk_by([&](char one, char next) {
+                           return is_digit(one) == is_digit(next);
+                         })) {
+    if (is_digit(part.front())) padded.append(width - std::min(width, part.size()), '0');
+    padded.append_range(part);
+  }
+  return padded;
+}
+
 NameMatch match_names(std::string_view first, std::string_view second) {
   if (first == second) return NameMatch::exact;
   if (normalized_name(first) == normalized_name(second)) return NameMatch::normalized;

@@ -65,6 +65,9 @@ inline bool is_all_digits(std::string_view text) {
 /// "3" for "3.0", as spreadsheets and pandas write a whole number. Any other id is unchanged.
 std::string_view without_zero_decimal(std::string_view id);
 
+/// Text under which "step-9" sorts before "step-10".
+std::string with_padded_numbers(std::string_view name);
+
 /// The name within the fewest edits of `wanted`, for "did you mean"; empty if there are none.
 std::string closest_name(std::string_view wanted, std::span<const std::string> names);
 

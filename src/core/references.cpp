@@ -22,7 +22,11 @@ References References::select(std::span<const int> kept) const {
   for (const TraceView& view : views) {
     TraceView& part = fold.views.emplace_back(view);
     part.systems.clear();
-    for (const int system : kept) part.systems.push_back(view.systems[system]);
+    part.terms.clear();
+    for (const int system : kept) {
+      part.systems.push_back(view.systems[system]);
+      if (!view.terms.empty()) part.terms.push_back(view.terms[system]);
+    }
   }
   return fold;
 }

@@ -96,6 +96,7 @@ void RunTable::describe(const SystemInfo& system) {
                             &SystemInfo::harness, &SystemInfo::date}) {
     if (!(system.*member).empty()) stored.*member = system.*member;
   }
+  if (!system.date.empty()) stored.time = system.time;
 }
 
 void RunTable::describe(const std::string& benchmark, const TaskInfo& task) {

@@ -92,6 +92,9 @@ struct Batch {
   /// or must be kept for another reason.
   std::optional<std::string> stated_system;
   long copies = 0;  ///< How many of its rows were dropped as copies since it was read.
+  /// Where its file lay, as an absolute path; empty if it was no file. A bank keeps it relative to
+  /// itself, so that the two can move together.
+  std::filesystem::path location;
 };
 
 struct EntryKey {
@@ -107,6 +110,13 @@ struct Entry {
   bool changed = false;  ///< Whether the rows differ from those loaded from the bank.
 };
 
+/// Runs that gave way to a corrected version of their file.
+struct Correction {
+  EntryKey key;
+  std::uint64_t fingerprint = 0;  ///< The one that their batch had.
+  std::vector<RunRow> rows;
+};
+
 /// A bank's runs in memory. Result files are read into one too, so that they give the same answer
 /// with a bank as without.
 struct RunTable {
@@ -118,6 +128,7 @@ struct RunTable {
   std::map<std::string, SystemInfo> systems;
   /// By benchmark and id: the tasks that were listed or described, whether run or not.
   std::map<std::string, std::map<std::string, TaskInfo>> listed_tasks;
+  std::vector<Correction> corrections;
   /// How many graded runs were read, and how many of those were in a batch that it had already.
   long runs_read = 0;
   long runs_in_known_batches = 0;

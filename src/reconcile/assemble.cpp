@@ -9,6 +9,7 @@
 #include "core/names.hpp"
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
+#include "text/trace_features.hpp"
 
 namespace fewrun {
 namespace {
@@ -118,12 +119,14 @@ void assemble_views(const LoadedSource& loaded_source, const TracedCells& traced
                     References& references) {
   std::map<VectorSpace, std::vector<VectorsByTask>> spaces;
   std::map<VectorSpace, long> sizes;
+  std::vector<TermsByTask> terms(references.systems.size());
   std::vector<std::vector<TraceVector>> vectors = loaded_source.vectors(traced_cells.traces);
   for (std::size_t at = 0; at < vectors.size(); ++at) {
     const auto [system, task] = traced_cells.cells[at];
     for (TraceVector& vector : vectors[at]) {
       auto& systems = spaces.try_emplace(vector.space, references.systems.size()).first->second;
       systems[system][task] = std::move(vector.values);
+      if (vector.space == text::feature_space()) terms[system][task] = std::move(vector.terms);
       ++sizes[vector.space];
     }
   }
@@ -132,6 +135,8 @@ void assemble_views(const LoadedSource& loaded_source, const TracedCells& traced
     for (VectorsByTask& own : systems) {
       view.systems.push_back(std::make_shared<const VectorsByTask>(std::move(own)));
     }
+    for (std::size_t at = 0; at < terms.size() && space == text::feature_space(); ++at)
+      view.terms.push_back(std::make_shared<const TermsByTask>(std::move(terms[at])));
     for (const bank::Bank& bank : loaded_source.banks()) {
       const std::string summary_kind = space.kind == "pta-parts" ? "pta" : space.kind;
       view.cost_usd_per_trace = std::max(

@@ -6,6 +6,7 @@
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "reconcile/copies.hpp"
+#include "reconcile/corrections.hpp"
 #include "reconcile/joining.hpp"
 #include "reconcile/placing.hpp"
 #include "reconcile/reruns.hpp"
@@ -24,19 +25,27 @@ void add_batches(RunTable& table, ParsedRecords& parsed, SourceTally& tally, Cas
 
   for (ParsedBatch& batch : parsed.batches) {
     const std::uint64_t batch_fingerprint = fingerprint(batch, table);
-    std::vector<RunRow> rows = std::move(batch.rows);
     const auto [place, is_new] = known.try_emplace(batch_fingerprint, table.batches.size());
     batch.number = static_cast<int>(place->second);
     tally.batches.push_back({batch.origin->file, is_new ? batch.number : 0});
-    table.runs_in_known_batches += is_new ? 0 : std::ssize(rows);
+    table.runs_in_known_batches += is_new ? 0 : std::ssize(batch.rows);
     if (!is_new && place->second < stored_batches) {
       table.batches[place->second].path = batch.origin->path;
     } else if (!is_new) {
       if (copies.count == 0) copies.example = batch.origin->name;
-      copies.count += rows.size();
+      copies.count += batch.rows.size();
     } else {
       table.batches.emplace_back(batch.origin->name, batch.benchmark_version, batch_fingerprint,
                                  batch.origin->path, batch.origin->setup, batch.stated_system);
+      table.batches.back().location = location_of(*batch.origin);
+      if (const long replaced = apply_corrections(table, batch, stored_batches); replaced > 0) {
+        parsed.warn(fmt::format(
+            "{}: has changed since it was imported, so it replaces {} of its earlier version; a "
+            "bank keeps those in its table replaced_runs. Give a rerun a trial column, or a file "
+            "of its own",
+            batch.origin->name, counted(replaced, "run")));
+      }
+      std::vector<RunRow> rows = std::move(batch.rows);
       for (RunRow& row : rows) row.batch = batch.number;
       Entry& entry = table.entries[batch.key];
       if (entry.rows.empty()) {
@@ -46,6 +55,7 @@ void add_batches(RunTable& table, ParsedRecords& parsed, SourceTally& tally, Cas
       }
       entry.changed = true;
     }
+    batch.rows = {};
   }
 }
 

@@ -34,7 +34,8 @@ SourceParts::SourceParts(const Source& source)
   }
 }
 
-LoadedSource::LoadedSource(const Source& source, LoadedAs role) : with_traces_(source.with_traces) {
+LoadedSource::LoadedSource(const Source& source, LoadedAs role)
+    : with_traces_(source.with_traces), with_terms_(role == LoadedAs::references) {
   SourceParts parts(source);
   banks_ = std::move(parts.banks);
   for (const bank::Bank& bank : banks_) {
@@ -45,7 +46,8 @@ LoadedSource::LoadedSource(const Source& source, LoadedAs role) : with_traces_(s
   parts.options.naming.for_several = role == LoadedAs::several_targets;
   if (with_traces_) {
     parts.options.on_trace = [this](TraceId id, const Trace& trace) {
-      if (!streamed_features_.contains(id)) streamed_features_[id] = text::trace_features(trace);
+      if (!streamed_features_.contains(id))
+        streamed_features_[id] = text::trace_features(trace, with_terms_);
     };
   }
   IntakeReport report = read_into_table(table, parts.inputs, parts.options, tally);
@@ -71,7 +73,7 @@ std::vector<std::vector<TraceVector>> LoadedSource::vectors(
       const bank::Bank& bank = banks_[which];
       if (!bank.has_trace(id)) continue;
       // Features are recomputed and never stored, so that they always match this release.
-      if (own.empty()) own.push_back(text::trace_features(bank.trace(id)));
+      if (own.empty()) own.push_back(text::trace_features(bank.trace(id), with_terms_));
       for (const VectorSpace& space : stored_spaces_[which]) {
         if (std::ranges::contains(own, space, &TraceVector::space)) continue;
         if (auto values = bank.vector(id, space)) own.emplace_back(space, *std::move(values));

@@ -41,6 +41,7 @@ class LoadedSource {
 
  private:
   bool with_traces_;
+  bool with_terms_;
   std::vector<bank::Bank> banks_;
   std::vector<std::vector<VectorSpace>> stored_spaces_;
   std::unordered_map<TraceId, TraceVector> streamed_features_;

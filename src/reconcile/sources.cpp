@@ -80,20 +80,6 @@ std::string target_system(const Source& source, const RunTable& table,
   return *graded.begin();
 }
 
-/// Text under which "step-9" sorts before "step-10".
-std::string with_padded_numbers(std::string_view name) {
-  constexpr std::size_t width = 20;
-  const auto is_digit = [](char letter) { return letter >= '0' && letter <= '9'; };
-  std::string padded;
-  for (const auto part : name | std::views::chunk_by([&](char one, char next) {
-                           return is_digit(one) == is_digit(next);
-                         })) {
-    if (is_digit(part.front())) padded.append(width - std::min(width, part.size()), '0');
-    padded.append_range(part);
-  }
-  return padded;
-}
-
 std::vector<std::string> graded_systems_as_read(const Source& source, const RunTable& table,
                                                 const std::set<std::string>& benchmarks) {
   std::map<std::string, int> first_batches;

@@ -1,6 +1,6 @@
 #include "report/trend.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "fewrun/terminal.hpp"
 #include "report/figures.hpp"
@@ -26,12 +26,23 @@ std::string change_place(const Trend& trend, const Change& change) {
                      name(change.latest));
 }
 
+std::string order_text(const Trend& trend) {
+  std::vector<std::string_view> rules;
+  if (trend.by_date) rules.emplace_back("by date and time");
+  if (trend.by_number) rules.emplace_back("by the number in the names");
+  if (trend.as_read || rules.empty()) rules.emplace_back("as given");
+  return fmt::to_string(fmt::join(rules, ", then "));
+}
+
 Json trend_json(const Trend& trend) {
   Json json{{"benchmark", trend.calibration->benchmark},
             {"edition", edition_json(trend.calibration->edition)},
             {"level", trend.level},
             {"margin", trend.margin},
-            {"order", trend.by_date ? "date" : "read"},
+            {"order", trend.by_date     ? "date"
+                      : trend.by_number ? "number"
+                                        : "read"},
+            {"order_in_words", order_text(trend)},
             {"versions", Json::array()},
             {"changes", Json::array()},
             {"overall", step_json(trend.overall)},
@@ -65,7 +76,7 @@ std::string trend_text(const Trend& trend) {
                         std::to_string(version.tasks_run),
                         trend.by_date ? version.system.date : ""});
   }
-  TextRows facts{{"First to last", step_text(trend.overall)}};
+  TextRows facts{{"Order", order_text(trend)}, {"First to last", step_text(trend.overall)}};
   for (const Change& change : trend.changes)
     facts.push_back({"Change", step_text(change.size) + " " + change_place(trend, change)});
   if (trend.changes.empty())

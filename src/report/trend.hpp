@@ -9,4 +9,7 @@ namespace fewrun::report {
 /// "at v7", or "at about v7 (v6 to v9)" where the place is not sure.
 std::string change_place(const Trend& trend, const Change& change);
 
+/// What gave the versions their order, such as "by date and time".
+std::string order_text(const Trend& trend);
+
 }  // namespace fewrun::report

@@ -64,17 +64,27 @@ void HashedWords::add(std::string_view text) {
 
 void HashedWords::add_term(std::string_view term) { terms_.insert(stable_hash(term)); }
 
-std::vector<float> HashedWords::vector(int size) const {
-  std::vector<float> values(size);
+void scale_to_length(std::span<float> values, float length) {
+  const double before =
+      std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  if (before == 0) return;
+  for (float& value : values) value = length * static_cast<float>(value / before);
+}
+
+std::vector<HashedTerm> HashedWords::terms(int size) const {
+  std::vector<HashedTerm> hashed;
+  hashed.reserve(terms_.size());
   for (const std::uint64_t term : terms_) {
     const std::uint64_t mixed = Random(term).bits();
-    values[(mixed >> 1) % size] += (mixed & 1) != 0 ? 1 : -1;
+    hashed.push_back({mixed, static_cast<int>((mixed >> 1) % size), (mixed & 1) != 0});
   }
-  const double length =
-      std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
-  if (length > 0) {
-    for (float& value : values) value = static_cast<float>(value / length);
-  }
+  return hashed;
+}
+
+std::vector<float> HashedWords::vector(int size) const {
+  std::vector<float> values(size);
+  for (const HashedTerm& term : terms(size)) values[term.slot] += term.is_positive ? 1 : -1;
+  scale_to_length(values, 1);
   return values;
 }
 

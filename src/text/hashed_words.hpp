@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <unordered_set>
 #include <vector>
@@ -16,6 +17,15 @@ enum class Tokens {
   structure,
 };
 
+struct HashedTerm {
+  std::uint64_t hash = 0;
+  int slot = 0;
+  bool is_positive = false;
+};
+
+/// Scales the values to this length, unless all are 0.
+void scale_to_length(std::span<float> values, float length);
+
 /// A set of terms, folded into a short vector by signed hashing. The dot product of two such
 /// vectors estimates the cosine between the sets.
 class HashedWords {
@@ -29,6 +39,8 @@ class HashedWords {
 
   /// Returns a vector of unit length, or of zeros if nothing was added.
   [[nodiscard]] std::vector<float> vector(int size) const;
+  /// For each term, its hash and the entry of `vector(size)` that it moves.
+  [[nodiscard]] std::vector<HashedTerm> terms(int size) const;
 
  private:
   Tokens tokens_;

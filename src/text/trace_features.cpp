@@ -51,6 +51,17 @@ int add_patch(std::string_view patch, HashedWords& changes, HashedWords& files) 
   return changed;
 }
 
+struct WordBlock {
+  int size;
+  float weight;
+};
+
+/// Actions, reasoning, layout, the last result, files and changes.
+constexpr std::array<WordBlock, 6> word_blocks{
+    {{224, 1}, {256, 1}, {128, 1}, {63, 0.5F}, {32, 0.5F}, {80, 1}}};
+/// A term's lowest bits are its entry in the vector and its sign. The rest tell it from others.
+constexpr unsigned place_bits = 11;
+
 constexpr float counts_weight = 0.7F;
 constexpr std::size_t behaviour_count = 17;
 constexpr int calls_entry = 0;
@@ -116,7 +127,7 @@ std::vector<float> behaviour_counts(const Trace& trace, int changed_lines) {
 
 VectorSpace feature_space() { return {.kind = "features", .encoder = "fewrun-features-1"}; }
 
-TraceVector trace_features(const Trace& trace) {
+TraceVector trace_features(const Trace& trace, bool with_terms) {
   HashedWords actions;
   HashedWords reasoning(Tokens::prose);
   HashedWords layout(Tokens::structure);
@@ -136,17 +147,49 @@ TraceVector trace_features(const Trace& trace) {
   const int changed_lines = add_patch(trace.patch, changes, files);
 
   TraceVector features{.space = feature_space()};
-  const auto append = [&](const std::vector<float>& block, float weight) {
-    for (const float value : block) features.values.push_back(weight * value);
-  };
-  append(actions.vector(224), 1);
-  append(reasoning.vector(256), 1);
-  append(layout.vector(128), 1);
-  append(ending.vector(63), 0.5F);
-  append(files.vector(32), 0.5F);
-  append(changes.vector(80), 1);
-  append(behaviour_counts(trace, changed_lines), counts_weight);
+  for (const auto [words, block] : std::views::zip(
+           std::array{&actions, &reasoning, &layout, &ending, &files, &changes}, word_blocks)) {
+    const std::size_t first = features.values.size();
+    for (const float value : words->vector(block.size))
+      features.values.push_back(block.weight * value);
+    if (!with_terms) continue;
+    for (const auto [hash, slot, is_positive] : words->terms(block.size)) {
+      features.terms.push_back(static_cast<std::uint32_t>(hash >> (32 + place_bits) << place_bits |
+                                                          (first + slot) << 1U |
+                                                          std::size_t{is_positive}));
+    }
+  }
+  for (const float count : behaviour_counts(trace, changed_lines))
+    features.values.push_back(counts_weight * count);
+  features.terms.shrink_to_fit();
   return features;
+}
+
+std::vector<float> features_with_only(std::span<const float> features,
+                                      std::span<const std::uint32_t> terms,
+                                      const std::function<bool(std::uint32_t)>& kept,
+                                      Random random) {
+  std::vector<float> values(features.size());
+  std::ranges::copy(features.last(behaviour_count), values.end() - behaviour_count);
+  const auto slot_of = [](std::uint32_t term) { return term % (1U << place_bits) >> 1U; };
+  for (std::size_t first = 0; const auto [size, weight] : word_blocks) {
+    // The blocks' terms come one after another.
+    int replaced = 0;
+    for (; !terms.empty() && slot_of(terms.front()) < first + size; terms = terms.subspan(1)) {
+      if (kept(terms.front())) {
+        values[slot_of(terms.front())] += (terms.front() & 1U) != 0 ? 1 : -1;
+      } else {
+        ++replaced;
+      }
+    }
+    while (replaced-- > 0) {
+      const std::size_t slot = first + random.below(size);
+      values[slot] += random.chance(0.5) ? 1 : -1;
+    }
+    scale_to_length(std::span(values).subspan(first, size), weight);
+    first += size;
+  }
+  return values;
 }
 
 bool shows_damage(std::span<const float> features) {

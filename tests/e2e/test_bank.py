@@ -407,3 +407,82 @@ def test_counts_are_read_as_users_write_them(fewrun, write, query, table, counts
     done = fewrun("import", "bank.db", write("runs.csv", table + "\n"))
     assert query("SELECT steps, tokens FROM runs") == [counts]
     assert ("not a count" in done.stderr) == ("open the file" in table)
+
+
+def scores_table(scores, header="system,task,score", more=lambda task: ""):
+    rows = (f"a,t{task},{score}{more(task)}\n" for task, score in enumerate(scores))
+    return f"{header}\n{''.join(rows)}"
+
+
+@pytest.mark.parametrize("again", ["runs.csv", "./data/../runs.csv", "ABSOLUTE"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        (),
+        ("system,task,score,trial", lambda _: ",1"),
+        ("system,task,score,cost", lambda at: f",{at + 1}"),
+    ],
+)
+def test_a_corrected_file_replaces_its_old_self(fewrun, write, query, tmp_path, again, form):
+    (tmp_path / "data").mkdir()
+    for scores in ([1, 1, 1, 0], [1, 0, 0, 0, 1], [1, 1, 1, 0, 0], [1, 0, 0, 0, 1]):
+        write("runs.csv", scores_table(scores, *form))
+        fewrun("import", "bank.db", again.replace("ABSOLUTE", str(tmp_path / "runs.csv")))
+        assert query("SELECT score FROM results ORDER BY task") == [(one,) for one in scores]
+    assert not fewrun.json("import", "bank.db", "runs.csv")["changed"]
+    assert query("SELECT count(*), sum(score) FROM replaced_runs") == [(14, 8)]
+
+
+def test_a_correction_keeps_its_runs_traces(fewrun, write, query):
+    write("runs/a/t0.json", json.dumps([{"role": "assistant", "content": "Done."}]))
+    fewrun("import", "bank.db", "runs", write("runs.csv", scores_table([1, 1])))
+    fewrun("import", "bank.db", write("runs.csv", scores_table([0, 1])))
+    assert query("SELECT task, score FROM results WHERE trace IS NOT NULL") == [("t0", 0)]
+
+
+@pytest.mark.parametrize(
+    "header, first, second",
+    [
+        ("trial", lambda _: ",1", lambda _: ",2"),
+        ("cost", lambda at: f",{at + 1}", lambda at: f",{at + 1.5}"),
+    ],
+)
+def test_a_rerun_written_over_a_file_is_kept_beside_it(fewrun, write, query, header, first, second):
+    for scores, more in (([1, 1, 0], first), ([1, 0, 0], second)):
+        fewrun(
+            "import",
+            "bank.db",
+            write("runs.csv", scores_table(scores, f"system,task,score,{header}", more)),
+        )
+    assert query("SELECT count(*) FROM results") == [(6,)]
+
+
+def test_one_name_in_two_folders_or_a_pipe_is_no_correction(fewrun, write, query, tmp_path):
+    for day, scores in enumerate(([1, 1, 0], [1, 0, 0])):
+        write(f"{day}/runs.csv", scores_table(scores))
+        command = [fewrun.path, "import", "../bank.db", "runs.csv"]
+        subprocess.run(command, cwd=tmp_path / str(day), check=True, capture_output=True)
+        fewrun("import", "piped.db", "-", input=scores_table(scores))
+    for bank in ("bank.db", "piped.db"):
+        assert query("SELECT count(*) FROM results", bank) == [(6,)]
+
+
+@pytest.mark.parametrize(
+    "separator, steps, tokens, expected",
+    [
+        (",", "12.333", "812.500", (12.333, 812.5)),
+        (",", "0.500", '"110,145"', (0.5, 110145)),
+        (",", '"0,500"', '"1,234.567"', (0.5, 1234.567)),
+        (";", "12,333", "110.145", (12.333, 110145)),
+        ("\t", "12.333", "1.234.567", (12.333, 1234567)),
+        (";", "1234,567", "1'234", (1234.567, 1234)),
+    ],
+)
+def test_a_mean_of_counts_keeps_its_decimals(
+    fewrun, write, query, separator, steps, tokens, expected
+):
+    rows = [["system", "task", "score", "steps", "tokens"], ["a", "t", "1", steps, tokens]]
+    fewrun(
+        "import", "bank.db", write("runs.csv", "".join(separator.join(row) + "\n" for row in rows))
+    )
+    assert query("SELECT steps, tokens FROM runs") == [pytest.approx(expected)]

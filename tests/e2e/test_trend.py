@@ -50,11 +50,57 @@ def test_dates_give_the_order_if_all_have_one(fewrun, bench):
     assert order(result) == list("cab") and "1 version undated" in " ".join(result["warnings"])
 
 
-def test_files_go_as_given_and_by_number_within_a_folder(fewrun, bench):
+def test_files_go_by_their_number_however_they_are_given(fewrun, bench):
     (fewrun.folder / "steps").mkdir()
     files = [bench.results(f"steps/step-{step}.csv", some(bench, 0)) for step in (100, 20, 3)]
     assert order(fewrun.json("trend", "cal.json", "steps")) == ["step-3", "step-20", "step-100"]
-    assert order(fewrun.json("trend", "cal.json", *files)) == ["step-100", "step-20", "step-3"]
+    assert order(fewrun.json("trend", "cal.json", *files)) == ["step-3", "step-20", "step-100"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["step-250", "step-1000", "step-1500"],
+        ["qwen3-8b_9_lr1", "qwen3-8b_10_lr1", "qwen3-8b_100_lr1"],
+        ["v1.9", "v1.11", "v2.0"],
+        ["agent 0.9.2", "agent 0.10.0", "agent 1.0.0"],
+        ["epoch-2.5", "epoch-9", "epoch-10.25"],
+    ],
+)
+@pytest.mark.parametrize("date", ["", "2026-03-01"])
+def test_a_table_sorted_as_text_goes_by_number(fewrun, bench, names, date):
+    rows = [[name, *run, date] for name in sorted(names) for run in some(bench, 0).items()]
+    write_table(fewrun.folder / "series.csv", ["system", "task", "score", "date"], rows)
+    result = fewrun.json("trend", "cal.json", "series.csv")
+    assert (order(result), result["order"]) == (names, "date" if date else "number")
+    assert "by the number in the names" in fewrun("trend", "cal.json", "series.csv").stdout
+
+
+@pytest.mark.parametrize("names", [["e2-s10", "e1-s20"], ["ratio-0.25", "ratio-0.5"]])
+def test_names_that_do_not_settle_the_order_stay_as_given(fewrun, bench, names):
+    write_series(fewrun, bench, dict.fromkeys(names, 0))
+    result = fewrun.json("trend", "cal.json", "series.csv")
+    assert (order(result), result["order"]) == (names, "read")
+    assert "do not settle the order" in str(result["warnings"])
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["2026-03-01 09:05", "2026-03-01 10:00", "2026-03-01 23:30"],
+        ["3/21/2026 12:10 AM", "3/21/2026 9:05:30 AM", "3/21/2026 1:00 PM"],
+        ["2026-03-02T01:00:00+09:00", "2026-03-01T17:00:00.2Z", "2026-03-01T12:00:00.5-05:00"],
+    ],
+)
+def test_the_time_of_day_orders_one_days_versions_in_a_bank_too(fewrun, bench, times):
+    names = ["run-3", "run-1", "run-2"]
+    rows = [
+        [*one, *run] for one in zip(names, times, strict=True) for run in some(bench, 0).items()
+    ]
+    write_table(fewrun.folder / "series.csv", ["system", "date", "task", "score"], sorted(rows))
+    fewrun("import", "bank.db", "series.csv")
+    for source in ("series.csv", "bank.db"):
+        assert order(fewrun.json("trend", "cal.json", source)) == names
 
 
 def test_nightly_runs_under_one_name_are_versions_but_shards_are_not(fewrun, bench):

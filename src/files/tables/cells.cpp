@@ -77,17 +77,6 @@ bool comma_is_ambiguous(std::string_view digits) {
   return comma >= 1 && comma <= 3 && digits.size() - comma == 4 && !digits.starts_with('0');
 }
 
-std::optional<std::chrono::year_month_day> date_in_format(const std::string& text,
-                                                          const char* format) {
-  std::tm parts{.tm_mday = 1};
-  const char* rest = strptime(text.c_str(), format, &parts);
-  if (rest == nullptr || parts.tm_year < 0) return std::nullopt;
-  const bool has_day = std::string_view(format).contains("%d");
-  if (*rest != '\0' && !(has_day && std::string_view("T ,_").contains(*rest))) return std::nullopt;
-  const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
-  return date.ok() ? std::optional(date) : std::nullopt;
-}
-
 }  // namespace
 
 std::string_view trimmed_cell(std::string_view cell) {
@@ -178,51 +167,26 @@ std::optional<double> cost_cell(std::string_view cell, bool decimal_comma) {
   return cost;
 }
 
-std::optional<float> count_cell(std::string_view cell) {
+std::optional<float> count_cell(std::string_view cell, std::string_view thousands_marks) {
   constexpr std::size_t group = 3;
   constexpr double largest = 1e15;
   if (is_absent_cell(cell)) return 0;
   std::string digits(cell);
-  for (const std::string_view space : {std::string_view(" "), no_break_space, narrow_space})
-    boost::algorithm::erase_all(digits, space);
-  // A count has no fraction, so a mark before the last three digits parts thousands.
-  if (const std::size_t last = digits.find_last_of(".,'");
-      last != std::string::npos && digits.size() - last == group + 1) {
-    std::erase(digits, char{digits[last]});
+  for (const std::string_view mark :
+       std::to_array<std::string_view>({" ", "'", no_break_space, narrow_space}))
+    boost::algorithm::erase_all(digits, mark);
+  if (const std::size_t first = digits.find_first_of(".,");
+      first <= group && !digits.starts_with('0')) {
+    const char mark = digits[first];
+    const bool has_later_mark = digits.find_last_of(".,") > first;
+    const std::size_t after = std::min(digits.find_first_of(".,", first + 1), digits.size());
+    if (first > 0 && after - first == group + 1 &&
+        (has_later_mark || thousands_marks.contains(mark)))
+      std::erase(digits, mark);
   }
   const std::optional<double> count = comma_number(digits);
   if (!count || *count < 0 || *count > largest) return std::nullopt;
   return static_cast<float>(*count);
-}
-
-std::expected<std::string, std::string> date_cell(std::string_view cell) {
-  const std::string text = name_cell(cell);
-  if (is_absent_cell(text) || folded_name(text) == "unknown") return "";
-  const auto first_of = [&](std::initializer_list<const char*> formats) {
-    std::optional<std::chrono::year_month_day> date;
-    for (const char* format : formats) date = date ? date : date_in_format(text, format);
-    return date;
-  };
-  const auto day_first = first_of({"%d/%m/%Y", "%d-%m-%Y", "%d/%m/%y"});
-  const auto month_first = first_of({"%m/%d/%Y", "%m-%d-%Y", "%m/%d/%y"});
-  if (day_first && month_first && day_first != month_first) {
-    return std::unexpected(
-        fmt::format("the date {} may have its day or its month first; write it as YYYY-MM-DD",
-                    shown_cell(cell)));
-  }
-  auto date = day_first ? day_first : month_first;
-  if (!date) {
-    date =
-        first_of({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y",
-                  "%d-%b-%Y", "%d %b %y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"});
-  }
-  if (!date && text.size() >= 8) date = date_in_format(text, "%Y%m%d");
-  if (!date) {
-    return std::unexpected(
-        fmt::format("{} is not a date; write it as YYYY-MM-DD", shown_cell(cell)));
-  }
-  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date->year()),
-                     static_cast<unsigned>(date->month()), static_cast<unsigned>(date->day()));
 }
 
 std::optional<int> position_cell(std::string_view cell) {

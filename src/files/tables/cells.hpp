@@ -1,6 +1,5 @@
 #pragma once
 
-#include <expected>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,14 +41,10 @@ std::optional<ScoreCell> score_cell(std::string_view cell);
 /// "1,234" is refused, unless `decimal_comma` says that it means 1.234.
 std::optional<double> cost_cell(std::string_view cell, bool decimal_comma);
 
-/// A whole number such as "12", "12.0", "110,145" or "110 145", and 0 for an absent one. Empty for
-/// any other text.
-std::optional<float> count_cell(std::string_view cell);
-
-/// Converts a date in a common format to YYYY-MM-DD, and an absent one to "". Other text, or an
-/// ambiguous date such as "01/02/2025", returns an error message rather than throwing, because not
-/// every table needs its dates.
-std::expected<std::string, std::string> date_cell(std::string_view cell);
+/// A count or a mean of counts, such as "12", "12.5", "110,145" or "110 145", and 0 for an absent
+/// one. Empty for any other text. Where one mark has three digits after it, as in "12.333", it
+/// parts thousands only if it is among `thousands_marks`.
+std::optional<float> count_cell(std::string_view cell, std::string_view thousands_marks);
 
 std::optional<int> position_cell(std::string_view cell);
 Fault fault_cell(std::string_view cell);

@@ -27,7 +27,7 @@ class DelimitedRows {
         reader_(file, records,
                 {.kind = layout.kind,
                  .columns = layout.columns,
-                 .decimal_comma = layout.separator == ';',
+                 .separator = layout.separator,
                  .sparse = layout.shape != Shape::one_per_row}) {}
 
   void set_header(Cells cells) {

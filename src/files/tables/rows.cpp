@@ -45,9 +45,8 @@ bool states_error(std::string_view cell) {
   return !flag || flag->value != 0 || flag->fault != Fault::none;
 }
 
-/// Sets the score and the fault. An error with no score beside it means that nothing was graded,
-/// unless it is the agent's own. A score beside an error counts, unless it is a 0 that the model's
-/// provider caused.
+}  // namespace
+
 void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score) {
   run.fault = fault_cell(row[Field::fault]);
   if (states_error(row[Field::error])) run.fault_detail = row[Field::error];
@@ -64,8 +63,6 @@ void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score) 
   if (run.fault == Fault::infrastructure) run.score.reset();
   if (run.fault == Fault::agent || run.fault == Fault::unknown) run.score = run.score.value_or(0);
 }
-
-}  // namespace
 
 void append_setting(std::string& settings, std::string_view heading, std::string_view cell) {
   std::string value = optional_name_cell(cell);
@@ -167,7 +164,7 @@ void RowReader::read_run(const Row& row, long line) {
           .trial = row_trial(row[Field::trial]),
           .benchmark = optional_name_cell(row[Field::benchmark]),
           .benchmark_version = optional_name_cell(row[Field::version]),
-          .cost_usd = cost_cell(row[Field::cost], options_.decimal_comma),
+          .cost_usd = cost_cell(row[Field::cost], options_.separator == ';'),
           .effort = read_effort(row, line)};
   if (run.cost_usd && in_cents_) *run.cost_usd /= 100;
   if (run.system.empty() && options_.columns.names_system()) fail("the system is empty");
@@ -205,7 +202,7 @@ void RowReader::note_category(const Run& run, std::string_view cell, long line) 
 
 /// In a table of runs, a bad date only causes a warning, since it is no reason to refuse the
 /// scores. In a table of systems it is an error.
-std::string RowReader::read_date(std::string_view cell, long line) {
+DateCell RowReader::read_date(std::string_view cell, long line) {
   const auto date = date_cell(cell);
   if (date) return *date;
   if (options_.kind != TableKind::runs) fail("{}", date.error());
@@ -213,13 +210,17 @@ std::string RowReader::read_date(std::string_view cell, long line) {
     records_.warn(fmt::format("{}, {} {}: {}. Such dates were left out", file_.name(),
                               options_.row_noun, line, date.error()));
   }
-  return "";
+  return {};
 }
 
 /// A bad count, too, only causes a warning.
 Effort RowReader::read_effort(const Row& row, long line) {
   const auto count = [&](Field field) {
-    const std::optional<float> read = row[field].empty() ? 0 : count_cell(row[field]);
+    // Where the separator leaves the decimal mark open, size decides: a run takes thousands of
+    // tokens, but not of steps.
+    const bool is_open = options_.separator == ';' || options_.separator == '\t';
+    const std::string_view marks = !is_open ? "," : field == Field::steps ? "" : ".,";
+    const std::optional<float> read = row[field].empty() ? 0 : count_cell(row[field], marks);
     if (!read && !std::exchange(warned_of_count_, true)) {
       records_.warn(
           fmt::format("{}, {} {}: {} is not a count of steps or tokens. Such cells were left out",
@@ -234,19 +235,23 @@ Effort RowReader::read_effort(const Row& row, long line) {
 }
 
 void RowReader::update_system(const std::string& name, const Row& row, long line) {
-  constexpr std::array<std::pair<Field, std::string SystemInfo::*>, 4> members{
+  constexpr std::array<std::pair<Field, std::string SystemInfo::*>, 3> members{
       {{Field::model, &SystemInfo::model},
        {Field::family, &SystemInfo::family},
-       {Field::harness, &SystemInfo::harness},
-       {Field::date, &SystemInfo::date}}};
+       {Field::harness, &SystemInfo::harness}}};
+  // Where rows disagree, the value that sorts first is kept, so that row order does not matter.
   for (const auto& [field, member] : members) {
     if (row[field].empty()) continue;
-    std::string value =
-        field == Field::date ? read_date(row[field], line) : optional_name_cell(row[field]);
+    std::string value = optional_name_cell(row[field]);
     std::string& known = systems_[name].*member;
-    // Where rows disagree, the value that sorts first is kept, so that row order does not matter.
     if (known.empty() || (!value.empty() && value < known)) known = std::move(value);
   }
+  if (row[Field::date].empty()) return;
+  const auto [date, time] = read_date(row[Field::date], line);
+  SystemInfo& known = systems_[name];
+  if (known.date.empty() ||
+      (!date.empty() && std::tie(date, time) < std::tie(known.date, known.time)))
+    std::tie(known.date, known.time) = std::tie(date, time);
 }
 
 void RowReader::read_system(const Row& row, long line) {

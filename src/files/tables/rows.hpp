@@ -7,7 +7,9 @@
 
 #include "core/names.hpp"
 #include "files/reader.hpp"
+#include "files/tables/cells.hpp"
 #include "files/tables/columns.hpp"
+#include "files/tables/dates.hpp"
 
 namespace fewrun {
 
@@ -17,11 +19,18 @@ using Row = ByField<std::string_view>;
 /// Adds one setting to the text of a row's `Field::setting`.
 void append_setting(std::string& settings, std::string_view heading, std::string_view cell);
 
+/// Sets a run's score and fault from a row's score, fault and error. An error with no score beside
+/// it means that nothing was graded, unless it is the agent's own. A score beside an error counts,
+/// unless it is a 0 that the model's provider caused.
+void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score);
+
 struct RowOptions {
   TableKind kind = TableKind::runs;
   Columns columns;
-  bool decimal_comma = false;  ///< As in a file separated by semicolons.
-  bool sparse = false;         ///< Empty cells are usual, and not worth a warning.
+  /// What parts the cells of a text file. With a semicolon, a decimal comma is likely; with a tab,
+  /// it is possible.
+  char separator = ',';
+  bool sparse = false;  ///< Empty cells are usual, and not worth a warning.
   /// What messages call a row's position: "line" or "row".
   std::string_view row_noun = "line";
 };
@@ -59,7 +68,7 @@ class RowReader {
   void update_system(const std::string& name, const Row& row, long line);
   void note_category(const Run& run, std::string_view cell, long line);
   Effort read_effort(const Row& row, long line);
-  std::string read_date(std::string_view cell, long line);
+  DateCell read_date(std::string_view cell, long line);
   void decide_scale();
   void emit_buffered();
   void emit(BufferedRun&& buffered);

@@ -55,7 +55,7 @@ void add_curve(Page& page, const Trend& trend) {
       "The score, version by version",
       "Each version borrows from its neighbours, and the more so the steadier the series is.");
   page.charts({{.title = "The score and its interval by version",
-                .x = {.label = trend.by_date ? "Version, by date" : "Version", .from = 1},
+                .x = {.label = "Version, " + order_text(trend), .from = 1},
                 .y = {"Score", "percent"},
                 .layers = layers,
                 .height = 360}});
