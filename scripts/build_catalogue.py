@@ -82,7 +82,7 @@ def fit(data: Path, sets: Entry, names: list[str], output: Path, *options: str) 
         if not any(option.startswith("--base") for option in options):
             command.append(f"--max-factors={len(systems) // 2}")
         # What a run costs depends on the user's prices, so a shipped calibration does not weigh it.
-        command += [*options, "--no-traces", "-o", str(output), "--json"]
+        command += [*options, "--no-traces", "--public-runs", "-o", str(output), "--json"]
         summary: Entry = json.loads(subprocess.check_output(command))
     return summary
 

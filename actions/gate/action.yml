@@ -47,7 +47,8 @@ runs:
   using: composite
   steps:
     # A rerun of the same commit resumes, and pays for no finished task again.
-    - uses: actions/cache/restore@v4
+    - id: restore
+      uses: actions/cache/restore@v5
       with:
         path: ${{ inputs.out }}
         key: ${{ inputs.out }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -66,6 +67,7 @@ runs:
         JOBS: ${{ inputs.jobs }}
         TIMEOUT: ${{ inputs.timeout }}
         UNDECIDED: ${{ inputs.undecided }}
+        SAME_COMMIT: ${{ steps.restore.outputs.cache-matched-key }}
         OUT: ${{ inputs.out }}
       run: |
         if [[ "$UNDECIDED" != pass && "$UNDECIDED" != fail ]]; then
@@ -77,7 +79,7 @@ runs:
         # A task on which the command keeps breaking counts as failed, so that crashes cannot pass.
         fewrun compare "$CALIBRATION" "$BASELINE" --cmd-a "$COMMAND" --no-worse-than "$MARGIN" \
           --max-tasks "$MAX_TASKS" ${BUDGET:+--budget "$BUDGET"} -j "$JOBS" --timeout "$TIMEOUT" \
-          --errors-as-failures --system-a "this change" --out "$OUT" \
+          --errors-as-failures --system-a "this change" --out "$OUT" ${SAME_COMMIT:+--same-system} \
           --markdown "$OUT/summary.md" --report "$OUT/report.html" || status=$?
         results=(passed failed error undecided)
         echo "result=${results[status]:-error}" >>"$GITHUB_OUTPUT"
@@ -85,7 +87,7 @@ runs:
         exit "$status"
 
     - if: always()
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: ${{ inputs.out }}
         key: ${{ inputs.out }}-${{ github.sha }}-${{ github.run_id }}-${{ github.run_attempt }}

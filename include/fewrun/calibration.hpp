@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,9 +23,10 @@ struct FitOptions {
   /// Whether the geometry and PTA-IRT methods size their intervals by cross-validation. A method
   /// that fits one of them within its own folds turns this off, to save time.
   bool calibrate_intervals = true;
-  /// Limits the default method's factors. With about as many as there are references, their
-  /// outcomes can be worked out from the calibration.
-  std::optional<int> max_factors;
+  std::optional<int> max_factors;  ///< Limits the default method's factors.
+  /// The references' runs are no secret, so the default method may keep what would give away their
+  /// outcomes and phrases. docs/privacy.md says what that is.
+  bool public_runs = false;
 };
 
 struct TaskSummary {
@@ -52,6 +54,12 @@ struct HeldOut {
   double sample_mae = 0;  ///< Of the plain score of as many tasks, stratified by difficulty.
 };
 
+/// Which runs of one reference a calibration has taken in, without saying how they ended.
+struct TakenRuns {
+  long runs = 0;
+  std::set<std::string> passes;  ///< A digest of each set of first trials, second trials and so on.
+};
+
 /// What `fit` makes of the references for one benchmark: all that planning and estimating need.
 struct Calibration {
   std::string benchmark;
@@ -71,6 +79,9 @@ struct Calibration {
   std::map<std::string, std::vector<bool>> partial_runs;
   /// For each reference that ran under other conditions, by name: what those are called.
   std::map<std::string, std::string> conditions;
+  /// By name, for the references that `fit` added. It tells later trials from the same runs again.
+  std::map<std::string, TakenRuns> taken;
+  std::optional<int> max_factors;  ///< The limit that it was given, which extensions keep.
 
   /// "swe-bench-verified@2" for a shipped calibration, and else the benchmark's name.
   [[nodiscard]] std::string name() const;

@@ -31,7 +31,7 @@ struct ComparisonOptions {
   /// model is wrong.
   bool guarantee = false;
   /// Also say whether A is behind by no more than this. A live comparison then runs until that is
-  /// decided.
+  /// decided. The interval then also covers the reading in which A takes nothing over from B.
   std::optional<double> no_worse_than;
 };
 
@@ -49,6 +49,7 @@ struct Judgement {
   Estimate a;  ///< Each system's score, in the light of the other's runs too.
   Estimate b;
   GateResult no_worse = GateResult::undecided;  ///< The answer to `no_worse_than`, if that is set.
+  std::string withheld;  ///< Why there is no verdict or pass although the runs would give one.
 };
 
 /// What a live comparison can find within its limits.

@@ -40,8 +40,11 @@ std::string_view gate_result_name(GateResult result);
 struct FloorGate {
   double floor = 0;
   GateResult result = GateResult::undecided;
+  std::string withheld;  ///< Why it is undecided although the interval would pass it, if it is.
 };
 
+/// The estimate must be that of a session with `SessionOptions::for_gate`, or a hint could pass an
+/// agent that fails everything.
 FloorGate check_floor(const Estimate& estimate, double floor);
 
 struct TaskPrediction {

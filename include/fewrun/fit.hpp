@@ -14,17 +14,20 @@
 namespace fewrun {
 
 struct FitRequest {
-  /// A calibration of the default method to add the runs to. Runs that it holds are left out.
+  /// A calibration of the default method to add the runs to. Runs that it holds are left out, and
+  /// a reference's other runs on the same tasks are later trials.
   std::shared_ptr<const Calibration> base;
-  /// The benchmark's tasks now. Others are retired. If unset, it has the base's and the runs'.
+  /// The benchmark's tasks now. Others are retired. If unset, they are the base's, and the runs may
+  /// have no other.
   std::optional<std::vector<TaskInfo>> only_tasks;
   /// With a base: names the conditions of the new systems' runs, if they are not the base's.
   std::string conditions;
   std::optional<std::string> method;  ///< If unset, the base's, or "auto".
-  std::optional<int> max_factors;     ///< As in `FitOptions`. A base keeps its own.
+  std::optional<int> max_factors;     ///< As in `FitOptions`. If unset, the base's.
   std::vector<std::string> credits;
   bool backtest = true;  ///< Whether to measure `Calibration::held_out`.
   std::uint64_t seed = 0;
+  bool public_runs = false;  ///< As in `FitOptions`. It is never taken from the base.
 };
 
 struct FitResult {
@@ -35,7 +38,7 @@ struct FitResult {
   int tasks_added = 0;  ///< Those not in the base or, without one, not in the runs.
   int tasks_retired = 0;
   std::vector<std::string> warnings;
-  bool backtested = true;
+  bool backtested = true;  ///< False if that was not asked for, or failed as a warning says.
 };
 
 /// With a base, `runs` may be empty. Throws if they, or `only_tasks`, have none of the known tasks.

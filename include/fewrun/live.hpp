@@ -45,8 +45,9 @@ struct TaskCommand {
 
 /// Returns a harness's built-in template, with the user's `arguments` inserted. `model` is passed
 /// to the harness unless `arguments` name one. `benchmark` picks the data set for the harnesses
-/// that must be told one; a name that is not known means SWE-bench Verified. Throws if the harness
-/// cannot run the benchmark, or only writes a patch and `grade` is empty.
+/// that must be told one; no name means SWE-bench Verified. Throws if the harness
+/// is not known to run the benchmark and `arguments` name no data set, or only writes a patch and
+/// `grade` is empty.
 TaskCommand harness_command(std::string_view harness, const Words& arguments,
                             std::string_view model, Words grade, std::string_view benchmark = {});
 
@@ -106,6 +107,7 @@ struct LoopStatus {
   int broken = 0;          ///< Attempts that hit an infrastructure error, in this call or earlier.
   int reused = 0;          ///< Scored attempts that the folder held before this call.
   double charged_usd = 0;  ///< The budget used: reported costs, plus estimates for the rest.
+  bool has_fresh_pass = false;  ///< Whether a run that this call started scored above 0.
 };
 
 struct LoopOptions {
@@ -124,8 +126,10 @@ struct LoopOptions {
   /// The loop stops after this many infrastructure errors in a row. With the default retries, one
   /// task can cause only three, so it takes three tasks to reach the default.
   int max_errors = 7;
-  bool commands_may_change = false;  ///< Resume a folder that was begun with another command.
-  bool regrade = false;              ///< Run the grader again on every run that it has scored.
+  /// The agent is the one that began the folder, although its command or files may have changed.
+  /// Only then can a gate pass on the runs of earlier calls alone.
+  bool commands_may_change = false;
+  bool regrade = false;  ///< Run the grader again on every run that it has scored.
   /// Polled often. Once it returns true, running commands are ended and the loop returns. Optional.
   std::function<bool()> interrupted;
   /// Called with each infrastructure error as it happens. Optional.
@@ -157,7 +161,8 @@ struct RunOptions {
   double level = 0.9;  ///< The interval's nominal coverage.
   /// Called after every change; `latest` is null before the first result. Optional.
   std::function<void(const RunStep* latest, const live::LoopStatus& status)> on_progress;
-  /// Stop once the score is safely above or below this, allowing for a look after every task.
+  /// Stop once the score is safely above or below this, allowing for a look after every task. The
+  /// session is then one `for_gate`.
   std::optional<double> at_least;
 };
 

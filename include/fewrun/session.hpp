@@ -52,6 +52,11 @@ struct TargetInfo {
   /// The runs of an earlier version of the target, on any of the tasks. They need the default
   /// method.
   std::vector<Run> like_runs;
+
+  [[nodiscard]] bool has_hints() const {
+    return prior ||
+           !(model.empty() && harness.empty() && date.empty() && like.empty() && like_runs.empty());
+  }
 };
 
 struct Estimate {
@@ -101,6 +106,9 @@ struct SessionOptions {
   int max_trials = 1;
   /// The default method then ignores the runs' traces, steps, tokens and cost.
   bool outcomes_only = false;
+  /// The estimate is to decide a gate, and so rests on the runs: `target` only helps to choose
+  /// tasks, and the interval reaches down at least to the best run's score.
+  bool for_gate = false;
 };
 
 /// One target's evaluation, by ask and tell. Planning, estimating, live runs and backtests all
@@ -136,6 +144,13 @@ class Session {
 
   /// What the estimate weighs besides outcomes, such as "traces" or "steps and cost", if anything.
   [[nodiscard]] std::string evidence() const;
+
+  /// Why the hints in `options().target` have no part in the estimate; empty if they have, or if
+  /// there are none.
+  [[nodiscard]] std::string why_hints_are_unused() const;
+
+  /// The highest score of any run; 0 if none has one.
+  [[nodiscard]] double best_score() const;
 
   /// Moves an estimate of the score into the range that the runs so far leave possible.
   [[nodiscard]] Estimate within_bounds(Estimate estimate) const;

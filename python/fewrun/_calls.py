@@ -96,6 +96,8 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
             return [bool(value)]
         case Kind.POINTS:
             return [float(checked_width(option.keyword, value))]
+        case Kind.SCORE if isinstance(value, Real):
+            return [float(value)]
         case Kind.WORDS:
             return [command_line(value)]
         case Kind.JSON:

@@ -162,6 +162,7 @@ class FitOptions(TypedDict, total=False):
     system: str
     method: str
     max_factors: int
+    public_runs: bool
     credit: str | Iterable[str]
     no_backtest: bool
     seed: int

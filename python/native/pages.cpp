@@ -1,6 +1,5 @@
 #include "bindings.hpp"
-#include "commands/report_file.hpp"
-#include "core/file_io.hpp"
+#include "core/output_file.hpp"
 #include "report/html/page.hpp"
 
 namespace fewrun::python {
@@ -23,8 +22,7 @@ std::string plain_page(std::string_view title, std::string_view text,
 }
 
 void write_page(const std::filesystem::path& path, std::string_view html) {
-  commands::ReportFile(path).check();
-  write_file_atomically(path, html);
+  write_output(path, OutputKind::page, html);
 }
 
 }  // namespace

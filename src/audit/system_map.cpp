@@ -27,7 +27,7 @@ SystemMap system_map(const Calibration& calibration) {
 
 SystemMap system_map(const References& references, std::uint64_t seed) {
   if (references.systems.size() < least_mapped_systems) return {};
-  return system_map(fit_calibration(references, "auto", {.seed = seed}));
+  return system_map(fit_calibration(references, "auto", {.seed = seed, .public_runs = true}));
 }
 
 }  // namespace fewrun

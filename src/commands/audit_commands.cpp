@@ -7,6 +7,7 @@
 #include "commands/shared_options.hpp"
 #include "fewrun/audit.hpp"
 #include "methods/extension.hpp"
+#include "methods/method.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -64,7 +65,7 @@ struct AuditCommand final : Operation {
     const auto add = [&](const char* flag, const std::string& value) {
       if (!value.empty()) words.insert(words.end(), {flag, value});
     };
-    const bool extends = can_be_extended(opened);
+    const bool extends = is_default_method(opened);
     add(extends ? "--base" : "--method", extends ? calibration.name : opened.method);
     if (!extends) words.emplace_back("EARLIER_RUNS");
     for (const Input& input : runs.inputs) words.push_back(input.name);

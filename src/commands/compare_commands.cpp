@@ -1,7 +1,6 @@
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
-#include "core/file_io.hpp"
 #include "fewrun/compare.hpp"
 #include "fewrun/error.hpp"
 
@@ -77,7 +76,7 @@ struct CompareCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check(loop.loop.folder);
-    if (markdown && markdown != "-") require_writable(*markdown, loop.loop.folder);
+    if (markdown && markdown != "-") check_output(*markdown, OutputKind::summary, loop.loop.folder);
     const auto opened = calibration_of(calibration);
     if (std::ssize(results.inputs) + (a.command ? 1 : 0) + (b.command ? 1 : 0) != 2) {
       fail("give two systems: results A and B, {0} and B's results, or {0} and {1}",
@@ -113,7 +112,8 @@ struct CompareCommand final : Operation {
     if (markdown == "-") {
       output.text = report::compare_markdown(result);
     } else if (markdown) {
-      write_file_atomically(*markdown, report::compare_markdown(result));
+      write_beside(output, *markdown, OutputKind::summary,
+                   [&] { return report::compare_markdown(result); });
     }
     return page.beside(std::move(output),
                        [result = std::move(result)] { return report::compare_page(result); });

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "commands/calibration_choice.hpp"
 #include "commands/report_file.hpp"
@@ -8,10 +9,16 @@
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
-#include "harnesses/known_folders.hpp"
+#include "live/begun_folder.hpp"
 
 namespace fewrun::commands {
 namespace {
+
+bool were_stopped_on_results(std::span<const Run> runs) {
+  std::set<std::filesystem::path> folders;
+  for (const Run& run : runs) folders.insert(std::filesystem::path(run.file).parent_path());
+  return std::ranges::any_of(folders, live::stops_on_results);
+}
 
 struct EstimateCommand final : Operation {
   CalibratedResults results;
@@ -37,20 +44,15 @@ struct EstimateCommand final : Operation {
     page.check();
     std::vector<std::string> warnings;
     auto opened = results.open(warnings);
-    const SessionOptions settings = target.resolve(*opened, context.seed, results, &warnings);
+    SessionOptions settings = target.resolve(*opened, context.seed, results, &warnings);
+    settings.for_gate = at_least.has_value();
     TargetRuns runs = results.target_runs(*opened, context);
-    if (settings.guarantee)
+    if (settings.guarantee) {
       opened = planned_edition(results.calibration, opened, runs, context.seed);
+      settings.stops_early |= were_stopped_on_results(runs.runs);
+    }
     Session session(opened, settings);
     prepend_warnings(runs.warnings, warnings);
-    const auto is_run_folder = [](const Input& input) {
-      return exists(std::filesystem::path(input.name) / run_journal_name);
-    };
-    if (session.options().guarantee && !session.options().stops_early &&
-        std::ranges::any_of(results.inputs, is_run_folder)) {
-      runs.warnings.emplace_back(
-          "if --until stopped this run, the guarantee holds only with --stopped-early");
-    }
     EstimateResult result = estimate_runs(session, runs, level, breakdown.resolve());
     if (result.system.empty()) result.system = results.inputs.front().label();
     if (at_least) result.at_least = check_floor(result.estimate, *at_least);

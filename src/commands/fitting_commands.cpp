@@ -4,7 +4,8 @@
 
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
-#include "core/file_io.hpp"
+#include "core/file_lock.hpp"
+#include "core/output_file.hpp"
 #include "fewrun/backtest.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/fit.hpp"
@@ -57,21 +58,21 @@ struct FitCommand final : Operation {
     options.add("--system", references.system, "The system, where the files name none", "NAME");
     options.add("--method", request.method, "One of " + method_names() + " (default: auto)",
                 "NAME");
-    options.add("--max-factors", request.max_factors,
-                "Keep at most this many factors, so that few references' runs cannot be worked out",
-                "N");
+    options.add("--max-factors", request.max_factors, "Keep at most this many factors", "N");
+    options.add("--public-runs", request.public_runs,
+                "The runs are no secret: keep detail from which they could be worked out");
     options.add("--credit", request.credits, "A source to credit in the calibration", "TEXT");
     options.add("--no-backtest", no_backtest, "Do not measure the error on held-out systems");
   }
 
   Output run(const Context& context) override {
     const std::string name = path.value_or("");
-    for (const Input& source : references.inputs) {
-      if (std::error_code absent; std::filesystem::equivalent(source.name, name, absent)) {
-        fail("{}: is the source itself; write the calibration elsewhere", name);
-      }
+    // Held from before the base is read, so that of two updates of one file neither is lost.
+    std::optional<FileLock> lock;
+    if (path) {
+      check_output(*path, OutputKind::calibration);
+      lock.emplace(*path, context.progress);
     }
-    if (path) require_writable(*path);
     request.backtest = !no_backtest;
     request.seed = context.seed;
     if (base) request.base = calibration_of(*base);

@@ -2,10 +2,21 @@
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
 #include "fewrun/error.hpp"
+#include "harnesses/run_templates.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun::commands {
 namespace {
+
+/// A calibration of any name is of SWE-bench Verified if its name says nothing else, and its tasks
+/// are among that benchmark's.
+std::string benchmark_to_run(const Calibration& calibration) {
+  const std::string verified = "swe-bench-verified";
+  const bool is_verified =
+      !has_benchmark_flags(calibration.benchmark) &&
+      std::ranges::contains(shipped_with_tasks(calibration.task_ids()), verified);
+  return is_verified ? verified : calibration.benchmark;
+}
 
 struct RunCommand final : Operation {
   Input calibration;
@@ -61,6 +72,7 @@ struct RunCommand final : Operation {
     SessionOptions session = target.resolve(*opened, context.seed, reading, &warnings);
     session.per_dollar = !no_per_dollar;
     session.stops_early = running.until || running.at_least;
+    session.for_gate = running.at_least.has_value();
     const bool is_limited = session.stops_early || loop.loop.max_tasks || loop.loop.budget_usd;
     session.max_trials = max_trials.value_or(is_limited ? opened->model->usual_trials() : 1);
 
@@ -93,7 +105,7 @@ struct RunCommand final : Operation {
       fail("give {}, or {} for a ready template", option_name("cmd"), option_name("harness"));
     return live::harness_command(known.harness, live::split_command(harness_arguments.value_or("")),
                                  known.model, live::split_command(loop.grade_command),
-                                 opened.benchmark);
+                                 benchmark_to_run(opened));
   }
 };
 

@@ -54,7 +54,8 @@ void LoopArguments::declare(Options& options, bool counts_runs) {
            "N")
       .at_least(1);
   options.add("--same-system", loop.commands_may_change,
-              "Resume although the command has changed, and pool results whose settings differ");
+              "The agent is the one that began the folder, whatever changed; also pools results "
+              "whose settings differ");
   options.add("--executor", executor, "Where commands run", "NAME").one_of({"local", "ray"});
   options.add("--ray-address", ray_address,
               "Ray's dashboard (default: $RAY_ADDRESS, or http://127.0.0.1:8265)", "URL");

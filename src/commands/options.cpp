@@ -39,18 +39,22 @@ Number read_number(const Option& option, const Value& value) {
   return number;
 }
 
-double read_score(const Option& option, std::string text) {
+double read_score(const Option& option, const Value& value) {
+  std::string text = value_text(value);
   const bool has_sign = text.ends_with('%');
   if (has_sign) text.pop_back();
   const auto number = read_number<double>(option, text);
-  if (number > 100)
-    fail("{} is {}, but must be a score, such as 0.6 or 60%", option_name(option.keyword()),
-         number);
+  const std::string name = option_name(option.keyword());
+  if (number > 100) fail("{} is {}, but must be a score, such as 0.6 or 60%", name, number);
+  // Fractions end here and percentages begin.
+  if (!has_sign && number >= 1 && number < 2 &&
+      !(number == 1 && std::holds_alternative<double>(value)))
+    fail("{0} is {1}, which may be out of 1 or of 100: write {1}% or 100%", name, number);
   return has_sign || number > 1 ? number / 100 : number;
 }
 
 double read_real(const Option& option, const Value& value) {
-  if (option.kind == Kind::score) return read_score(option, value_text(value));
+  if (option.kind == Kind::score) return read_score(option, value);
   const auto number = read_number<double>(option, value);
   if (option.kind == Kind::points && std::holds_alternative<std::string>(value))
     return number / 100;

@@ -40,7 +40,7 @@ struct Input {
 };
 
 /// What a front end gives an option. Numbers come as text, as typed on a command line; only
-/// `Kind::points` may also come as a `double`, which is then a fraction.
+/// `Kind::points` and `Kind::score` may also come as a `double`, which is then a fraction.
 using Value = std::variant<bool, double, std::string, Input>;
 
 enum class Kind {

@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "commands/shared_options.hpp"
-#include "core/file_io.hpp"
+#include "core/output_file.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/proxy.hpp"
 #include "proxy/pace/methods.hpp"
@@ -93,10 +93,7 @@ struct ProxyFitCommand final : Operation {
   }
 
   Output run(const Context& context) override {
-    if (path && is_regular_file(*path) && file_size(*path) > 0 && !names_proxy_calibration(*path)) {
-      fail("{}: exists and is not a proxy calibration, so it is not overwritten", path->string());
-    }
-    if (path) require_writable(*path);
+    if (path) check_output(*path, OutputKind::proxy_calibration);
     fitting.seed = context.seed;
     const auto calibration =
         std::make_shared<ProxyCalibration>(fit_proxy(table.load(context), fitting));

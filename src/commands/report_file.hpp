@@ -6,14 +6,18 @@
 #include <string>
 
 #include "commands/command.hpp"
+#include "core/output_file.hpp"
 
 namespace fewrun::commands {
+
+/// Writes a report of a result that may have been paid for. If that fails, the result is still
+/// given, with a warning, and a success becomes exit code 2.
+void write_beside(Output& output, const std::filesystem::path& path, OutputKind kind,
+                  const std::function<std::string()>& content);
 
 /// The HTML page of --report.
 class ReportFile {
  public:
-  explicit ReportFile(std::optional<std::filesystem::path> path = {}) : path_(std::move(path)) {}
-
   void declare(Options& options);
 
   [[nodiscard]] bool wanted() const { return path_.has_value(); }
@@ -23,8 +27,7 @@ class ReportFile {
   void check(const std::filesystem::path& new_folder = {}) const;
 
   /// Writes the page if one is wanted, and hands `output` back with `page`, which must own what it
-  /// draws. If that fails, the result is still given, with a warning, and a success becomes exit
-  /// code 2.
+  /// draws.
   [[nodiscard]] Output beside(Output output, std::function<std::string()> page) const;
 
  private:

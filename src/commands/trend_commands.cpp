@@ -33,7 +33,7 @@ struct TrendCommand final : Operation {
   ReportFile page;
 
   void declare(Options& options) override {
-    results.declare(options, "The versions' results, oldest first unless all are dated");
+    results.declare(options, "The versions' results, oldest first unless dated or numbered");
     options.add("--margin", following.margin, "A step of at most this is no change", "POINTS")
         .of_kind(Kind::points);
     options.add("--next", following.next_tasks, "Plan this many tasks for the next version", "N");

@@ -13,7 +13,7 @@
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
-#include "live/edition.hpp"
+#include "live/begun_folder.hpp"
 
 namespace fewrun {
 namespace {
@@ -27,13 +27,6 @@ std::string picked_by_outcome(const std::string& name) {
       "seem to have been picked by how {0} did on them; even a rerun of {0} would look different "
       "there",
       name);
-}
-
-void withhold_verdict(Judgement& judgement) {
-  judgement.verdict = Verdict::undecided;
-  judgement.no_worse = GateResult::undecided;
-  judgement.low = std::min(judgement.low, 0.0);
-  judgement.high = std::max(judgement.high, 0.0);
 }
 
 std::array<std::string, 2> names_of(const std::array<const Contender*, 2>& contenders,
@@ -69,6 +62,12 @@ class Contest {
                 .names = names_of(contenders, options),
                 .guarantee = options.comparison.guarantee,
                 .no_worse_than = options.comparison.no_worse_than} {
+    if (!is_default_method(calibration_)) {
+      result_.warnings.push_back(fmt::format(
+          "the method '{}' cannot relate two systems, so this uses the default method on the "
+          "calibration's pass rates; a fit with that method gives a sharper answer",
+          calibration_.method));
+    }
     for (const int side : {0, 1}) {
       if (const auto* command = std::get_if<live::TaskCommand>(contenders[side])) {
         live_sides_.push_back(side);
@@ -99,7 +98,11 @@ class Contest {
 
   CompareResult decide() && {
     live_sides_.empty() ? judge_results() : run_commands();
-    if (!comparison_.is_decided(result_.judgement) && !is_withheld_) price_decision();
+    if (!comparison_.is_decided(result_.judgement) && result_.judgement.withheld.empty())
+      price_decision();
+    if (const std::string& reason = result_.judgement.withheld; !reason.empty())
+      result_.warnings.push_back("there is no verdict, since " + reason);
+    if (!comparison_.joint().converged) result_.warnings.emplace_back(unconverged_warning);
     while (live_sides_.empty() && std::ssize(result_.next_tasks) < options_.next_tasks) {
       const std::optional<int> task = comparison_.ask();
       if (!task) break;
@@ -143,8 +146,8 @@ class Contest {
   void run_commands() {
     result_.reach = reach();
     if (result_.reach && options_.on_start) options_.on_start(*result_.reach);
-    std::string design = "compare";
-    for (const live::SystemCommand& command : commands_) design += " --cmd-" + command.system;
+    live::Design design{.name = "compare", .stops_on_results = true, .is_gate = true};
+    for (const live::SystemCommand& command : commands_) design.name += " --cmd-" + command.system;
     CompareExperiment experiment(comparison_, live_sides_, result_, options_);
     result_.loop = live::run_loop(experiment, calibration_, commands_, design, options_.loop);
     result_.warnings.append_range(result_.loop->warnings);
@@ -161,6 +164,9 @@ class Contest {
     // Costs go with outcomes, so a budget fixes the number of tasks only roughly.
     judge(experiment.with_crashes(), reason == max_tasks || reason == no_tasks_left ||
                                          (reason == budget && !result_.guarantee));
+    if (live_sides_.front() == 0)
+      withhold_pass(result_.judgement,
+                    live::why_pass_is_stale(result_.loop->status, options_.loop));
   }
 
   void judge_results() {
@@ -181,8 +187,7 @@ class Contest {
               std::ssize(shared) >= share_of_a_full_run * std::ssize(calibration_.tasks));
     for (const int side : {0, 1}) {
       if (comparison_.looks_picked_by_outcome(side, shared))
-        withhold(fmt::format("the shared tasks {}, so there is no verdict",
-                             picked_by_outcome(result_.names[side])));
+        withhold(fmt::format("the shared tasks {}", picked_by_outcome(result_.names[side])));
     }
     const auto excluded =
         std::ranges::count_if(options_.comparison.excluded, [&](const std::string& id) {
@@ -225,15 +230,21 @@ class Contest {
     if (!turns_verdict && !turns_gate) return;
     const GateResult gate = turns_gate ? GateResult::undecided : judgement.no_worse;
     withhold(fmt::format(
-        "there is no verdict, since with the unscored tasks as failures it would be '{}'",
+        "with the unscored tasks as failures it would be '{}'",
         turns_verdict ? verdict_name(harsher.verdict) : gate_result_name(harsher.no_worse)));
     judgement.no_worse = gate;
   }
 
   void withhold(std::string reason) {
-    withhold_verdict(result_.judgement);
-    result_.warnings.push_back(std::move(reason));
-    is_withheld_ = true;
+    Judgement& judgement = result_.judgement;
+    judgement.verdict = Verdict::undecided;
+    judgement.withheld = std::move(reason);
+    if (result_.no_worse_than) {
+      judgement.no_worse = GateResult::undecided;
+    } else {
+      judgement.low = std::min(judgement.low, 0.0);
+      judgement.high = std::max(judgement.high, 0.0);
+    }
   }
 
   /// By task: what the runs that it lacks would cost. Empty if that is not known.
@@ -273,7 +284,6 @@ class Contest {
   CompareResult result_;
   std::vector<int> live_sides_;
   std::vector<live::SystemCommand> commands_;  ///< Those of `live_sides_`.
-  bool is_withheld_ = false;
 };
 
 }  // namespace

@@ -40,6 +40,13 @@ std::string_view verdict_name(Verdict verdict) {
   return names[static_cast<int>(verdict)];
 }
 
+void withhold_pass(Judgement& judgement, std::string reason) {
+  if (judgement.no_worse != GateResult::passed || reason.empty()) return;
+  judgement.no_worse = GateResult::undecided;
+  judgement.verdict = Verdict::undecided;
+  judgement.withheld = std::move(reason);
+}
+
 Comparison::Comparison(const Calibration& calibration, ComparisonOptions options)
     : options_(std::move(options)),
       model_(curves_model_of(calibration)),
@@ -165,7 +172,18 @@ Judgement Comparison::judge(bool last_look) const {
     return std::pair(sign > 0 ? low : std::min(low, 0.0), sign < 0 ? high : std::max(high, 0.0));
   };
   std::tie(judgement.low, judgement.high) = interval_at(options_.level);
-  const auto [low, high] = interval_at(last_look ? options_.level : level_of_look(false));
+  const double level = last_look ? options_.level : level_of_look(false);
+  auto [low, high] = interval_at(level);
+  if (options_.no_worse_than) {
+    // As a version of B, A starts at B's score. That may choose tasks and show a loss, but a pass
+    // must hold without it. The gate's own interval is the one shown, so that the two agree.
+    const Estimate a = sides_[0].alone(level);
+    const Estimate b = sides_[1].alone(level);
+    low = std::min(low, without_rounding_noise(a.score - b.score -
+                                               std::hypot(a.score - a.low, b.high - b.score)));
+    judgement.a.low = std::min(judgement.a.low, sides_[0].alone(options_.level).low);
+    std::tie(judgement.low, judgement.high) = std::pair(low, high);
+  }
 
   constexpr double tolerance = 1e-7;
   if (std::max(-low, high) <= options_.margin + tolerance) {
@@ -178,6 +196,7 @@ Judgement Comparison::judge(bool last_look) const {
   if (const auto& allowed = options_.no_worse_than) {
     if (low >= -*allowed - tolerance) judgement.no_worse = GateResult::passed;
     if (high < -*allowed - tolerance) judgement.no_worse = GateResult::failed;
+    if (sides_[0].best_score() == 0) withhold_pass(judgement, "none of its runs has passed");
   }
   return judgement;
 }

@@ -13,6 +13,9 @@
 
 namespace fewrun {
 
+/// Makes a gate that has passed undecided, unless there is no reason.
+void withhold_pass(Judgement& judgement, std::string reason);
+
 /// Compares two systems, A (side 0) and B (side 1): `ask` for a task, `tell` its scores, `judge`. A
 /// task is open while it may still be chosen. A copy is independent of the original.
 class Comparison {

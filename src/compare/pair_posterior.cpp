@@ -60,11 +60,30 @@ PairMoments related_moments(const Posterior& posterior, const TaskForecast& fore
 
 }  // namespace
 
+Estimate PairSide::alone(double level) const {
+  if (!alone_) {
+    const Posterior settled = own_.settled();
+    const std::vector<TaskForecast> forecasts = settled.forecasts();
+    alone_.emplace(moments_of_scores(settled, forecasts),
+                   bounds_of_mean(settled, forecasts.front()));
+  }
+  Estimate estimate = alone_->estimate(level);
+  estimate.low = std::min(estimate.low, best_score());
+  return estimate;
+}
+
+double PairSide::best_score() const {
+  double best = 0;
+  for (const SeenTask& seen : own_.seen()) best = std::max(best, seen.mean);
+  return best;
+}
+
 PairPosterior pair_posterior(const std::array<PairSide, 2>& sides) {
   std::array<std::vector<MeanMoments>, 2> scores;
   std::array<MeanBounds, 2> bounds;
   std::vector<MeanMoments> differences;
   double carry = 0;
+  bool converged = true;
   for (const int later : {0, 1}) {
     const std::size_t own_tasks = sides[later].own().seen().size();
     const std::size_t other_tasks = sides[1 - later].own().seen().size();
@@ -72,6 +91,7 @@ PairPosterior pair_posterior(const std::array<PairSide, 2>& sides) {
     const Predecessor& earlier = sides[1 - later].as_earlier();
     const Posterior posterior = sides[later].own().settled(earlier.explanations);
     const std::vector<TaskForecast> forecasts = posterior.forecasts();
+    converged &= has_converged(forecasts);
     bounds[later] = bounds_of_mean(posterior, forecasts.front());
     bounds[1 - later] = earlier.bounds;
     for (std::size_t at = 0; MeanMoments score : moments_of_scores(posterior, forecasts)) {
@@ -91,7 +111,8 @@ PairPosterior pair_posterior(const std::array<PairSide, 2>& sides) {
       differences, {bounds[0].least - bounds[1].most(), bounds[0].range + bounds[1].range});
   return {{MeanDistribution(scores[0], bounds[0]), MeanDistribution(scores[1], bounds[1])},
           difference,
-          carry};
+          carry,
+          converged};
 }
 
 }  // namespace fewrun

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 
 #include "methods/curves/versions.hpp"
 
@@ -24,6 +25,7 @@ class PairSide {
   void observe(int task, double score) {
     own_.observe(task, score);
     as_earlier_.reset();
+    alone_.reset();
   }
   [[nodiscard]] const Posterior& own() const { return own_; }
   /// It is kept until the next run, since a baseline is asked about after every task.
@@ -31,9 +33,14 @@ class PairSide {
     if (!as_earlier_) as_earlier_ = std::make_shared<Predecessor>(own_);
     return *as_earlier_;
   }
+  /// Its score with nothing taken from the other system, as `estimate` would give it to a gate.
+  [[nodiscard]] Estimate alone(double level) const;
+  /// The highest mean score on any task.
+  [[nodiscard]] double best_score() const;
 
  private:
   Posterior own_;
+  mutable std::optional<MeanDistribution> alone_;
   mutable std::shared_ptr<const Predecessor> as_earlier_;
 };
 
@@ -41,6 +48,7 @@ struct PairPosterior {
   std::array<MeanDistribution, 2> scores;
   MeanDistribution difference;  ///< The first score less the second.
   double carry = 0;             ///< Its posterior mean.
+  bool converged = true;
 };
 
 PairPosterior pair_posterior(const std::array<PairSide, 2>& sides);

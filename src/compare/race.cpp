@@ -6,7 +6,7 @@
 #include "fewrun/error.hpp"
 #include "fewrun/rank.hpp"
 #include "live/attempt_folders.hpp"
-#include "live/edition.hpp"
+#include "live/begun_folder.hpp"
 
 namespace fewrun {
 namespace {
@@ -46,7 +46,7 @@ RaceResult race(const std::shared_ptr<const Calibration>& calibration,
   const auto edition = live::edition_to_resume(calibration, options.loop.folder);
   RaceExperiment experiment(edition, names, options);
   const live::LoopResult looped =
-      live::run_loop(experiment, *edition, systems, "race", options.loop);
+      live::run_loop(experiment, *edition, systems, {"race"}, options.loop);
   const RaceLead lead = experiment.lead();
   if (lead.runs == 0 && looped.reason != live::StopReason::interrupted)
     fail("no task was run: {}", live::why_nothing_ran(looped.reason));

@@ -83,7 +83,10 @@ std::string_view gate_result_name(GateResult result) {
 
 FloorGate check_floor(const Estimate& estimate, double floor) {
   constexpr double tolerance = 1e-7;
-  if (estimate.low >= floor - tolerance) return {floor, GateResult::passed};
+  if (estimate.low >= floor - tolerance) {
+    if (estimate.low > 0) return {floor, GateResult::passed};
+    return {floor, GateResult::undecided, "the runs do not yet show that anything passes"};
+  }
   return {floor, estimate.high < floor - tolerance ? GateResult::failed : GateResult::undecided};
 }
 
@@ -96,8 +99,8 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
                         .tasks_run = session.tasks_run(),
                         .tasks_total = static_cast<int>(calibration.tasks.size()),
                         .edition = calibration.edition,
-                        .evidence = session.evidence(),
-                        .prior = session.options().target.prior};
+                        .evidence = session.evidence()};
+  if (session.why_hints_are_unused().empty()) result.prior = session.options().target.prior;
   const bool is_named = !session.runs().empty() && !session.runs().front().system.empty();
   result.system = is_named ? session.runs().front().system : session.options().target.model;
   place_among_references(calibration, result);

@@ -11,6 +11,7 @@
 #include "fewrun/error.hpp"
 #include "methods/extension.hpp"
 #include "methods/method.hpp"
+#include "methods/taken_runs.hpp"
 #include "methods/task_alignment.hpp"
 
 namespace fewrun {
@@ -40,9 +41,10 @@ std::vector<TaskInfo> todays_tasks(std::span<const TaskInfo> known,
          known.front().id);
   }
   if (keeps_known && !added.empty()) {
-    result.warnings.push_back(fmt::format(
-        "{} that the base lacks joined the benchmark: {}; --only-tasks says which it has",
-        counted(std::ssize(added), "task"), abbreviated_list(added)));
+    fail(
+        "the runs have {} that the base lacks, and so may be of another benchmark: {}. If it is "
+        "the same, list all the tasks that it has now in {}",
+        counted(std::ssize(added), "task"), abbreviated_list(added), option_name("only_tasks"));
   }
   result.tasks_added = static_cast<int>(added.size());
   result.tasks_retired = static_cast<int>(known.size() + added.size() - tasks.size());
@@ -64,10 +66,33 @@ References on_todays_tasks(const References& runs, std::vector<TaskInfo> tasks, 
   return aligned;
 }
 
+FitOptions options_of(const FitRequest& request) {
+  return {.seed = request.seed,
+          .max_factors = request.max_factors || !request.base ? request.max_factors
+                                                              : request.base->max_factors,
+          .public_runs = request.public_runs};
+}
+
+/// The fit itself has succeeded by now, so a fold that cannot be fitted is only reported.
+std::optional<HeldOut> try_backtest(const References& runs,
+                                    const std::function<Calibration(const References&)>& fit_fold,
+                                    bool needs_training, std::uint64_t seed, FitResult& result) {
+  try {
+    return measure_held_out(runs, fit_fold, needs_training, seed);
+  } catch (const Error& error) {
+    result.backtested = false;
+    result.warnings.push_back(
+        fmt::format("the error is not measured, since a fit without some of the systems failed: {}",
+                    error.what()));
+    return std::nullopt;
+  }
+}
+
 void fit_afresh(const References& runs, const FitRequest& request, FitResult& result) {
   const std::string method = request.method.value_or("auto");
-  const FitOptions options{.seed = request.seed, .max_factors = request.max_factors};
+  const FitOptions options = options_of(request);
   result.calibration = fit_calibration(runs, method, options);
+  if (is_default_method(result.calibration)) record_taken(runs, runs, result.calibration);
   result.systems_added = runs.outcomes.systems();
   result.runs_added = static_cast<long>(runs.outcomes.runs());
   if (!request.backtest) return;
@@ -76,7 +101,7 @@ void fit_afresh(const References& runs, const FitRequest& request, FitResult& re
     // repeat.
     return fit_calibration(training, method == "auto" ? "auto-outcomes" : method, options);
   };
-  result.calibration.held_out = measure_held_out(runs, fit_fold, true, request.seed);
+  result.calibration.held_out = try_backtest(runs, fit_fold, true, request.seed, result);
 }
 
 std::vector<int> systems_new_to(const Calibration& base, const References& runs) {
@@ -90,29 +115,49 @@ std::vector<int> systems_new_to(const Calibration& base, const References& runs)
 }
 
 std::optional<HeldOut> held_out_of_extension(const References& newcomers, const FitRequest& request,
-                                             const FitResult& result) {
+                                             FitResult& result) {
   const Calibration& base = *request.base;
   const bool still_holds =
       result.tasks_added + result.tasks_retired <= (1 - nearly_all_tasks) * std::ssize(base.tasks);
   const std::optional<HeldOut> before = still_holds ? base.held_out : std::nullopt;
   if (!request.backtest) return before;
   const auto fit_fold = [&](const References& training) {
-    return extend_calibration(base, training, request.conditions);
+    return extend_calibration(base, training, request.conditions, options_of(request));
   };
   return pooled(before,
-                measure_held_out(newcomers, fit_fold, base.references.empty(), request.seed));
+                try_backtest(newcomers, fit_fold, base.references.empty(), request.seed, result));
+}
+
+/// Two benchmarks may share their task ids, as SWT-Bench and SWE-bench do, so that only their names
+/// tell them apart. Users name their own as they like, so this goes by the shipped ones.
+void refuse_other_benchmark(const std::string& stated, const Calibration& base) {
+  const auto has_word_of = [](std::string_view name, std::string_view other) {
+    return std::ranges::any_of(name_words(other), [&](const std::string& word) {
+      return word != "bench" && folded_name(name).contains(word);
+    });
+  };
+  const auto is_shipped = [](std::string_view name) {
+    return !name.empty() &&
+           std::ranges::any_of(shipped_calibrations(), [&](const std::string& shipped) {
+             return folded_name(shipped).ends_with(folded_name(name));
+           });
+  };
+  if (!is_shipped(stated) || !is_shipped(base.benchmark) || has_word_of(stated, base.benchmark) ||
+      has_word_of(base.benchmark, stated))
+    return;
+  fail("the runs are of {}, and the base is of {}; if that is one benchmark, give {}", stated,
+       base.benchmark, option_name("benchmark", base.benchmark));
 }
 
 void extend(const References& runs, const FitRequest& request, FitResult& result) {
   const Calibration& base = *request.base;
-  if (!can_be_extended(base) || request.method.value_or(base.method) != base.method) {
+  if (!is_default_method(base) || request.method.value_or(base.method) != base.method) {
     fail(
         "only a calibration of the method 'auto' can be extended, and it keeps that method; this "
         "one is of '{}'",
         base.method);
   }
-  if (request.max_factors)
-    fail("{} is for a first fit; a base keeps its own limit", option_name("max_factors"));
+  if (!request.only_tasks) refuse_other_benchmark(runs.benchmark, base);
   if (auto other = version_mismatch(runs.benchmark, runs.benchmark_version, base))
     result.warnings.push_back(*other + "; if the grading differs, give --conditions");
   const References aligned = on_todays_tasks(
@@ -120,23 +165,30 @@ void extend(const References& runs, const FitRequest& request, FitResult& result
       todays_tasks(task_list(base), request.only_tasks ? *request.only_tasks : runs.tasks,
                    !request.only_tasks, result),
       result);
-  const References added = runs_new_to(base, aligned);
+  const auto [added, later_trials] = runs_new_to(base, aligned);
   result.runs_added = static_cast<long>(added.outcomes.runs());
   if (const long held = static_cast<long>(aligned.outcomes.runs()) - result.runs_added; held > 0) {
     result.warnings.push_back(fmt::format(
-        "{} left out, since the base holds the same system on the same task; a new version needs "
-        "a name of its own",
+        "{} left out, since the base seems to hold them; a new version needs a name of its own",
         counted(held, "run")));
+  }
+  if (later_trials > 0) {
+    result.warnings.push_back(fmt::format(
+        "{} taken as later trials of systems that the base holds; a new version needs a name of "
+        "its own",
+        counted(later_trials, "run")));
   }
   const bool same_tasks = std::ranges::equal(
       base.tasks, added.tasks, [](const TaskSummary& before, const TaskInfo& now) {
         return before.id == now.id && before.category == now.category;
       });
-  if (result.runs_added == 0 && same_tasks) {
+  if (result.runs_added == 0 && same_tasks && !request.max_factors) {
     result.calibration = base;
     return;
   }
-  Calibration& extended = result.calibration = extend_calibration(base, added, request.conditions);
+  Calibration& extended = result.calibration =
+      extend_calibration(base, added, request.conditions, options_of(request));
+  record_taken(aligned, added, extended);
   const References newcomers = added.select(systems_new_to(base, added));
   extended.held_out = held_out_of_extension(newcomers, request, result);
   if (base.edition > 0) extended.credits.push_back("Extends the shipped " + base.name());

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fewrun/error.hpp"
 #include "fewrun/parallel.hpp"
 #include "math/sampling.hpp"
 #include "methods/baselines.hpp"
@@ -63,22 +62,18 @@ std::optional<HeldOut> measure_held_out(const References& references,
   const bool has_trials = has_repeated_trials(references.outcomes);
 
   std::vector<std::pair<ReplayMeans, ReplayMeans>> by_system(references.systems.size());
-  try {
-    for_each_training_set(references, folds, [&](int fold, const References& training) {
-      const auto fitted = std::make_shared<const Calibration>(fit(training));
-      const auto plain = std::make_shared<Calibration>(*fitted);
-      plain->model = fit_sample(training, {});
-      const bool is_random = has_trials || !fitted->model->chooses(Selection::best);
-      parallel_for(std::ssize(folds[fold].held_out), [&](int at) {
-        const int system = folds[fold].held_out[at];
-        by_system[system] = {
-            replay_target(fitted, references, system, is_random ? draws : 1, Random(seed)),
-            replay_target(plain, references, system, draws, Random(seed))};
-      });
+  for_each_training_set(references, folds, [&](int fold, const References& training) {
+    const auto fitted = std::make_shared<const Calibration>(fit(training));
+    const auto plain = std::make_shared<Calibration>(*fitted);
+    plain->model = fit_sample(training, {});
+    const bool is_random = has_trials || !fitted->model->chooses(Selection::best);
+    parallel_for(std::ssize(folds[fold].held_out), [&](int at) {
+      const int system = folds[fold].held_out[at];
+      by_system[system] = {
+          replay_target(fitted, references, system, is_random ? draws : 1, Random(seed)),
+          replay_target(plain, references, system, draws, Random(seed))};
     });
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+  });
   HeldOut figures{.budget = usual_budget(references.outcomes.tasks()), .systems = targets};
   for (const auto& [own, plain] : by_system) {
     figures.mae += own.error / targets;

@@ -15,7 +15,7 @@ int usual_budget(int tasks);
 
 /// Cross-validates `fit` in five folds that keep relatives together. The targets are the systems
 /// that ran nearly all tasks. `needs_training` is false where `fit` can do without any system. The
-/// result is unset if there is no target, or the method cannot be fitted to a fold.
+/// result is unset if there is no target. Throws if the method cannot be fitted to a fold.
 std::optional<HeldOut> measure_held_out(const References& references,
                                         const std::function<Calibration(const References&)>& fit,
                                         bool needs_training, std::uint64_t seed);

@@ -112,9 +112,7 @@ std::vector<std::string> check_runs(const Session& session) {
 
 std::optional<std::string> nothing_passed(const Session& session) {
   constexpr int fewest_tasks = 3;
-  const auto scores = [](const Run& run) { return run.score > 0; };
-  if (session.tasks_run() < fewest_tasks || std::ranges::any_of(session.runs(), scores))
-    return std::nullopt;
+  if (session.tasks_run() < fewest_tasks || session.best_score() > 0) return std::nullopt;
   return fmt::format(
       "nothing passed on any of the {}, so the set-up may be broken; read a run's log before you "
       "trust this score",
@@ -137,6 +135,9 @@ std::optional<std::string> missing_vectors(const Session& session) {
 }
 
 std::vector<std::string> unmatched_hints(const Session& session) {
+  if (const std::string reason = session.why_hints_are_unused(); !reason.empty())
+    return {
+        fmt::format("the hints about the target have no part in the estimate, since {}", reason)};
   const TargetInfo& target = session.options().target;
   const auto unmatched = [&](const std::string& hint, std::string SystemInfo::* field,
                              auto key_of) {

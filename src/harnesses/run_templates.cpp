@@ -11,7 +11,9 @@ namespace {
 
 /// How each harness names a benchmark. An empty field means that it cannot run it.
 struct BenchmarkFlags {
-  std::string_view word;    ///< In the benchmark's name. The first row whose word is there counts.
+  /// The first row counts whose family is in the benchmark's name, and whose part starts a word.
+  std::string_view family;
+  std::string_view part;
   std::string_view subset;  ///< For SWE-agent and mini-swe-agent.
   std::string_view split;
   std::string_view data_set;  ///< For the SWE-bench grader.
@@ -20,38 +22,44 @@ struct BenchmarkFlags {
 };
 
 constexpr BenchmarkFlags verified_flags{
-    "verified", "verified", "test", "SWE-bench/SWE-bench_Verified", "swebench-infer", ""};
+    "swebench",       "verified", "verified", "test", "SWE-bench/SWE-bench_Verified",
+    "swebench-infer", ""};
 
 /// SWT-Bench has the ids of SWE-bench Verified, so running the wrong one would fail nowhere.
-constexpr std::array<BenchmarkFlags, 8> benchmark_flags{{
-    {"swt", "", "", "", "swtbench-infer", ""},
-    {"gaia", "", "", "", "gaia-infer", "--level 2023_all --split validation"},
-    {"commit0", "", "", "", "commit0-infer", ""},
-    {"lite", "lite", "test", "SWE-bench/SWE-bench_Lite", "swebench-infer",
+constexpr std::array<BenchmarkFlags, 9> benchmark_flags{{
+    {"", "swt", "", "", "", "swtbench-infer", ""},
+    {"", "gaia", "", "", "", "gaia-infer", "--level 2023_all --split validation"},
+    {"", "commit0", "", "", "", "commit0-infer", ""},
+    {"swebench", "lite", "lite", "test", "SWE-bench/SWE-bench_Lite", "swebench-infer",
      "--dataset princeton-nlp/SWE-bench_Lite --split test"},
-    {"multilingual", "multilingual", "test", "SWE-bench/SWE-bench_Multilingual", "", ""},
-    {"multimodal", "multimodal", "dev", "SWE-bench/SWE-bench_Multimodal",
+    {"swebench", "multilingual", "multilingual", "test", "SWE-bench/SWE-bench_Multilingual",
+     "swebenchmultilingual-infer", ""},
+    {"swebench", "multimodal", "multimodal", "dev", "SWE-bench/SWE-bench_Multimodal",
      "swebenchmultimodal-infer", ""},
     verified_flags,
-    {"test", "full", "test", "SWE-bench/SWE-bench", "swebench-infer",
+    {"swebenchpro", "pro", "", "", "", "swebenchpro-infer", ""},
+    {"swebench", "test", "full", "test", "SWE-bench/SWE-bench", "swebench-infer",
      "--dataset princeton-nlp/SWE-bench --split test"},
 }};
 
-const BenchmarkFlags& flags_for(std::string_view benchmark) {
+/// All empty for a benchmark that is not known.
+BenchmarkFlags flags_for(std::string_view benchmark) {
+  if (benchmark.empty()) return verified_flags;
   const std::vector<std::string> words = name_words(benchmark);
   for (const BenchmarkFlags& flags : benchmark_flags) {
-    const auto is_named = [&](std::string_view word) { return word.starts_with(flags.word); };
-    // Words such as "lite" mean a part of SWE-bench only beside its name.
-    const bool fits = flags.subset.empty() || folded_name(benchmark).contains("swebench");
-    if (fits && std::ranges::any_of(words, is_named)) return flags;
+    const auto is_named = [&](std::string_view word) { return word.starts_with(flags.part); };
+    if (folded_name(benchmark).contains(flags.family) && std::ranges::any_of(words, is_named))
+      return flags;
   }
-  return verified_flags;
+  return {};
 }
 
 }  // namespace
 
+bool has_benchmark_flags(std::string_view benchmark) { return !flags_for(benchmark).part.empty(); }
+
 HarnessTemplate harness_template(std::string_view harness, std::string_view benchmark) {
-  const BenchmarkFlags& flags = flags_for(benchmark);
+  const BenchmarkFlags flags = flags_for(benchmark);
   const auto required = [&](std::string_view value) {
     if (!value.empty()) return std::string(value);
     fail("the template for {} cannot run {}: give {}, where {{select}} stands for its flags",
@@ -83,7 +91,7 @@ HarnessTemplate harness_template(std::string_view harness, std::string_view benc
   if (harness == "openhands") {
     // GAIA's runner grades its own answers.
     return {required(flags.openhands_program), std::string(flags.openhands_flags),
-            "{select} --output-dir {out}", "", flags.word != "gaia"};
+            "{select} --output-dir {out}", "", flags.part != "gaia"};
   }
   fail("there is no ready template for {}: give {}, where {{select}} stands for its flags", harness,
        option_name("cmd"));

@@ -19,9 +19,15 @@ struct HarnessTemplate {
   bool needs_grader = false;
 };
 
-/// `harness` is one of `task_flag_formats()`. A benchmark whose name is not recognised is taken for
-/// SWE-bench Verified by the harnesses that must be told. Throws Error if there is no template, or
-/// if the harness cannot run the benchmark.
+/// The flags with which the harnesses that must be told a data set are told it.
+inline constexpr std::string_view data_set_flags =
+    "--subset --instances.subset --dataset --dataset_name -d";
+
+/// Whether any of those harnesses is known to run this benchmark.
+bool has_benchmark_flags(std::string_view benchmark);
+
+/// `harness` is one of `task_flag_formats()`. An empty `benchmark` is SWE-bench Verified. Throws
+/// Error if there is no template, or if the harness is not known to run the benchmark.
 HarnessTemplate harness_template(std::string_view harness, std::string_view benchmark);
 
 }  // namespace fewrun

@@ -7,17 +7,18 @@
 
 #include "core/faults.hpp"
 #include "fewrun/sources.hpp"
+#include "live/result_line.hpp"
 
 namespace fewrun::live {
 namespace {
 
 constexpr std::streamoff longest_report = 1 << 20;
 
-Json last_json_line(const std::filesystem::path& path) {
+ResultLine last_result_line(const std::filesystem::path& path) {
   const std::string tail = file_tail(path, longest_report);
   // An indented object, as jq prints one, starts on an earlier line.
   const std::size_t before = tail.ends_with("\n}") ? tail.rfind("\n{") : tail.find_last_of("\r\n");
-  return Json::parse(tail.substr(before + 1), nullptr, false);
+  return read_result_line(tail.substr(before + 1));
 }
 
 class ResultReader {
@@ -59,35 +60,34 @@ class ResultReader {
     results.unreadable.clear();
   }
 
-  void add_cost(const Json& report, bool of_grader) {
-    if (!report.contains("cost_usd") || report["cost_usd"].is_null()) return;
-    if (const Json& cost = report["cost_usd"]; cost.is_number() && cost >= 0) {
-      (of_grader ? results.grader_cost_usd : results.command_cost_usd) = cost.get<double>();
-    } else {
-      results.warnings.emplace_back(
-          "a cost_usd that is not a number of at least 0 was taken as unknown");
-    }
+  void add_cost(const ResultLine& line, bool of_grader) {
+    results.warnings.append_range(line.warnings);
+    if (line.run.cost_usd > 0)
+      (of_grader ? results.grader_cost_usd : results.command_cost_usd) = line.run.cost_usd;
   }
 
-  void add_effort(const Json& report) {
-    for (const auto& [key, count] :
-         {std::pair("steps", &Effort::steps), std::pair("tokens", &Effort::tokens)}) {
-      if (report.contains(key) && report[key].is_number() && report[key] > 0)
-        results.effort.*count = report[key].get<float>();
-    }
+  void add_effort(const ResultLine& line) {
+    Effort stated = line.run.effort;
+    stated.fill_from(results.effort);
+    results.effort = stated;
   }
 
-  void add_score(const Json& report) {
-    if (!report.contains("score")) return;
-    results.problem = problem_in(report);
+  void add_score(const ResultLine& line) {
+    results.has_near_miss |= line.is_near_miss;
+    if (!line.states_score && !(line.reports_outage() && results.scored.empty())) return;
+    const Run& run = line.run;
+    results.problem = run.task.empty() || is_this_task(run.task)
+                          ? line.problem
+                          : fmt::format("the result is for another task, '{:.300}'", run.task);
+    results.malformed = !results.problem.empty();
+    if (!results.malformed && !run.score)
+      results.problem =
+          run.fault_detail.empty() ? "the score is null" : run.fault_detail.substr(0, 300);
     results.invalid = !results.problem.empty();
-    results.malformed = results.invalid && !report["score"].is_null();
     results.scored.resize(results.invalid ? 0 : 1);
     if (results.invalid) return;
-    const Json& score = report["score"];
-    results.scored.front().score =
-        score.is_boolean() ? double(score.get<bool>()) : score.get<double>();
-    results.scored.front().fault = Fault::none;
+    results.scored.front().score = run.score;
+    results.scored.front().fault = run.fault;
   }
 
   /// The SWE-bench grader's report says "error" both for a broken container and for a patch that
@@ -105,24 +105,6 @@ class ResultReader {
     return calibration_.match_task(id) == task_;
   }
 
-  static std::string shown(const Json& value) {
-    if (value.is_structured()) return value.type_name();
-    return (value.is_string() ? value.get<std::string>() : value.dump()).substr(0, 300);
-  }
-
-  [[nodiscard]] std::string problem_in(const Json& report) const {
-    if (report.contains("task") && !is_this_task(shown(report["task"]))) {
-      return fmt::format("the result is for another task, '{}'", shown(report["task"]));
-    }
-    const Json& score = report["score"];
-    if (score.is_null()) {
-      return report.contains("error") ? shown(report["error"]) : "the score is null";
-    }
-    if (score.is_boolean() || (score.is_number() && score >= 0 && score <= 1)) return {};
-    return fmt::format("the score is '{}', but must be a JSON number from 0 to 1, true or false",
-                       shown(score));
-  }
-
   void add_runs(std::vector<Run> runs) {
     // A lone trace in this attempt's folder belongs to this task, whatever its file is called.
     const auto is_ungraded = [](const Run& run) {
@@ -130,7 +112,7 @@ class ResultReader {
     };
     if (runs.size() == 1 && is_ungraded(runs.front())) {
       results.vectors = std::move(runs.front().vectors);
-      results.command_cost_usd = runs.front().cost_usd;
+      if (runs.front().cost_usd > 0) results.command_cost_usd = runs.front().cost_usd;
       results.effort = runs.front().effort;
       if (runs.front().grade == Grade::awaits_rerun) {
         const std::string& cause = runs.front().fault_detail;
@@ -150,8 +132,8 @@ class ResultReader {
     }
     runs.erase(others.begin(), others.end());
     for (Run& run : runs) {
-      if (run.cost_usd)
-        results.command_cost_usd = results.command_cost_usd.value_or(0) + *run.cost_usd;
+      if (const auto cost = std::exchange(run.cost_usd, {}); cost > 0)
+        results.command_cost_usd = results.command_cost_usd.value_or(0) + *cost;
       if (run.score) {
         results.scored.push_back(std::move(run));
       } else {
@@ -205,22 +187,22 @@ AttemptResults find_results(const Job& job, const Ending& ending, const Calibrat
   if (const auto own = job.out() / "result.json";
       results.scored.empty() && !results.invalid &&
       std::filesystem::last_write_time(own, absent) >= since) {
-    const Json report = Json::parse(file_tail(own, longest_report), nullptr, false);
-    reader.add_cost(report, graded && report.contains("score"));
+    const ResultLine report = read_result_line(file_tail(own, longest_report));
+    reader.add_cost(report, graded && report.states_score);
     reader.add_effort(report);
     reader.add_score(report);
   }
-  const Json command_report = last_json_line(job.log(0, "stdout"));
-  const Json last_report = graded ? last_json_line(job.log(ending.step, "stdout")) : command_report;
+  const ResultLine command_report = last_result_line(job.log(0, "stdout"));
+  const ResultLine last_report =
+      graded ? last_result_line(job.log(ending.step, "stdout")) : command_report;
   reader.add_cost(command_report, false);
   reader.add_effort(command_report);
   if (graded) reader.add_cost(last_report, true);
-  // If the command reports an error, that overrides the grader, which would score the missing work
-  // as a failure.
-  const bool reports_error =
-      command_report.contains("error") && command_report.value("score", Json(0)).is_null();
-  results.agent_broke |= reports_error;
-  reader.add_score(reports_error ? command_report : last_report);
+  // An outage that the command reports overrides the grader, which would score the missing work as
+  // a failure.
+  const bool reports_outage = command_report.reports_outage();
+  results.agent_broke |= reports_outage;
+  reader.add_score(reports_outage && command_report.states_score ? command_report : last_report);
   reader.add_grader_output(file_tail(job.log(ending.step, "stdout"), longest_report));
   return std::move(results);
 }

@@ -13,6 +13,7 @@ namespace fewrun::live {
 /// What one attempt reported, collected from its standard output and the files in its `out` folder.
 struct AttemptResults {
   std::vector<Run> scored;
+  /// Harnesses write 0 where they know no price, so a cost that is set is above 0.
   std::optional<double> command_cost_usd;
   std::optional<double> grader_cost_usd;
   std::vector<TraceVector> vectors;  ///< The vectors of a trace that belongs to no scored run.
@@ -21,8 +22,9 @@ struct AttemptResults {
   std::string problem;               ///< Why the reported result is not usable.
   /// The attempt reported an error or an invalid result, so its exit code is not a score.
   bool invalid = false;
-  bool malformed = false;    ///< It is invalid, and not because it reports an error.
-  bool agent_broke = false;  ///< The agent's own output shows an infrastructure error.
+  bool malformed = false;      ///< It is invalid, and not because it reports an error.
+  bool has_near_miss = false;  ///< As in `ResultLine`.
+  bool agent_broke = false;    ///< The agent's own output shows an infrastructure error.
   /// The agent's own output shows that it gave up, or hit a limit, and left nothing to grade.
   std::optional<Run> nothing_to_grade;
   std::vector<std::string> warnings;

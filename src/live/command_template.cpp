@@ -5,6 +5,7 @@
 #include <cctype>
 #include <utility>
 
+#include "core/names.hpp"
 #include "core/random.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/json.hpp"
@@ -50,30 +51,21 @@ std::string fill_word(std::string_view word, const Placeholders& values) {
        {"{out}", values.out.native()},
        {"{name}", values.name},
        {"{grading}", values.grading},
-       {"{candidate}",
-        values.candidate.empty() ? "{candidate}" : std::string_view(values.candidate)}}};
+       {"{candidate}", values.candidate}}};
   std::string filled;
   while (!word.empty()) {
+    const std::string_view escaped = word.starts_with('\\') ? braced_name(word.substr(1)) : "";
     const auto* found = std::ranges::find_if(
         table, [&](const auto& entry) { return word.starts_with(entry.first); });
-    filled += found == table.end() ? word.substr(0, 1) : found->second;
-    word.remove_prefix(found == table.end() ? 1 : found->first.size());
+    if (!escaped.empty()) {
+      filled += escaped;
+      word.remove_prefix(1 + escaped.size());
+    } else {
+      filled += found == table.end() ? word.substr(0, 1) : found->second;
+      word.remove_prefix(found == table.end() ? 1 : found->first.size());
+    }
   }
   return filled;
-}
-
-/// Whether the placeholder appears in the script of `sh -c SCRIPT` or a similar command.
-bool pastes_into_script(const Words& words, std::string_view placeholder) {
-  constexpr std::array<std::string_view, 5> shells{"sh", "bash", "dash", "zsh", "ksh"};
-  bool in_shell = false;
-  for (std::size_t at = 0; at + 1 < words.size(); ++at) {
-    const std::string& word = words[at];
-    if (std::ranges::contains(shells, word.substr(word.rfind('/') + 1))) in_shell = true;
-    const bool script_follows =
-        word.starts_with('-') && !word.starts_with("--") && word.contains('c');
-    if (in_shell && script_follows && words[at + 1].contains(placeholder)) return true;
-  }
-  return false;
 }
 
 bool names_any_flag(const Words& arguments, const Words& flags) {
@@ -114,6 +106,19 @@ Words split_command(std::string_view line) {
   return words;
 }
 
+std::string_view braced_name(std::string_view text) {
+  const std::size_t open = std::min(text.find_first_not_of('{'), text.size());
+  const auto* const end =
+      std::find_if_not(text.begin() + open, text.end(), [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
+      });
+  const std::string_view name(text.begin() + open, end);
+  if (open == 0 || is_all_digits(name) ||
+      !text.substr(open + name.size()).starts_with(std::string(open, '}')))
+    return {};
+  return text.substr(0, name.size() + 2 * open);
+}
+
 std::string command_hash(const Words& words) {
   return fmt::format("{:016x}", stable_hash(json_text(words)));
 }
@@ -134,36 +139,13 @@ Words fill_template(const Words& words, const Placeholders& values, std::string_
   return filled;
 }
 
-void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
-                   const std::filesystem::path& folder, const std::string& candidate) {
-  if (command.run.empty()) fail("the command is empty");
-  for (const Words* words : {&command.run, &command.grade}) {
-    if (std::ranges::contains(*words, "{select}")) {
-      if (command.harness.empty())
-        fail("{{select}} needs {}, to say whose flags to write", option_name("harness"));
-      task_flag_format(command.harness);
-    }
-    const auto require_plain = [&](std::string_view placeholder, std::string_view variable,
-                                   std::span<const std::string> values) {
-      if (!pastes_into_script(*words, placeholder)) return;
-      for (const std::string& value : values) {
-        if (shell_quoted(value) == value) continue;
-        fail(
-            "the command pastes {} into a shell script, which would interpret '{}': write \"${}\" "
-            "there instead",
-            placeholder, value, variable);
-      }
-    };
-    require_plain("{task}", "FEWRUN_TASK", task_ids);
-    require_plain("{out}", "FEWRUN_OUT", std::array{std::filesystem::absolute(folder).string()});
-    if (!candidate.empty()) require_plain("{candidate}", "FEWRUN_CANDIDATE", std::array{candidate});
-  }
-}
-
 TaskCommand harness_command(std::string_view harness, const Words& arguments,
                             std::string_view model, Words grade, std::string_view benchmark) {
   const std::string name = task_flag_format(harness);
-  const HarnessTemplate found = harness_template(name, benchmark);
+  // Where the user names the data set, the template's own is overridden and any will do.
+  const bool names_data_set = names_any_flag(arguments, split_command(data_set_flags));
+  const HarnessTemplate found =
+      harness_template(name, names_data_set && !has_benchmark_flags(benchmark) ? "" : benchmark);
   if (found.needs_grader && grade.empty()) {
     fail("{} writes a patch but no score: give {}, a command that grades what is in {{out}}", name,
          option_name("grade_cmd"));

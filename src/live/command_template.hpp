@@ -1,7 +1,6 @@
 #pragma once
 
 #include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,16 +17,14 @@ struct Placeholders {
   std::string name;
   std::string benchmark;  ///< Some harnesses need it to name a task.
   std::string grading = "1";
-  std::string candidate;  ///< Empty outside a race, where {candidate} is plain text.
+  std::string candidate;  ///< Empty outside a race.
 };
 
-/// Fills in the placeholders. A command that starts with NAME=value is run through `env`.
+/// Fills in the placeholders, except after a backslash. A command that starts with NAME=value is
+/// run through `env`.
 Words fill_template(const Words& words, const Placeholders& values, std::string_view harness = {});
 
-/// Throws if the command is empty, uses {select} without a known harness, or puts a
-/// placeholder inside a shell script while one of its values has characters that the shell would
-/// interpret.
-void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
-                   const std::filesystem::path& folder, const std::string& candidate = "");
+/// The "{name}" or "{{name}}" that the text starts with; empty if it starts with none.
+std::string_view braced_name(std::string_view text);
 
 }  // namespace fewrun::live

@@ -10,6 +10,7 @@
 
 #include "core/names.hpp"
 #include "harnesses/known_folders.hpp"
+#include "live/command_template.hpp"
 
 namespace fewrun::live {
 namespace {
@@ -36,7 +37,7 @@ Json stored_run(const Run& run) {
   }
   if (run.effort != Effort())
     stored.update({{"steps", run.effort.steps}, {"tokens", run.effort.tokens}});
-  for (const auto& [space, values] : run.vectors) {
+  for (const auto& [space, values, terms] : run.vectors) {
     stored["vectors"].push_back({{"kind", space.kind},
                                  {"encoder", space.encoder},
                                  {"summarizer", space.summarizer},
@@ -157,13 +158,15 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
                        {"benchmark", calibration.benchmark},
                        {"edition", calibration.edition},
                        {"systems", systems_},
-                       {"design", identity.design}});
+                       {"design", identity.design.name},
+                       {"stops_on_results", identity.design.stops_on_results}});
     journal_.append(entries.front());
   }
   std::size_t line = 0;
   try {
     check_header(entries.front(), identity);
     id_ = entries.front().at("id");
+    stops_on_results_ = entries.front().value("stops_on_results", true);
     for (line = 1; line < entries.size(); ++line) apply(entries[line]);
   } catch (const std::exception& error) {
     fail("{}:{}: {}", journal_.path().string(), line + 1, cause_text(error));
@@ -179,29 +182,63 @@ void Ledger::check_header(const Json& header, const RunIdentity& identity) const
          calibration_.benchmark, option_name("out"));
   }
   if ((!is_race_ && header.at("systems") != Json(systems_)) ||
-      header.at("design") != identity.design) {
+      header.at("design") != identity.design.name) {
     fail("the folder was begun as '{}', with other commands or settings; give another {}",
          header["design"].get<std::string>(), option_name("out"));
   }
 }
 
+bool Ledger::has_results(const std::string& system) const {
+  const int system_index = name_index(systems_, system);
+  return std::ranges::any_of(chosen_tasks_, [&](const ChosenTask& chosen) {
+    const AttemptHistory& history = chosen.by_system[system_index];
+    return history.is_scored() || history.is_running();
+  });
+}
+
 void Ledger::check_commands(const RunIdentity& identity) {
   std::map<std::string, std::string> commands = commands_;
   for (const auto& [system, hash] : identity.commands) {
-    if (std::exchange(commands[system], hash) == hash || identity.commands_may_change) continue;
-    const int system_index = name_index(systems_, system);
-    const bool has_results = std::ranges::any_of(chosen_tasks_, [&](const ChosenTask& chosen) {
-      return chosen.by_system[system_index].is_scored() ||
-             chosen.by_system[system_index].is_running();
-    });
-    if (!has_results) continue;
+    if (std::exchange(commands[system], hash) == hash || identity.commands_may_change ||
+        !has_results(system))
+      continue;
     fail(
         "{}: holds runs of another command{}; give another {}, or {} if this command runs the same "
         "system",
         journal_.path().parent_path().string(), is_race_ ? " for " + system : "",
         option_name("out"), option_name("same_system"));
   }
-  if (commands != commands_) commit({{"event", "commands"}, {"hashes", commands}});
+  const Json files = check_files(identity);
+  const bool stops = stops_on_results_ || identity.design.stops_on_results;
+  if (commands == commands_ && files == files_ && stops == stops_on_results_) return;
+  commit(
+      {{"event", "commands"}, {"hashes", commands}, {"files", files}, {"stops_on_results", stops}});
+}
+
+Json Ledger::check_files(const RunIdentity& identity) {
+  Json files = files_;
+  for (const auto& [system, named] : identity.files) {
+    // Runs are held to the files that they began with. One that came later is likely their output.
+    const bool starts_afresh =
+        identity.commands_may_change || !has_results(system) || !files.contains(system);
+    Json& recorded = files[system];
+    if (starts_afresh) recorded = Json::object();
+    for (const auto& [name, hash] : named) {
+      const std::string key = command_hash({name});
+      if (starts_afresh) recorded[key] = hash;
+      if (recorded.value(key, hash) == hash) continue;
+      changed_files_.insert(name);
+      recorded[key] = "changed";  // Putting the file back does not unmix the runs.
+    }
+  }
+  if (identity.design.is_gate && !changed_files_.empty()) {
+    fail(
+        "{}: holds runs from before {} changed, and a gate rests on runs of the version that it "
+        "judges; give another {}, or {} if the agent is the same",
+        journal_.path().parent_path().string(), abbreviated_list(changed_files_),
+        option_name("out"), option_name("same_system"));
+  }
+  return files;
 }
 
 int Ledger::times_chosen(Choice choice) const {
@@ -262,6 +299,8 @@ void Ledger::apply(const Json& entry) {
   const std::string event = entry.at("event");
   if (event == "commands") {
     entry.at("hashes").get_to(commands_);
+    files_ = entry.value("files", Json::object());
+    stops_on_results_ |= entry.value("stops_on_results", false);
   } else if (event == "halt") {
     for (ChosenTask& chosen : chosen_tasks_) {
       for (AttemptHistory& history : chosen.by_system) history.errors = 0;

@@ -5,11 +5,13 @@
 #include <map>
 #include <optional>
 #include <ranges>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "live/choice.hpp"
+#include "live/design.hpp"
 #include "live/journal.hpp"
 #include "live/outcome.hpp"
 
@@ -62,7 +64,9 @@ struct RunIdentity {
   std::vector<std::string> systems;
   /// A hash of each system's command, by system name. The text itself may hold an API key.
   std::map<std::string, std::string> commands;
-  std::string design;  ///< Settings that a resumed run must repeat, such as the guarantee's seed.
+  /// Each system's `named_files`.
+  std::map<std::string, std::map<std::string, std::string>> files;
+  Design design;
   bool commands_may_change = false;
   bool is_race = false;  ///< Each choice is then of one system, and systems may come and go.
 };
@@ -81,6 +85,8 @@ class Ledger {
   /// A random id that keeps the attempt names of different folders distinct.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int attempts() const { return attempts_; }
+  /// The files of a command that changed after some of its runs.
+  [[nodiscard]] const std::set<std::string>& changed_files() const { return changed_files_; }
 
   /// Call this before starting the attempt. A trial's first attempt adds it to `chosen_tasks`.
   const Attempt& record_start(TaskTrial chosen, int system_index, std::string_view executor,
@@ -103,7 +109,10 @@ class Ledger {
   void apply(const Json& entry);
   AttemptHistory& history_of(const Json& entry);
   void check_header(const Json& header, const RunIdentity& identity) const;
+  [[nodiscard]] bool has_results(const std::string& system) const;
   void check_commands(const RunIdentity& identity);
+  /// Returns the hashes to record.
+  Json check_files(const RunIdentity& identity);
 
   const Calibration& calibration_;
   Journal journal_;
@@ -111,6 +120,9 @@ class Ledger {
   std::vector<std::string> systems_;
   bool is_race_;
   std::map<std::string, std::string> commands_;
+  Json files_ = Json::object();  ///< By system, and a hash of the file's name.
+  std::set<std::string> changed_files_;
+  bool stops_on_results_ = false;
   std::vector<ChosenTask> chosen_tasks_;
   std::map<TaskTrial, std::size_t> positions_;
   int attempts_ = 0;

@@ -10,8 +10,10 @@
 
 #include "core/names.hpp"
 #include "files/tables/column_choices.hpp"
+#include "live/command_checks.hpp"
 #include "live/command_template.hpp"
 #include "live/launcher.hpp"
+#include "live/named_files.hpp"
 #include "live/results_table.hpp"
 #include "live/spending.hpp"
 
@@ -24,7 +26,7 @@ using namespace std::chrono_literals;
 constexpr int errors_before_one_at_a_time = 3;
 constexpr auto longest_wait_for_cancelled = 20s;
 
-RunIdentity identity_of(std::span<const SystemCommand> systems, const std::string& design,
+RunIdentity identity_of(std::span<const SystemCommand> systems, const Design& design,
                         const LoopOptions& options) {
   RunIdentity identity{.design = design,
                        .commands_may_change = options.commands_may_change,
@@ -34,6 +36,7 @@ RunIdentity identity_of(std::span<const SystemCommand> systems, const std::strin
     if (one.has_withdrawn()) continue;
     identity.commands[one.system] =
         command_hash(one.command.identity.empty() ? one.command.run : one.command.identity);
+    identity.files[one.system] = named_files(one.command.run);
   }
   return identity;
 }
@@ -41,13 +44,13 @@ RunIdentity identity_of(std::span<const SystemCommand> systems, const std::strin
 class Loop {
  public:
   Loop(Experiment& experiment, const Calibration& calibration,
-       std::span<const SystemCommand> systems, const std::string& design,
-       const LoopOptions& options)
+       std::span<const SystemCommand> systems, const Design& design, const LoopOptions& options)
       : experiment_(experiment),
         systems_(systems),
         options_(options),
         ledger_(options.folder, calibration, identity_of(systems, design, options)),
-        launcher_(ledger_, calibration, systems, options) {
+        launcher_(ledger_, calibration, systems, options),
+        earlier_attempts_(ledger_.attempts()) {
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
       if (!experiment.reserve(chosen)) excluded_.insert(chosen);
       status_.reused +=
@@ -141,6 +144,11 @@ class Loop {
   void tell_next() {
     const ChosenTask& chosen = untold().front();
     TaskRuns runs = runs_of(chosen);
+    // The first system is the one that a gate judges.
+    for (const Attempt& attempt : chosen.by_system.front().attempts) {
+      if (!attempt.outcome || attempt.number <= earlier_attempts_) continue;
+      for (const Run& run : attempt.outcome->runs) status_.has_fresh_pass |= run.score > 0;
+    }
     for (const int system_index : chosen.runners()) {
       const SystemCommand& runner = systems_[system_index];
       std::vector<Run>& table =
@@ -334,6 +342,12 @@ class Loop {
         }
       }
     }
+    if (!ledger_.changed_files().empty()) {
+      warnings.insert(fmt::format(
+          "{} changed after some of these runs; if that made another agent, give it a folder of "
+          "its own",
+          abbreviated_list(ledger_.changed_files())));
+    }
     for (const Spending& spending : spending_) {
       if (!options_.budget_usd || spending.unpriced_runs == 0) continue;
       warnings.insert(
@@ -348,6 +362,7 @@ class Loop {
   const LoopOptions& options_;
   Ledger ledger_;
   Launcher launcher_;
+  int earlier_attempts_;        ///< How many attempts earlier calls started.
   std::optional<Choice> next_;  ///< A choice that waits for room in the budget.
   std::set<Choice> excluded_;   ///< Tasks chosen before a restart that may no longer be run.
   std::size_t told_ = 0;        ///< How many chosen tasks have been passed to the experiment.
@@ -375,6 +390,12 @@ std::string_view why_nothing_ran(StopReason reason) {
                                       : "every task is excluded or has used up its retries";
 }
 
+std::string why_pass_is_stale(const LoopStatus& status, const LoopOptions& options) {
+  if (status.has_fresh_pass || options.commands_may_change) return "";
+  return "only runs from an earlier call have passed, and the agent may have changed since; give "
+         "another --out, or --same-system if it has not";
+}
+
 bool reserve_task(Session& session, int task) {
   session.reserve(task);
   return std::ranges::contains(session.pending(), task);
@@ -389,7 +410,7 @@ bool tell_task(Session& session, int task, std::span<const Run> runs) {
 }
 
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
-                    std::span<const SystemCommand> systems, const std::string& design,
+                    std::span<const SystemCommand> systems, const Design& design,
                     const LoopOptions& options) {
   if (options.folder.empty())
     fail("a live run needs {}, a folder for its results", option_name("out"));

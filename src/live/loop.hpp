@@ -8,6 +8,7 @@
 #include "fewrun/calibration.hpp"
 #include "fewrun/live.hpp"
 #include "live/choice.hpp"
+#include "live/design.hpp"
 
 // The loop behind `run`, `race` and a live `compare`: it chooses tasks, starts their commands,
 // records the outcomes and decides when to stop.
@@ -20,6 +21,11 @@ namespace fewrun::live {
 
 /// Explains, for an error message, why the loop stopped before any task had a score.
 std::string_view why_nothing_ran(StopReason reason);
+
+/// Why a gate that its runs would pass must stay undecided; empty if it may pass. Nothing shows
+/// that an agent is still the one that an earlier call ran, so unless the user says that it is, a
+/// run of this call must have passed.
+std::string why_pass_is_stale(const LoopStatus& status, const LoopOptions& options);
 
 /// One task's runs, by system. Each that was chosen has a scored run, unless it gave the task up.
 struct TaskRuns : Choice {
@@ -63,11 +69,11 @@ bool reserve_task(Session& session, int task);
 bool tell_task(Session& session, int task, std::span<const Run> runs);
 
 /// Runs the loop, resuming the run in `options.folder` if there is one; that run must have the same
-/// `design` (see RunIdentity). Throws after too many errors in a
+/// `design.name`. Throws after too many errors in a
 /// row, quoting the command's own message, and when the disk or the executor fails. Commands that
 /// are running then continue, and the next call collects them.
 LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
-                    std::span<const SystemCommand> systems, const std::string& design,
+                    std::span<const SystemCommand> systems, const Design& design,
                     const LoopOptions& options);
 
 }  // namespace fewrun::live

@@ -1,11 +1,11 @@
 #include "live/outcome.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "live/attempt_results.hpp"
+#include "text/secrets.hpp"
 
 namespace fewrun::live {
 namespace {
@@ -16,48 +16,52 @@ std::string output_tail(const Job& job, int step) {
   return tail.empty() ? file_tail(job.log(step, "stdout"), 600) : tail;
 }
 
-/// Masks the values of environment variables that look like secrets, since a command may echo them
-/// in an error message.
-std::string without_keys(std::string text) {
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view pair = *entry;
-    const std::string_view name = pair.substr(0, pair.find('='));
-    const std::string_view value = pair.substr(std::min(pair.size(), name.size() + 1));
-    const bool secret = name.contains("KEY") || name.contains("TOKEN") || name.contains("SECRET") ||
-                        name.contains("PASSWORD");
-    if (!secret || value.size() < 8) continue;
-    for (std::size_t at = 0; (at = text.find(value, at)) != std::string::npos; ++at) {
-      text.replace(at, value.size(), "***");
-    }
+/// The question that a command put to a user who was not there, such as "Proceed? (Y/n):".
+std::optional<std::string> unanswered_question(const Job& job, const Ending& ending) {
+  for (const char* stream : {"stdout", "stderr"}) {
+    const std::string tail = file_tail(job.log(ending.step, stream), 200);
+    const std::string line = tail.substr(tail.rfind('\n') + 1);
+    const std::string lower = normalized_name(line);
+    if (lower.contains("y/n") || lower.contains("yes/no")) return line;
   }
-  return text;
+  return std::nullopt;
 }
 
 std::string describe_error(const Job& job, const Ending& ending, const AttemptResults& results) {
   const bool ended_well = ending.kind == Ending::Kind::exited && ending.code == 0;
   const std::string& problem =
       results.problem.empty() && ended_well ? results.unreadable : results.problem;
-  std::string text =
+  std::string message =
       ending.step == 0 || (results.agent_broke && ended_well) ? "the command " : "the grader ";
   if (ending.kind == Ending::Kind::timed_out) {
-    text += "ran out of time";
+    message += "ran out of time";
   } else if (ending.kind == Ending::Kind::disk_full) {
-    text += fmt::format("exited with code {} while the disk was full", ending.code);
+    message += fmt::format("exited with code {} while the disk was full", ending.code);
   } else if (ending.kind == Ending::Kind::signalled) {
-    text += fmt::format("was killed by signal {}", ending.code);
+    message += fmt::format("was killed by signal {}", ending.code);
   } else if (ending.code != 0) {
-    text += fmt::format("exited with code {}", ending.code);
+    message += fmt::format("exited with code {}", ending.code);
   } else if (results.problem.empty()) {
-    text += "gave no result: no last line like {\"score\": 1}, and no result file in {out}";
+    message += "gave no result: no last line like {\"score\": 1}, and no result file in {out}";
   } else {
-    text += "gave no usable result";
+    message += "gave no usable result";
   }
-  if (!problem.empty()) text += fmt::format(" ({})", problem);
+  if (!problem.empty()) message += fmt::format(" ({})", problem);
   const std::string printed = file_tail(job.log(ending.step, "stdout"), 600);
   const std::string tail = output_tail(job, ending.step);
-  if (ended_well && !printed.empty()) text += "; it printed: " + printed;
-  if (!tail.empty() && !(ended_well && tail == printed)) text += (ended_well ? "\n" : ": ") + tail;
-  return without_keys(std::move(text));
+  const bool quotes_output = (ended_well || results.has_near_miss) && !printed.empty();
+  if (results.has_near_miss && !ended_well)
+    message += ", and its last line is not like {\"score\": 1}";
+  if (quotes_output) message += "; it printed: " + printed;
+  if (!tail.empty() && !(quotes_output && tail == printed))
+    message += (quotes_output ? "\n" : ": ") + tail;
+  if (const auto question = unanswered_question(job, ending)) {
+    message += fmt::format(
+        "\nIt asked \"{}\", and nobody can answer. If you agree, give it the flag that says yes: "
+        "for Harbor, add -y to --harness-args",
+        *question);
+  }
+  return text::mask_environment_secrets(std::move(message), "***");
 }
 
 /// Scores a job that reported no result by its time-out or exit code, where the options allow that.
@@ -153,8 +157,11 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
   outcome.graded = !outcome.runs.empty() && ending.step > 0;
   if (outcome.runs.empty()) {
     outcome.kind = ended_itself ? broken : interrupted;
-    if (ending.kind == Ending::Kind::exited && ending.code == 0 && !results.agent_broke) {
-      if (!results.invalid) outcome.output = AttemptOutcome::Output::missing;
+    if (ending.kind == Ending::Kind::exited && !results.agent_broke) {
+      // A failed task often exits with 1, and would be paid for again to no purpose.
+      const bool came_to_an_end =
+          ending.code == 0 || results.has_near_miss || unanswered_question(job, ending);
+      if (came_to_an_end && !results.invalid) outcome.output = AttemptOutcome::Output::missing;
       if (results.malformed) outcome.output = AttemptOutcome::Output::malformed;
     }
     outcome.only_grading_failed = awaits_grading(job, ending, results);

@@ -31,7 +31,7 @@ struct AttemptOutcome {
   bool only_grading_failed = false;
   bool graded = false;  ///< Whether the score came from the grade command.
   std::vector<std::string> warnings;
-  /// For a broken attempt whose command ended well. It is not journalled.
+  /// For a broken attempt whose command came to its end. It is not journalled.
   enum class Output { understood, missing, malformed } output = Output::understood;
 
   [[nodiscard]] std::optional<double> cost_usd() const;

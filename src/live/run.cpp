@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
-#include "live/edition.hpp"
+#include "live/begun_folder.hpp"
 #include "live/loop.hpp"
 #include "math/distributions.hpp"
 #include "methods/method.hpp"
@@ -91,21 +92,26 @@ class EstimateExperiment final : public live::Experiment {
 }  // namespace
 
 RunResult run_live(Session session, const RunOptions& options) {
-  if (const auto edition =
-          live::edition_to_resume(session.shared_calibration(), options.loop.folder);
-      edition != session.shared_calibration()) {
-    Session earlier(edition, session.options());
-    for (const Run& run : session.runs()) earlier.tell(run);
-    session = std::move(earlier);
+  const auto edition = live::edition_to_resume(session.shared_calibration(), options.loop.folder);
+  SessionOptions settings = session.options();
+  settings.for_gate |= options.at_least.has_value();
+  settings.stops_early |=
+      options.until || options.at_least || live::stops_on_results(options.loop.folder);
+  if (edition != session.shared_calibration() || settings.for_gate != session.options().for_gate ||
+      settings.stops_early != session.options().stops_early) {
+    Session renewed(edition, settings);
+    for (const Run& run : session.runs()) renewed.tell(run);
+    session = std::move(renewed);
   }
   // Estimate once now, so that invalid settings throw before any money is spent.
   std::ignore = session.estimate(options.level);
   const Calibration& calibration = session.calibration();
   live::LoopOptions loop = options.loop;
   loop.scoring.with_traces = !calibration.model->spaces().empty();
-  const std::string design = session.options().guarantee
-                                 ? fmt::format("run --guarantee --seed {}", session.options().seed)
-                                 : "run";
+  const live::Design design{
+      .name = settings.guarantee ? fmt::format("run --guarantee --seed {}", settings.seed) : "run",
+      .stops_on_results = settings.stops_early,
+      .is_gate = settings.for_gate};
 
   EstimateExperiment experiment(session, options);
   const live::SystemCommand system{.command = options.command};
@@ -117,8 +123,13 @@ RunResult run_live(Session session, const RunOptions& options) {
 
   EstimateResult estimate = describe_estimate(session, options.level);
   estimate.estimate.warnings.append_range(looped.warnings);
+  if (!session.why_hints_are_unused().empty())
+    estimate.estimate.warnings.append_range(unmatched_hints(session));
   if (options.at_least) estimate.at_least = check_floor(estimate.estimate, *options.at_least);
   const bool gate_decided = estimate.at_least && estimate.at_least->result != GateResult::undecided;
+  if (const std::string stale = live::why_pass_is_stale(looped.status, loop);
+      gate_decided && estimate.at_least->result == GateResult::passed && !stale.empty())
+    estimate.at_least = {*options.at_least, GateResult::undecided, stale};
   if (options.until && estimate.estimate.half_width() > *options.until && !gate_decided) {
     if (looped.reason == live::StopReason::goal && estimate.with_unscored_failed)
       looped.reason = live::StopReason::unscored;

@@ -22,8 +22,8 @@ Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
       if (!attempt.outcome) spending.charged_usd += attempt.earlier_cost_usd.value_or(0);
       if (!attempt.outcome || attempt.outcome->runs.empty()) continue;
       const bool scored = attempt.outcome->kind == AttemptOutcome::Kind::scored;
-      const std::optional<double> cost =
-          attempt.outcome->cost_usd().or_else([&] { return cost_per_task; });
+      std::optional<double> cost = attempt.outcome->cost_usd();
+      if (!cost || (scored && cost == 0)) cost = cost_per_task;  // Older journals hold such zeros.
       spending.charged_usd += cost.value_or(0);
       if (cost && scored) scored_costs.push_back(*cost);
       if (!cost) ++unpriced;

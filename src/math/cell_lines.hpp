@@ -23,7 +23,7 @@ struct CellLine {
 };
 
 /// The effective sample size of `trials` equally correlated trials of one task.
-inline double trials_weight(int trials, double trial_correlation) {
+inline double trials_weight(double trials, double trial_correlation) {
   return trials / (1 + (trials - 1) * trial_correlation);
 }
 

@@ -141,7 +141,8 @@ Calibration fit_calibration(const References& references, std::string_view metho
                           .tasks = summarise_tasks(references),
                           .repeated_trials = has_repeated_trials(references.outcomes),
                           .method = std::string(method),
-                          .model = find_method(method).fit(references, options)};
+                          .model = find_method(method).fit(references, options),
+                          .max_factors = options.max_factors};
   const std::vector<double> scores = completed_scores(references);
   for (int system = 0; system < references.outcomes.systems(); ++system) {
     calibration.references.push_back({.system = references.systems[system],

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base64.hpp"
-#include "core/file_io.hpp"
+#include "core/output_file.hpp"
 #include "core/stored_format.hpp"
 #include "fewrun/calibration.hpp"
 #include "fewrun/error.hpp"
@@ -49,6 +49,7 @@ void add_stored_reference(const Json& entry, Calibration& calibration) {
        entry.at("score"),
        tasks_run});
   if (entry.contains("conditions")) calibration.conditions[name] = entry["conditions"];
+  if (entry.contains("passes")) calibration.taken[name] = {entry.at("runs"), entry["passes"]};
   if (!entry.contains("ran")) return;
   const auto& ran = calibration.partial_runs[name] =
       unpacked_bits(entry["ran"], calibration.tasks.size());
@@ -77,6 +78,7 @@ Calibration calibration_from_json(const Json& saved) {
     calibration.held_out = {figures.at("budget"), figures.at("systems"), figures.at("mae"),
                             figures.at("coverage"), figures.at("sample_mae")};
   }
+  if (saved.contains("max_factors")) calibration.max_factors = saved["max_factors"];
   for (const Json& task : saved.at("tasks")) {
     calibration.tasks.push_back({task.at("id"), optional_number(task.at("pass_rate")),
                                  optional_number(task.at("cost_usd")), task.value("category", "")});
@@ -116,15 +118,18 @@ std::string calibration_text(const Calibration& calibration) {
       line["conditions"] = calibration.conditions.at(system.name);
     if (calibration.partial_runs.contains(system.name))
       line["ran"] = packed_bits(calibration.partial_runs.at(system.name));
+    if (const auto taken = calibration.taken.find(system.name); taken != calibration.taken.end())
+      line.update({{"runs", taken->second.runs}, {"passes", taken->second.passes}});
     references.push_back(json_text(line));
   }
   return fmt::format(
       "{{\"format\":{},\"version\":{},\n\"benchmark\":{},\"benchmark_version\":{},\"date\":{},"
-      "{}\n\"credits\":{},\n\"held_out\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n"
+      "{}{}\n\"credits\":{},\n\"held_out\":{},\n\"repeated_trials\":{},\n\"tasks\":[\n{}],\n"
       "\"references\":[\n{}],\n\"method\":{},\n\"model\":{}}}\n",
       calibration_format, calibration_version, json_text(calibration.benchmark),
       json_text(calibration.benchmark_version), json_text(calibration.date),
       calibration.edition > 0 ? fmt::format("\"edition\":{},", calibration.edition) : "",
+      calibration.max_factors ? fmt::format("\"max_factors\":{},", *calibration.max_factors) : "",
       json_text(calibration.credits), json_text(stored_held_out(calibration.held_out)),
       calibration.repeated_trials, fmt::join(tasks, ",\n"), fmt::join(references, ",\n"),
       json_text(calibration.method), json_text(calibration.model->save()));
@@ -141,7 +146,7 @@ Calibration parse_calibration(std::string_view text, const std::string& name) {
 }
 
 void save_calibration(const Calibration& calibration, const std::filesystem::path& path) {
-  write_file_atomically(path, calibration_text(calibration));
+  write_output(path, OutputKind::calibration, calibration_text(calibration));
 }
 
 }  // namespace fewrun

@@ -3,14 +3,15 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <set>
 
 #include "fewrun/parallel.hpp"
 #include "math/irt.hpp"
+#include "methods/curves/concealment.hpp"
 #include "methods/curves/curve_storage.hpp"
 #include "methods/curves/posterior.hpp"
 #include "methods/curves/rebuilt_rows.hpp"
 #include "methods/method.hpp"
+#include "methods/taken_runs.hpp"
 
 namespace fewrun {
 namespace {
@@ -23,13 +24,14 @@ struct Member {
 
 class Extension {
  public:
-  Extension(const Calibration& base, const References& added)
+  Extension(const Calibration& base, const References& added, const FitOptions& options)
       : base_(base),
         added_(added),
+        options_(options),
         fitted_(base.model->start({})->posterior()->calibration()),
         base_groups_(group_tasks(base.tasks)),
-        rebuilt_(rebuilt_rows(base, fitted_)),
-        new_rows_(lines_by_system(added.outcomes, fitted_.constants.fit.trial_correlation)),
+        recalled_(rebuilt_rows(base, fitted_, fitted_.model.factors.factor_scores)),
+        rebuilt_(rebuilt_rows(base, fitted_, factor_scores_or_stand_ins(fitted_.model))),
         place_today_(base.tasks.size()) {
     for (const TaskSummary& task : base.tasks) was_run_.push_back(task.pass_rate.has_value());
     for (int task = 0; task < tasks(); ++task) {
@@ -64,7 +66,8 @@ class Extension {
                          .credits = base_.credits,
                          .tasks = summarise_tasks(filled),
                          .repeated_trials = base_.repeated_trials,
-                         .method = base_.method};
+                         .method = base_.method,
+                         .max_factors = options_.max_factors};
     const std::vector<double> scores = completed_scores(filled, evidence_.groups);
     for (int at = 0; at < std::ssize(members_); ++at)
       add_reference(at, scores[at], conditions, extended);
@@ -77,29 +80,56 @@ class Extension {
 
   /// The member's rebuilt cells and its new ones, on today's tasks.
   [[nodiscard]] CellLine cells_of(const Member& member) const {
-    std::vector<std::tuple<int, float, float>> cells;
-    const auto take = [&](const CellLine& line, const auto& place_of) {
+    std::map<int, std::pair<float, float>> cells;  // By task: the score and its weight.
+    if (member.earlier) {
+      const CellLine& line = rebuilt_[*member.earlier];
       for (std::size_t cell = 0; cell < line.others.size(); ++cell) {
-        if (const std::optional<int> task = place_of(line.others[cell]))
-          cells.emplace_back(*task, line.scores[cell], line.weights[cell]);
+        if (const std::optional<int> task = place_today_[line.others[cell]])
+          cells[*task] = {line.scores[cell], line.weights[cell]};
       }
+    }
+    const auto weight_of = [&](double trials) {
+      return static_cast<float>(trials_weight(trials, fitted_.constants.fit.trial_correlation));
     };
-    if (member.earlier)
-      take(rebuilt_[*member.earlier], [&](int task) { return place_today_[task]; });
-    if (member.added) take(new_rows_[*member.added], [](int task) { return task; });
-    std::ranges::sort(cells);
+    for (const Cell& cell : added_cells(member)) {
+      const auto [place, is_first] =
+          cells.try_emplace(cell.task, cell.mean, weight_of(cell.trials));
+      if (is_first) continue;
+      auto& [score, weight] = place->second;
+      score = with_later_trials(member, score, cell);
+      weight *= weight_of(trials_before(member) + cell.trials) / weight_of(trials_before(member));
+    }
     CellLine row;
-    for (const auto& [task, score, weight] : cells) {
+    for (const auto& [task, cell] : cells) {
       row.others.push_back(task);
-      row.scores.push_back(score);
-      row.weights.push_back(weight);
+      row.scores.push_back(cell.first);
+      row.weights.push_back(cell.second);
     }
     return row;
   }
 
+  [[nodiscard]] std::vector<Cell> added_cells(const Member& member) const {
+    return member.added ? added_.outcomes.cells(*member.added) : std::vector<Cell>();
+  }
+
+  [[nodiscard]] double trials_before(const Member& member) const {
+    return trials_taken(base_, base_.references[*member.earlier]);
+  }
+
+  [[nodiscard]] float with_later_trials(const Member& member, float before,
+                                        const Cell& later) const {
+    return std::lerp(before, later.mean,
+                     static_cast<float>(later.trials / (trials_before(member) + later.trials)));
+  }
+
+  [[nodiscard]] bool had_run(const Member& member, int task) const {
+    return member.earlier && place_before_[task] &&
+           std::ranges::binary_search(recalled_[*member.earlier].others, *place_before_[task]);
+  }
+
   /// A reference's likely scores on the base's tasks, scaled to give its known total.
   [[nodiscard]] Eigen::VectorXf recalled_scores(int reference) const {
-    const CellLine& cells = rebuilt_[reference];
+    const CellLine& cells = recalled_[reference];
     Eigen::VectorXf scores = fitted_.model.curves.chances(
         logit_of_score(fitted_.model.scores[reference], fitted_.features.tasks()));
     scores(cells.others) = Eigen::VectorXf::Map(cells.scores.data(), std::ssize(cells.scores));
@@ -115,7 +145,7 @@ class Extension {
   [[nodiscard]] Eigen::VectorXf predicted_scores(const Member& member) const {
     Posterior posterior = *base_.model->start({})->posterior();
     if (member.earlier) {
-      const CellLine& cells = rebuilt_[*member.earlier];
+      const CellLine& cells = recalled_[*member.earlier];
       for (std::size_t cell = 0; cell < cells.others.size(); ++cell)
         posterior.suppose(cells.others[cell], std::clamp(cells.scores[cell], 0.0F, 1.0F));
     }
@@ -131,9 +161,14 @@ class Extension {
   [[nodiscard]] std::vector<Outcome> filled_row(const Member& member) const {
     std::vector<Outcome> row;
     std::vector<bool> is_new(tasks());
-    for (const Cell& cell :
-         member.added ? added_.outcomes.cells(*member.added) : std::vector<Cell>()) {
-      row.push_back({cell.task, cell.mean});
+    const std::vector<Cell> cells = added_cells(member);
+    const Eigen::VectorXf recalled =
+        member.earlier && member.added ? recalled_scores(*member.earlier) : Eigen::VectorXf();
+    for (const Cell& cell : cells) {
+      row.push_back(
+          {cell.task, had_run(member, cell.task)
+                          ? with_later_trials(member, recalled[*place_before_[cell.task]], cell)
+                          : cell.mean});
       is_new[cell.task] = true;
     }
     const bool was_whole = member.earlier && std::ssize(rebuilt_[*member.earlier].others) ==
@@ -165,14 +200,22 @@ class Extension {
         passed[cell.task] += cell.score;
         ++counts[cell.task];
       }
+      if (!members_[at].earlier || !members_[at].added) continue;
+      const Eigen::VectorXf recalled = recalled_scores(*members_[at].earlier);
+      for (const Cell& cell : added_cells(members_[at])) {
+        if (!had_run(members_[at], cell.task)) continue;
+        const float before = recalled[*place_before_[cell.task]];
+        passed[cell.task] += with_later_trials(members_[at], before, cell) - before;
+      }
     }
     const std::vector<std::optional<double>> costs = task_costs();
     std::vector<TaskSummary> summaries;
     for (int task = 0; task < tasks(); ++task) {
-      summaries.push_back(
-          {added_.tasks[task].id,
-           counts[task] > 0 ? std::optional(passed[task] / counts[task]) : std::nullopt,
-           costs[task], added_.tasks[task].category});
+      summaries.push_back({added_.tasks[task].id,
+                           counts[task] > 0
+                               ? std::optional(std::clamp(passed[task] / counts[task], 0.0, 1.0))
+                               : std::nullopt,
+                           costs[task], added_.tasks[task].category});
     }
     return summaries;
   }
@@ -220,6 +263,12 @@ class Extension {
     }
     extended.references.push_back({system, score, tasks_run});
     extended.date = std::max(extended.date, system.date);
+    if (base_.taken.contains(system.name)) {
+      extended.taken[system.name] = base_.taken.at(system.name);
+    } else if (earlier && added) {
+      extended.taken[system.name].runs =
+          std::lround(trials_before(members_[at]) * base_.references[*earlier].tasks_run);
+    }
     if (base_.conditions.contains(system.name))
       extended.conditions[system.name] = base_.conditions.at(system.name);
     if (!earlier && !conditions.empty()) extended.conditions[system.name] = conditions;
@@ -241,16 +290,22 @@ class Extension {
       if (const auto other = extended.conditions.find(name); other != extended.conditions.end())
         sources.try_emplace(other->second, Eigen::ArrayXf::Zero(count)).first->second[at] = 1;
     }
-    evidence_.sources.assign_range(sources | std::views::values);
+    // Everyone knows who ran under which conditions, so such a factor would tell of those few.
+    if (options_.public_runs) evidence_.sources.assign_range(sources | std::views::values);
+    evidence_.conceals = !options_.public_runs;
     // The rebuilt rows have no noise, so the base's stands in for it, at the share that they make.
     double new_cells = 0;
-    for (const CellLine& row : new_rows_) new_cells += std::ssize(row.others);
+    for (int system = 0; system < added_.outcomes.systems(); ++system)
+      new_cells += added_.outcomes.tasks_run(system);
     double old_cells = 0;
     for (const ReferenceSummary& reference : base_.references) old_cells += reference.tasks_run;
     const double old_share = old_cells / (old_cells + new_cells);
     evidence_.least_noise = static_cast<float>(old_share) * fitted_.model.factors.noise;
 
-    CurveModel model = fit_curves_and_factors(evidence_, fitted_.constants.fit);
+    CurveConstants constants = fitted_.constants;
+    if (options_.max_factors)
+      constants.fit.most_factors = std::min(*options_.max_factors, FitConstants().most_factors);
+    CurveModel model = fit_curves_and_factors(evidence_, constants.fit);
     describe_noise(added_.outcomes, added_scores, fitted_.constants.fit, model);
     model.dispersion = std::lerp(model.dispersion, fitted_.model.dispersion, old_share);
     // What a score means, one pass or a mean over trials, stays as in the base.
@@ -259,16 +314,17 @@ class Extension {
     model.repeatability = fitted_.model.repeatability;
 
     Json saved = extended.task_ids() == base_.task_ids() ? base_.model->save() : Json::object();
-    saved.update(save_curves(model, systems, evidence_.groups, fitted_.constants));
+    saved.update(save_curves(model, systems, evidence_.groups, constants));
     return find_method(base_.method).load(saved);
   }
 
   const Calibration& base_;
   const References& added_;
+  const FitOptions& options_;
   const CurvesCalibration& fitted_;
   std::vector<TaskGroup> base_groups_;
-  std::vector<CellLine> rebuilt_;   ///< By the base's references, on its tasks.
-  std::vector<CellLine> new_rows_;  ///< By the added systems, on today's tasks.
+  std::vector<CellLine> recalled_;  ///< By the base's references, on its tasks.
+  std::vector<CellLine> rebuilt_;   ///< The same, with made-up factor scores if it has none.
   std::vector<bool> was_run_;       ///< By the base's tasks: whether any of its references ran it.
   std::vector<std::optional<int>> place_today_;   ///< By the base's tasks.
   std::vector<std::optional<int>> place_before_;  ///< By today's, if the base has seen it run.
@@ -278,38 +334,15 @@ class Extension {
 
 }  // namespace
 
-References runs_new_to(const Calibration& base, const References& runs) {
-  std::set<std::string_view> references;
-  for (const ReferenceSummary& reference : base.references)
-    references.insert(reference.system.name);
-  std::vector<std::optional<int>> places;
-  for (const TaskInfo& task : runs.tasks) places.push_back(base.find_task(task.id));
-  References fresh{.benchmark = runs.benchmark,
-                   .tasks = runs.tasks,
-                   .outcomes = OutcomeMatrix(runs.outcomes.tasks())};
-  for (int system = 0; system < runs.outcomes.systems(); ++system) {
-    const std::string& name = runs.systems[system].name;
-    std::vector row(std::from_range, runs.outcomes.outcomes(system));
-    if (references.contains(name)) {
-      const std::vector<bool> ran = tasks_run_by(base, name);
-      std::erase_if(row,
-                    [&](const Outcome& run) { return places[run.task] && ran[*places[run.task]]; });
-    }
-    if (row.empty()) continue;
-    fresh.systems.push_back(runs.systems[system]);
-    fresh.outcomes.add_system(std::move(row));
-  }
-  return fresh;
-}
-
 Calibration extend_calibration(const Calibration& base, const References& added,
-                               const std::string& conditions) {
+                               const std::string& conditions, const FitOptions& options) {
   const auto is_known = [&](const TaskInfo& task) {
     const std::optional<int> place = base.find_task(task.id);
     return place && base.tasks[*place].pass_rate;
   };
-  if (std::ranges::any_of(added.tasks, is_known)) return Extension(base, added).result(conditions);
-  Calibration first = fit_calibration(added, base.method);
+  if (std::ranges::any_of(added.tasks, is_known))
+    return Extension(base, added, options).result(conditions);
+  Calibration first = fit_calibration(added, base.method, options);
   first.benchmark = base.benchmark;
   first.benchmark_version = base.benchmark_version;
   first.credits = base.credits;

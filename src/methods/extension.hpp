@@ -13,17 +13,10 @@
 
 namespace fewrun {
 
-/// Only the default method keeps what an extension needs.
-inline bool can_be_extended(const Calibration& base) { return base.method.starts_with("auto"); }
-
-/// The runs that `base` does not hold yet: all but those of one of its references on a task that
-/// the reference had run. Systems with no other run are left out.
-References runs_new_to(const Calibration& base, const References& runs);
-
 /// `added` lists today's tasks, with the base's spelled as there, and holds only new runs. Its
 /// new systems ran under `conditions`, if that is not empty.
 /// Traces stay in use only if the tasks stay the same.
 Calibration extend_calibration(const Calibration& base, const References& added,
-                               const std::string& conditions);
+                               const std::string& conditions, const FitOptions& options);
 
 }  // namespace fewrun

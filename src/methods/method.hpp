@@ -107,6 +107,11 @@ struct Method {
 const Method& find_method(std::string_view name);
 std::span<const Method> methods();
 
+/// Whether the method is `auto`, with or without traces.
+inline bool is_default_method(const Calibration& calibration) {
+  return calibration.method.starts_with("auto");
+}
+
 /// Unset if the calibration's fit converged.
 std::optional<std::string> convergence_warning(const Calibration& calibration);
 

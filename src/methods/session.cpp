@@ -77,7 +77,7 @@ void check_target(const TargetInfo& target, const Calibration& calibration) {
 /// Without references the default method has no curves, but an earlier version's runs need them.
 std::shared_ptr<const Model> model_for(const TargetInfo& target, const Calibration& calibration) {
   if (target.like_runs.empty()) return calibration.model;
-  if (calibration.method != "auto") {
+  if (!is_default_method(calibration)) {
     fail("{} takes results only with a calibration of the method 'auto', and this one is of '{}'",
          option_name("like"), calibration.method);
   }
@@ -122,6 +122,8 @@ struct Session::State {
   std::size_t order_done = 0;  ///< Every task in `order` before this index is closed.
   std::optional<GuaranteePlan> guarantee;
   std::shared_ptr<const Estimator> fresh_estimator;  ///< The guarantee replays the runs from it.
+  /// For a gate, the one that knows the hints, which `estimator` then does not.
+  std::optional<OwnedEstimator> chooser;
 
   [[nodiscard]] std::vector<int> fixed_order() const {
     const Random random = Random(options.seed).fork("selection");
@@ -160,11 +162,12 @@ struct Session::State {
     }
     candidates.resize(open);
     if (candidates.empty()) return {};
-    return estimator->choose({.rule = options.selection,
-                              .count = std::min<int>(count, std::ssize(candidates)),
-                              .candidates = candidates,
-                              .pending = pending,
-                              .costs = costs});
+    return (chooser ? *chooser : estimator)
+        ->choose({.rule = options.selection,
+                  .count = std::min<int>(count, std::ssize(candidates)),
+                  .candidates = candidates,
+                  .pending = pending,
+                  .costs = costs});
   }
 
   [[nodiscard]] Estimate guaranteed_estimate(double level) const {
@@ -211,6 +214,10 @@ Session::Session(std::shared_ptr<const Calibration> calibration, SessionOptions 
                                    std::move(estimator), TaskScores(tasks),
                                    std::vector(tasks, State::TaskState::open));
   const SessionOptions& chosen = state_->options;
+  if (chosen.for_gate && chosen.target.has_hints()) {
+    state_->chooser.emplace(fitted.model->start({}));
+    state_->chooser->swap(state_->estimator);
+  }
   for (const std::string& id : chosen.excluded) {
     state_->states[fitted.task_index(id)] = State::TaskState::closed;
   }
@@ -268,6 +275,7 @@ void Session::tell(Run run) {
   } else if (informative) {
     state_->estimator->observe({task, run.score, run.vectors, run.effort, run.cost_usd});
   }
+  if (state_->chooser && run.score) (*state_->chooser)->observe({task, run.score});
   if (run.score) state_->task_scores.add(task, *run.score);
   release(task, informative && !(run.score && state_->may_repeat(task)));
   run.task = calibration().tasks[task].id;
@@ -312,7 +320,23 @@ Estimate Session::estimate(double level) const {
   Estimate estimate =
       state_->guarantee ? state_->guaranteed_estimate(level) : state_->estimator->estimate(level);
   if (const auto failed = with_unscored_failed()) widen_to_cover(estimate, failed->estimate(level));
+  if (options().for_gate) estimate.low = std::min(estimate.low, best_score());
   return within_bounds(std::move(estimate));
+}
+
+std::string Session::why_hints_are_unused() const {
+  if (!options().target.has_hints()) return "";
+  if (options().for_gate) return "a gate rests on the runs alone";
+  if (state_->estimator->posterior() != nullptr) return "";
+  return is_default_method(calibration())
+             ? "the calibration has no references"
+             : fmt::format("the method '{}' takes none", calibration().method);
+}
+
+double Session::best_score() const {
+  double best = 0;
+  for (const Run& run : runs()) best = std::max(best, run.score.value_or(0));
+  return best;
 }
 
 std::string Session::evidence() const {

@@ -38,8 +38,8 @@ std::vector<std::optional<int>> places_in(std::span<const TaskInfo> list,
 
 References on_tasks(const References& references, std::vector<TaskInfo> list) {
   const std::vector<std::optional<int>> places = places_in(list, references.tasks);
-  const auto moved = [&](const VectorsByTask& vectors) {
-    VectorsByTask result;
+  const auto moved = [&]<typename ByTask>(const ByTask& vectors) {
+    ByTask result;
     for (const auto& [task, values] : vectors) {
       if (places[task]) result.emplace(*places[task], values);
     }
@@ -65,6 +65,8 @@ References on_tasks(const References& references, std::vector<TaskInfo> list) {
     for (std::size_t view = 0; view < aligned.views.size(); ++view) {
       aligned.views[view].systems.push_back(
           std::make_shared<VectorsByTask>(moved(*references.views[view].systems[system])));
+      if (const auto& terms = references.views[view].terms; !terms.empty())
+        aligned.views[view].terms.push_back(std::make_shared<TermsByTask>(moved(*terms[system])));
     }
   }
   return aligned;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/file_io.hpp"
+#include "core/output_file.hpp"
 #include "core/packed.hpp"
 #include "core/stored_format.hpp"
 #include "fewrun/error.hpp"
@@ -213,7 +214,7 @@ ProxyCalibration parse_proxy_calibration(std::string_view text, const std::strin
 
 void save_proxy_calibration(const ProxyCalibration& calibration,
                             const std::filesystem::path& path) {
-  write_file_atomically(path, proxy_calibration_text(calibration));
+  write_output(path, OutputKind::proxy_calibration, proxy_calibration_text(calibration));
 }
 
 ProxyCalibration open_proxy_calibration(const std::filesystem::path& path) {

@@ -63,12 +63,17 @@ TextRows comparison_facts(const CompareResult& result, const SideNames& names) {
   return rows;
 }
 
-std::string no_worse_text(const CompareResult& result, const SideNames& names) {
-  const GateResult gate = result.judgement.no_worse;
-  constexpr std::array<std::string_view, 3> claims{"may be more than", "is at most",
-                                                   "is more than"};
-  return fmt::format("{}: {} {} {:g} points behind", gate_result_name(gate), names[0],
-                     claims[static_cast<int>(gate)], 100 * *result.no_worse_than);
+/// Says where the difference comes from, if the shared tasks alone point the other way.
+std::optional<std::string> unshared_remark(const CompareResult& result, const std::string& name) {
+  const Judgement& judgement = result.judgement;
+  const auto tasks = std::ssize(result.a.calibration().tasks);
+  double shared = 0;
+  for (const Flip& flip : result.flips)
+    shared += (flip.scores[0] - flip.scores[1]) / static_cast<double>(tasks);
+  if (judgement.tasks_paired == tasks || shared * judgement.difference >= 0) return std::nullopt;
+  return fmt::format("{} is expected to {} {} points on the {} that only one or neither ran", name,
+                     shared < 0 ? "gain" : "lose", points(std::abs(judgement.difference - shared)),
+                     counted(tasks - judgement.tasks_paired, "task"));
 }
 
 std::string decision_cost_text(const DecisionCost& cost) {
@@ -98,6 +103,13 @@ std::string markdown_code(std::string_view text) {
   while (shown.contains(fence)) fence += '`';
   return shown.empty() ? ""
                        : fmt::format("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", shown);
+}
+
+/// The reason for withholding a pass may quote a system's name, so it is left to the warnings.
+std::string markdown_gate(const CompareResult& result, const SideNames& names) {
+  const bool is_withheld =
+      result.judgement.no_worse == GateResult::undecided && !result.judgement.withheld.empty();
+  return is_withheld ? "undecided" : no_worse_text(result, names);
 }
 
 std::string markdown_flips(const CompareResult& result, const SideNames& names) {
@@ -134,9 +146,20 @@ Json contender_json(const CompareResult& result, int side) {
 
 }  // namespace
 
+std::string no_worse_text(const CompareResult& result, const SideNames& names) {
+  const GateResult gate = result.judgement.no_worse;
+  if (gate == GateResult::undecided && !result.judgement.withheld.empty())
+    return "undecided: " + result.judgement.withheld;
+  constexpr std::array<std::string_view, 3> claims{"may be more than", "is at most",
+                                                   "is more than"};
+  return fmt::format("{}: {} {} {:g} points behind", gate_result_name(gate), names[0],
+                     claims[static_cast<int>(gate)], 100 * *result.no_worse_than);
+}
+
 TextRows comparison_remarks(const CompareResult& result, const SideNames& names) {
   TextRows rows;
-  if (result.no_worse_than) rows.push_back({"Gate", no_worse_text(result, names)});
+  if (const auto remark = unshared_remark(result, names[0]))
+    rows.push_back({"Other tasks", *remark});
   if (const auto& [first, second] = result.costs.per_task_usd; first && second) {
     rows.push_back(
         {"Cost per task", fmt::format("{} against {}", dollars(*first), dollars(*second))});
@@ -218,7 +241,11 @@ Json compare_json(const CompareResult& result) {
 }
 
 std::string compare_text(const CompareResult& result) {
-  TextRows rows{{"Verdict", verdict_sentence(result, result.names)}};
+  // A gate answers its own question. That of better or worse is left out while it is open.
+  TextRows rows;
+  if (result.no_worse_than) rows.push_back({"Gate", no_worse_text(result, result.names)});
+  if (!result.no_worse_than || result.judgement.verdict != Verdict::undecided)
+    rows.push_back({"Verdict", verdict_sentence(result, result.names)});
   rows.append_range(comparison_facts(result, result.names));
   for (const std::string& task : result.next_tasks) {
     rows.push_back({&task == result.next_tasks.data() ? "Run next" : "", task});
@@ -232,17 +259,16 @@ std::string compare_text(const CompareResult& result) {
 
 std::string compare_stop_text(const CompareResult& result) {
   if (!result.loop) return "";
-  const bool withheld = result.no_worse_than ? result.judgement.no_worse == GateResult::undecided
-                                             : result.judgement.verdict == Verdict::undecided;
-  return stop_text(result.loop->reason, result.loop->status,
-                   withheld ? "the verdict turns on tasks with no score" : "the verdict is safe");
+  std::string_view goal = result.no_worse_than ? "the gate is decided" : "the verdict is safe";
+  if (!result.judgement.withheld.empty()) goal = "the folder's runs leave nothing more to ask";
+  return stop_text(result.loop->reason, result.loop->status, goal);
 }
 
 std::string compare_markdown(const CompareResult& result) {
   const SideNames names{markdown_code(result.names[0]), markdown_code(result.names[1])};
   std::string text = fmt::format(
       "### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().name()),
-      result.no_worse_than ? no_worse_text(result, names) : verdict_sentence(result, names));
+      result.no_worse_than ? markdown_gate(result, names) : verdict_sentence(result, names));
   for (const std::vector<std::string>& row : comparison_facts(result, names)) {
     text += fmt::format("| {} | {} |\n", row[0], row[1]);
   }

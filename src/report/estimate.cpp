@@ -98,8 +98,10 @@ Json estimate_json(const EstimateResult& result) {
   for (const auto& [task, chance] : result.predictions) {
     json["predictions"].push_back({{"task", task}, {"chance", chance}});
   }
-  if (const auto& gate = result.at_least)
+  if (const auto& gate = result.at_least) {
     json["at_least"] = {{"score", gate->floor}, {"result", gate_result_name(gate->result)}};
+    if (!gate->withheld.empty()) json["warnings"].push_back("the gate is " + floor_text(*gate));
+  }
   if (const auto& rates = result.pass_rates) {
     json["pass_at_k"] = interval_json(rates->any, {{"k", rates->k}});
     json["pass_hat_k"] = interval_json(rates->all, {{"k", rates->k}});

@@ -39,6 +39,7 @@ std::string chance_text(double chance) {
 }
 
 std::string floor_text(const FloorGate& gate) {
+  if (!gate.withheld.empty()) return "undecided: " + gate.withheld;
   if (gate.result == GateResult::undecided)
     return fmt::format("undecided: the interval reaches either side of {}", percent(gate.floor));
   return fmt::format("{}: the score is {} {}", gate_result_name(gate.result),

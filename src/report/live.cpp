@@ -79,6 +79,7 @@ std::string run_stop_text(const RunResult& result) {
   std::string_view goal = gate && gate->result != GateResult::undecided
                               ? "the gate is decided"
                               : "the interval is narrow enough";
+  if (gate && !gate->withheld.empty()) goal = "the folder's runs leave nothing more to ask";
   if (nothing_passed(result.session)) goal = "nothing passes, so the set-up may be broken";
   return stop_text(result.reason, result.status, goal);
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <ranges>
 
 #include "compare/comparison.hpp"
@@ -107,7 +108,7 @@ TEST_F(RelatedSystems, ADifferenceIntervalCoversCloseAndUnrelatedPairs) {
 }
 
 TEST_F(RelatedSystems, TheRateOfFalseVerdictsHoldsAtEveryLook) {
-  constexpr int repeats = 80;
+  constexpr int repeats = 300;
   int claims = 0;
   for (int repeat = 0; repeat < repeats; ++repeat) {
     const double ability = random.normal();
@@ -116,25 +117,101 @@ TEST_F(RelatedSystems, TheRateOfFalseVerdictsHoldsAtEveryLook) {
         gate(later_version(baseline, ability, 0.5 * (repeat % 2)), baseline, 40).verdict;
     claims += verdict == Verdict::better || verdict == Verdict::worse ? 1 : 0;
   }
-  EXPECT_LE(claims, 0.05 * repeats + 2);
+  EXPECT_LE(claims, 0.05 * repeats + 3 * std::sqrt(0.05 * 0.95 * repeats));
 }
 
-TEST_F(RelatedSystems, TheDetectableGapHoldsAtAboutFourInFive) {
+TEST_F(RelatedSystems, TheDetectableGapHoldsAtLeastFourTimesInFiveAndHalfOfItDoesNot) {
   constexpr int repeats = 40;
   const Comparison start = beside(benchmark.outcomes(0, random));
-  const double gap = detectable_gap(start, 40).value();
+  const double detectable = detectable_gap(start, 40).value();
   const auto expected = [&](double ability) {
     return test::row_score(benchmark.outcomes(ability, random, 50));
   };
-  double ability = 0;
-  while (expected(0) - expected(ability) < gap) ability -= 0.02;
-  int found = 0;
-  for (int repeat = 0; repeat < repeats; ++repeat)
-    found += gate(benchmark.outcomes(ability, random), benchmark.outcomes(0, random), 40).verdict ==
-                     Verdict::worse
-                 ? 1
-                 : 0;
-  EXPECT_NEAR(1.0 * found / repeats, 0.8, 0.17);
+  const auto share_found = [&](double gap) {
+    double ability = 0;
+    while (expected(0) - expected(ability) < gap) ability -= 0.02;
+    int found = 0;
+    for (int repeat = 0; repeat < repeats; ++repeat) {
+      const Row baseline = benchmark.outcomes(0, random);
+      found +=
+          int(gate(benchmark.outcomes(ability, random), baseline, 40).verdict == Verdict::worse);
+    }
+    return 1.0 * found / repeats;
+  };
+  EXPECT_GE(share_found(detectable), 0.75);
+  EXPECT_LT(share_found(detectable / 2), 0.75);
+}
+
+TEST_F(RelatedSystems, AnAgentThatFailsEverythingPassesNoFloorUnderAnyHint) {
+  for (int repeat = 0; repeat < 60; ++repeat) {
+    SessionOptions options{.guarantee = repeat % 5 == 0, .seed = random.bits(), .for_gate = true};
+    if (random.chance(0.5))
+      options.target.prior = {0.5 + random.uniform() / 2, 0.001 + random.uniform() / 10};
+    if (random.chance(0.5))
+      options.target.like = calibration->references[random.below(40)].system.name;
+    if (random.chance(0.5))
+      options.target.like_runs = runs_of(benchmark.outcomes(3, random), 200).runs;
+    if (random.chance(0.5)) options.target.date = "2030-01-01";
+    Session session(calibration, options);
+    const double credit = repeat % 2 == 0 ? 0 : 0.04;
+    for (int done = 0; done < 12; ++done) {
+      test::tell_score(session, session.ask().at(0), credit);
+      const Estimate estimate = session.estimate(0.5 + 0.49 * random.uniform());
+      EXPECT_NE(check_floor(estimate, 0.05).result, GateResult::passed);
+      EXPECT_EQ(check_floor(estimate, 0).result == GateResult::passed,
+                credit > 0 && estimate.low > 0);
+    }
+  }
+}
+
+TEST_F(RelatedSystems, AHintChoosesAGatesTasksAndLeavesItsEstimateAlone) {
+  const Row row = benchmark.outcomes(0, random);
+  const TargetInfo hints{.prior = ScorePrior{0.9, 0.02}};
+  Session hinted(calibration, {.target = hints});
+  Session gate(calibration, {.target = hints, .for_gate = true});
+  Session plain(calibration);
+  const std::vector<int> tasks = test::play(gate, row, 15);
+  EXPECT_EQ(tasks, test::play(hinted, row, 15));
+  for (const int task : tasks) test::tell_score(plain, task, row[task].score);
+  EXPECT_DOUBLE_EQ(gate.estimate().low, plain.estimate().low);
+  EXPECT_EQ(gate.estimate().score, plain.estimate().score);
+  EXPECT_GT(hinted.estimate().score, plain.estimate().score);
+}
+
+TEST_F(RelatedSystems, AnAgentThatFailsEverythingPassesNoGateAgainstABaseline) {
+  for (int repeat = 0; repeat < 40; ++repeat) {
+    Comparison comparison(*calibration, {.level = 0.6 + 0.39 * random.uniform(),
+                                         .guarantee = repeat % 4 == 0,
+                                         .no_worse_than = 0.49 * random.uniform()});
+    for (const auto& run :
+         runs_of(benchmark.outcomes(2 * random.normal(), random), 5 + random.below(195)).runs)
+      comparison.tell(1, calibration->task_index(run.task), *run.score);
+    for (int done = 0; done < 10; ++done) {
+      comparison.tell(0, comparison.ask().value(), 0);
+      EXPECT_NE(comparison.judge(random.chance(0.5)).no_worse, GateResult::passed);
+    }
+  }
+}
+
+TEST_F(RelatedSystems, AGatePassesOnlyWhereTheNewVersionsOwnIntervalWould) {
+  int passes = 0;
+  for (int repeat = 0; repeat < 40; ++repeat) {
+    const Row baseline = benchmark.outcomes(0, random);
+    Comparison comparison(*calibration, {.no_worse_than = 0.12});
+    for (const Outcome& outcome : baseline) comparison.tell(1, outcome.task, outcome.score);
+    Session alone(calibration);
+    for (int done = 0; done < 2 + 2 * repeat; ++done) {
+      const int task = comparison.ask().value();
+      comparison.tell(0, task, baseline[task].score);
+      test::tell_score(alone, task, baseline[task].score);
+    }
+    const Judgement judgement = comparison.judge(true);
+    EXPECT_EQ(judgement.no_worse == GateResult::passed, judgement.low >= -0.12 - 1e-7);
+    if (judgement.no_worse != GateResult::passed) continue;
+    ++passes;
+    EXPECT_GE(alone.estimate(0.95).low, test::row_score(baseline) - 0.12 - 1e-6);
+  }
+  EXPECT_GT(passes, 10);
 }
 
 TEST_F(RelatedSystems, TheChanceOfBeingBestHoldsAtAboutItsValue) {

@@ -18,12 +18,13 @@ def gate(fewrun, tmp_path):
     (tmp_path / "gh").write_text('#!/bin/sh\necho "$@" >> comments\n')
     (tmp_path / "gh").chmod(0o755)
 
-    def run(percent, **given):
+    def run(percent, restored="", **given):
         inputs = {name: one.get("default") for name, one in ACTION["inputs"].items()}
         inputs |= {"calibration": "terminal-bench-1", "baseline": "main", "token": "a-token"}
         inputs |= {"command": f"{AGENT} {percent}", "out": f"gate-{percent}", **given}
         context = {f"inputs.{name}": value for name, value in inputs.items()}
         context["github.event.pull_request.number"] = "7"
+        context["steps.restore.outputs.cache-matched-key"] = restored
         path = os.pathsep.join([str(tmp_path), str(fewrun.path.parent), os.environ["PATH"]])
         runner = {"PATH": path, "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": "summary"}
         (tmp_path / "output").write_text("")
@@ -51,6 +52,12 @@ def test_it_passes_a_better_agent_and_blocks_a_worse_one(gate, tmp_path):
         .endswith("pr comment 7 --body-file gate-10/summary.md\n")
     )
     assert (tmp_path / "gate-10/report.html").exists()
+
+
+def test_old_runs_pass_only_if_they_come_from_the_same_commits_cache(gate):
+    assert gate(90) == (0, "result=passed")
+    assert gate(90) == (3, "result=undecided")
+    assert gate(90, restored="gate-90-abc") == (0, "result=passed")
 
 
 def test_too_few_tasks_pass_only_if_asked_and_a_rerun_pays_nothing(gate, tmp_path):

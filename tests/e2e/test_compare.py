@@ -75,7 +75,7 @@ def test_rerunning_only_the_failures_earns_no_verdict(fewrun, bench):
     failures = bench.results("a.csv", part(rerun, [task for task in old if not old[task]]))
     result = compare(fewrun, "undecided", failures, bench.results("b.csv", old))
     assert len(result["won"]) > 10 and not result["lost"]
-    assert "picked by how b did" in result["warnings"][0]
+    assert "picked by how b did" in result["warnings"][-1]
 
 
 def test_excluding_the_old_versions_failures_is_refused_before_anything_runs(fewrun, bench):

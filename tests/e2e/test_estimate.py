@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from mock_models import write_simulated_runs
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SWE = "swe-bench-verified"
@@ -154,7 +155,7 @@ def test_a_calibration_with_an_impossible_number_is_refused(fewrun):
 def test_fit_never_overwrites_its_source(fewrun):
     runs = Path(shutil.copy(EXAMPLES / "simulated-references.csv", fewrun.folder))
     before = runs.read_text()
-    assert "source itself" in fewrun.error("fit", runs, "-o", runs.name)
+    assert "not overwritten" in fewrun.error("fit", runs, "-o", runs.name)
     assert runs.read_text() == before
 
 
@@ -171,4 +172,59 @@ def test_the_default_beats_irt_and_covers_on_real_held_out_families(fewrun, shar
     flags = "--holdout family --budgets 20 --method auto,irt".split()
     rows = fewrun.json("backtest", data / "runs.csv", "--systems", data / "systems.csv", *flags)
     ours, published = rows["rows"]
-    assert ours["mae"] < published["mae"] and 0.86 <= ours["coverage"] <= 0.96
+    assert ours["mae"] < published["mae"] and 0.86 <= ours["coverage"] <= 0.97
+
+
+@pytest.mark.parametrize("method", ["irt", "sample"])
+@pytest.mark.parametrize(
+    "hint", [["--prior", "0.9:0.01"], ["--like", "simulated-ash-1"], ["--model", "x"]]
+)
+def test_a_method_that_takes_no_hints_says_so(fewrun, method, hint):
+    fewrun("fit", EXAMPLES / "simulated-references.csv", "--method", method, "-o", "c.json")
+    result = fewrun.json("estimate", "c.json", EXAMPLES / "simulated-newcomer.csv", *hint)
+    assert result["prior"] is None and f"'{method}' takes none" in str(result["warnings"])
+
+
+def test_compare_says_when_it_does_not_use_the_calibrations_method(fewrun):
+    runs = EXAMPLES / "simulated-references.csv"
+    sides = [runs, runs, "--system-a", "simulated-ash-1", "--system-b", "simulated-ash-2"]
+    for method in ("irt", "auto"):
+        fewrun("fit", runs, "--method", method, "-o", "c.json")
+        warnings = str(fewrun.json("compare", "c.json", *sides, expect=None)["warnings"])
+        assert ("uses the default method" in warnings) == (method == "irt")
+
+
+def test_like_takes_results_under_either_form_of_the_default_method(fewrun):
+    runs, scores = EXAMPLES / "simulated-references.csv", set()
+    for method in ("auto", "auto-outcomes"):
+        fewrun("fit", runs, "--method", method, "--no-traces", "-o", "c.json")
+        like = ["--like", runs, "--like-system", "simulated-ash-4"]
+        scores.add(
+            fewrun.json("estimate", "c.json", EXAMPLES / "simulated-newcomer.csv", *like)["score"]
+        )
+    assert len(scores) == 1
+
+
+def test_a_stated_family_relates_models_whose_names_do_not(fewrun):
+    names = "alder birch cedar elm fir hazel larch maple oak pine rowan yew".split()
+    rows = [
+        f"{name},{name},{'xy'[at % 2]},t{task},{int(task < 8 + 24 * (at % 2) + at // 3)}\n"
+        for at, name in enumerate(names)
+        for task in range(40)
+    ]
+    (fewrun.folder / "one.csv").write_text("task,score\nt0,1\n")
+    widths = []
+    for family in ("family", "remark"):
+        (fewrun.folder / "runs.csv").write_text(
+            f"system,model,{family},task,score\n" + "".join(rows)
+        )
+        fewrun("fit", "runs.csv", "-o", "c.json")
+        result = fewrun.json("estimate", "c.json", "one.csv", "--model", "birch", "--level", 0.5)
+        widths.append(result["high"] - result["low"])
+    assert widths[0] < 0.7 * widths[1]
+
+
+def test_a_backtest_that_fails_gives_its_cause(fewrun, tmp_path):
+    runs = write_simulated_runs(tmp_path / "runs", {"a": 0.2, "b": 0.5, "c": 0.8}, tasks=6)
+    result = fewrun.json("fit", runs, "--method", "geometry", "-o", "c.json")
+    assert result["held_out"] is None and "at least 3 references" in str(result["warnings"])

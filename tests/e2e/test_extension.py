@@ -1,9 +1,12 @@
 """`fit --base` and `--only-tasks` through the command line, on simulated systems."""
 
+import json
 import shlex
 
+import pandas as pd
 import pytest
-from python_package import LONG
+from python_package import LONG, outcomes
+from python_package import TASKS as UNSORTED
 
 SYSTEMS = sorted(set(LONG.system))
 TASKS = sorted(set(LONG.task))
@@ -75,3 +78,61 @@ def test_a_shipped_base_is_credited_and_loses_its_edition(fewrun, tmp_path):
     before, after = (fewrun.json("show", name) for name in ("terminal-bench-2", "c.json"))
     assert after["credits"] == [*before["credits"], "Extends the shipped terminal-bench-2@2"]
     assert after["edition"] is None and after["other_conditions"] == before["other_conditions"]
+
+
+def test_a_base_refuses_another_benchmarks_tasks(fewrun, tmp_path):
+    other = LONG[IS_NEW].replace({"task": {task: f"other-{task}" for task in TASKS[:3]}})
+    other.to_csv(tmp_path / "other.csv", index=False)
+    extend = ["fit", "--base", "base.json", "other.csv", "-o", "c.json"]
+    assert "--only-tasks" in fewrun.error(*extend) and not (tmp_path / "c.json").exists()
+    (tmp_path / "now.txt").write_text("\n".join({*TASKS, *other.task}) + "\n")
+    assert fewrun.json(*extend, "--only-tasks", "now.txt")["tasks_added"] == 3
+
+
+def test_a_base_refuses_another_benchmark_that_has_the_same_ids(fewrun, tmp_path):
+    tasks = fewrun("plan", "swe-bench-verified").stdout.split()
+    extend = ["fit", "--base", "swe-bench-verified", "r.csv", "--system", "x", "-o", "c.json"]
+    for name, code in (("SWT-bench", 2), ("openhands-swe-bench", 0), ("nightly", 0)):
+        pd.DataFrame({"task": tasks, "score": 1, "benchmark": name}).to_csv(
+            tmp_path / "r.csv", index=False
+        )
+        fewrun(*extend, expect=code)
+
+
+@pytest.mark.parametrize("with_first_trials", [False, True])
+@pytest.mark.parametrize("has_digests", [False, True])
+def test_later_trials_count_once(fewrun, tmp_path, with_first_trials, has_digests):
+    saved = json.loads((tmp_path / "base.json").read_text())
+    if not has_digests:
+        saved["references"] = [
+            {k: v for k, v in one.items() if k != "passes"} for one in saved["references"]
+        ]
+        (tmp_path / "base.json").write_text(json.dumps(saved))
+    first = LONG[LONG.system == SYSTEMS[0]].assign(trial=1)
+    later = [first.assign(task=UNSORTED, score=outcomes(1, trial), trial=trial) for trial in (2, 3)]
+    pd.concat([first] * with_first_trials + later).to_csv(tmp_path / "later.csv", index=False)
+    extend = ["fit", "--base", "base.json", "later.csv", "-o", "base.json"]
+    result = fewrun.json(*extend)
+    assert (result["systems_added"], result["runs_added"]) == (0, 2 * len(TASKS))
+    reference = json.loads((tmp_path / "base.json").read_text())["references"][0]
+    assert reference["score"] == pytest.approx(pd.concat([first, *later]).score.mean(), abs=1e-4)
+    assert fewrun.json(*extend)["runs_added"] == 0
+
+
+def test_a_partial_run_is_taken_once_as_it_grows(fewrun, tmp_path):
+    extend = ["fit", "--base", "base.json", "part.csv", "-o", "base.json"]
+    for count, added in ((20, 20), (20, 0), (30, 10), (30, 0)):
+        LONG[IS_NEW].head(count).to_csv(tmp_path / "part.csv", index=False)
+        assert fewrun.json(*extend)["runs_added"] == added
+
+
+def test_a_limit_on_factors_outlives_a_task_list(fewrun, tmp_path):
+    def factors(*flags):
+        fewrun("fit", "--base", "young.json", "old.csv", "--public-runs", "-o", "c.json", *flags)
+        return len(
+            json.loads((tmp_path / "c.json").read_text())["model"]["tasks"]["loadings"]["scales"]
+        )
+
+    (tmp_path / "tasks.txt").write_text("\n".join(TASKS) + "\n")
+    fewrun("fit", "tasks.txt", "--max-factors", 1, "-o", "young.json")
+    assert (factors(), factors("--max-factors", 3)) == (1, 3)

@@ -302,7 +302,7 @@ def test_a_guarantee_has_a_page_whatever_the_order_of_its_results(fewrun):
     [
         ("absent/page.html", "No such file"),
         (".", "not an ordinary file"),
-        ("bank.csv", "overwrite"),
+        ("bank.csv", "not overwritten"),
     ],
 )
 def test_a_bad_path_is_refused_before_any_task_is_paid_for(fewrun, path, cause):

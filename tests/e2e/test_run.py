@@ -286,11 +286,24 @@ def test_a_mistyped_command_costs_nothing(fewrun, bench):
     assert run(fewrun, bench.agent(bench.outcomes(0)), *limits)["tasks_run"] == 2
 
 
-def test_a_guarantee_read_back_from_a_run_recalls_early_stopping(fewrun, bench):
-    result = run(fewrun, bench.agent(bench.outcomes(0)), "--guarantee", "--until", 25)
+@pytest.mark.parametrize("results", ["out", "out/results.csv"])
+@pytest.mark.parametrize("first_limit", [["--max-tasks", 2], ["--until", 40]])
+def test_a_guarantee_read_back_from_a_run_recalls_early_stopping(
+    fewrun, bench, results, first_limit
+):
+    command = bench.agent(bench.outcomes(0))
+    run(fewrun, command, "--guarantee", *first_limit)
+    result = run(fewrun, command, "--guarantee", "--until", 25)
+    assert fewrun.json("estimate", "cal.json", results, "--guarantee")["low"] == result["low"]
+    resumed = run(fewrun, command, "--guarantee", "--max-tasks", result["tasks_run"])
+    assert resumed["low"] == result["low"]
+
+
+def test_a_guarantee_of_a_fixed_size_is_read_back_as_one(fewrun, bench):
+    result = run(fewrun, bench.agent(bench.outcomes(0)), "--guarantee", "--max-tasks", 20)
     again = ["estimate", "cal.json", "out", "--guarantee"]
-    assert "--stopped-early" in str(fewrun.json(*again)["warnings"])
-    assert fewrun.json(*again, "--stopped-early")["low"] == result["low"]
+    assert fewrun.json(*again)["low"] == result["low"]
+    assert fewrun.json(*again, "--stopped-early")["low"] < result["low"]
 
 
 def test_awkward_ids_arrive_whole_and_do_nothing(fewrun):
@@ -329,7 +342,8 @@ def test_a_users_own_results_are_not_overwritten(fewrun, bench):
     assert "no journal" in refusal(fewrun, bench.agent(bench.outcomes(0)))
 
 
-def test_templates_give_the_harness_its_flags(fewrun, bench):
+def test_templates_give_the_harness_its_flags(fewrun):
+    Benchmark(fewrun, name="swe-bench-verified")
     script(fewrun.folder, """printf '%s\\n' "$@" > words""", "mini-extra")
     (fewrun.folder / "mini-extra.sh").rename(fewrun.folder / "mini-extra")
     arguments = ["run", "cal.json", "--harness", "mini-swe-agent", "--max-tasks", 1, *QUICK]

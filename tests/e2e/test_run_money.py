@@ -151,3 +151,86 @@ def test_a_report_that_the_grader_left_in_the_current_folder_is_collected(fewrun
     command = script(fewrun.folder, body)
     assert fewrun.json("run", "cal.json", "--cmd", command, "--max-tasks", 2, *QUICK)["runs"] == 2
     assert not list(fewrun.folder.glob("m.*.json"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"score": 0, "error": "RateLimitError: 429"}',
+        '{"score": false, "Error": {"type": "APIConnectionError"}}',
+        '{"score": 0, "fault": "infrastructure"}',
+        '{"error": "litellm.InternalServerError: overloaded"}',
+    ],
+)
+@pytest.mark.parametrize("place", ["", '> "$2/result.json"'])
+def test_a_providers_error_is_a_broken_run_and_is_retried(fewrun, bench, line, place):
+    outage = f"""if [ ! -e "seen-$1" ]; then touch "seen-$1"; echo '{line}' {place}; exit; fi"""
+    command = bench.agent(dict.fromkeys(bench.tasks, 1), before=outage)
+    result = fewrun.json("run", "cal.json", "--cmd", command, *QUICK, "--max-tasks", 2)
+    assert [step["task_score"] for step in result["history"]] == [1, 1]
+    assert result["broken_runs"] == 2
+
+
+@pytest.mark.parametrize(
+    "line, score",
+    [
+        ('{"score": 0, "error": "AssertionError: 2 != 3"}', 0),
+        ('{"score": null, "error": "ContextWindowExceededError"}', 0),
+        ('{"score": 1, "error": "RateLimitError, retried"}', 1),
+        ('{"score": "pass", "error": null}', 1),
+    ],
+)
+def test_a_line_scores_as_the_same_row_of_a_file(fewrun, bench, line, score):
+    command = script(fewrun.folder, f"echo '{line}'")
+    (step,) = fewrun.json("run", "cal.json", "--cmd", command, *QUICK, "--max-tasks", 1)["history"]
+    (fewrun.folder / "row.jsonl").write_text(f'{{"task": "{step["task"]}", {line[1:]}\n')
+    assert step["task_score"] == score
+    assert fewrun.json("estimate", "cal.json", "row.jsonl")["score"] == step["score"]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        """echo '{"score": 1, "cost_usd": 0}'""",
+        """echo '{"score": 1, "cost": 0.0}' > "$2/result.json" """,
+        """printf 'task,score,cost_usd\\n%s,1,0\\n' "$1" > "$2/r.csv" """,
+    ],
+)
+def test_a_cost_of_zero_is_unknown(fewrun, bench, body):
+    live = ["run", "cal.json", "--cmd", script(fewrun.folder, body), *QUICK, "--budget", 5]
+    result = fewrun.json(*live, "--cost-per-task", 2)
+    assert (result["tasks_run"], result["charged_usd"], result["spent_usd"]) == (2, 4, None)
+
+
+@pytest.mark.parametrize("line", ['{"passed": false}', '{"score": -1}', "{'score': 0}"])
+def test_a_near_miss_stops_at_once_whatever_the_exit_code(fewrun, bench, line):
+    (fewrun.folder / "line").write_text(line + "\n")
+    command = script(fewrun.folder, "cat line; exit 1")
+    assert "not understood" in fewrun.error("run", "cal.json", "--cmd", command, *QUICK)
+    assert len(calls(fewrun)) == 1
+
+
+def test_a_question_that_nobody_can_answer_is_named(fewrun, bench):
+    command = script(fewrun.folder, "printf 'Proceed? (Y/n): '; echo Aborted. >&2; exit 1")
+    message = fewrun.error("run", "cal.json", "--cmd", command, *QUICK)
+    assert "Proceed? (Y/n)" in message and "-y" in message and len(calls(fewrun)) == 1
+
+
+def test_an_unknown_placeholder_is_refused_before_any_run(fewrun, bench):
+    command = bench.agent(bench.outcomes(0))
+    for flags in (
+        ["--cmd", "./agent.sh {instance_id}"],
+        ["--cmd", command, "--grade-cmd", "x {dir}"],
+    ):
+        assert "no placeholder" in fewrun.error("run", "cal.json", *flags, *QUICK)
+    assert not calls(fewrun)
+
+
+@pytest.mark.parametrize("harness", ["mini-swe-agent", "swe-agent", "swe-bench", "openhands"])
+def test_a_template_runs_no_benchmark_that_it_does_not_know(fewrun, bench, harness):
+    flags = ["--harness", harness, "--grade-cmd", "true", *QUICK, "--max-errors", 1]
+    environment = {**os.environ, "PATH": str(fewrun.folder)}
+    for name in ("terminal-bench-2", "deepswe", "cal.json"):
+        assert "cannot run" in fewrun.error("run", name, *flags, env=environment)
+    assert not (fewrun.folder / "out").exists()
+    assert "no such program" in fewrun.error("run", "openhands-swe-bench", *flags, env=environment)

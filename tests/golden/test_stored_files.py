@@ -36,6 +36,7 @@ WRITTEN_BY = {
     "proxy-calibration-2.json": (
         "proxy fit proxy-references.csv --target agent -n 20 --run-cost 1 -o NAME"
     ),
+    "bank-4.db": "import NAME references.csv --systems systems.csv",
     "journal-1": f"run terminal-bench-2 {AGENT} --max-tasks 3 --out NAME",
 }
 
@@ -48,12 +49,16 @@ READ_BY = [
     ("calibration-1.json", "estimate NAME newcomer.csv"),
     ("calibration-1.json", "plan NAME -n 6 --guarantee --seed 7"),
     *((f"calibration-1-{way}.json", "estimate NAME traced-new") for way in METHODS),
-    ("bank-2.db", "fit NAME -o cal.json; estimate cal.json newcomer.csv --by category"),
+    (
+        "bank-2.db",
+        "fit NAME --public-runs -o cal.json; estimate cal.json newcomer.csv --by category",
+    ),
     ("calibration-2.json", "estimate NAME newcomer.csv --by category --predictions"),
     ("proxy-calibration-1.json", "proxy estimate NAME proxy-newcomers.csv --system new-00"),
-    ("bank-3.db", "fit NAME -o cal.json; estimate cal.json traced-new"),
+    ("bank-3.db", "fit NAME --public-runs -o cal.json; estimate cal.json traced-new"),
     ("calibration-2-evidence.json", "estimate NAME traced-new"),
     ("proxy-calibration-2.json", "show NAME"),
+    ("bank-4.db", "show NAME"),
     ("journal-1", f"run terminal-bench-2 {AGENT} --max-tasks 4 --out NAME"),
 ]
 

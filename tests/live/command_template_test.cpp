@@ -2,6 +2,7 @@
 
 #include "core/random.hpp"
 #include "fewrun/task_flags.hpp"
+#include "live/command_checks.hpp"
 #include "support/scratch.hpp"
 
 namespace fewrun::live {
@@ -44,6 +45,42 @@ TEST(CommandTemplate, AShellScriptMayHoldTheTaskOnlyWhereAllIdsArePlain) {
   EXPECT_NO_THROW(check_command(pasted, plain, "out"));
   EXPECT_NO_THROW(check_command(passed, awkward, "out"));
   EXPECT_THAT([&] { check_command(pasted, awkward, "out"); }, fails_with("'$(x)'"));
+}
+
+TEST(CommandTemplate, NoWayOfRunningAScriptTakesAnIdThatItWouldInterpret) {
+  const std::vector<std::string> awkward{"$(x)"};
+  for (const char* line :
+       {"bash -c -e 'run {task}'", "bash -c -- 'run {task}'", "bash -c -o pipefail {task}",
+        "flock lock -c 'run {task}'", "su al --command {task}", "ssh host run {task}",
+        "tmux new 'run {task}'", "perl -e 'system \"run {task}\"'"}) {
+    EXPECT_THAT([&] { check_command({.run = split_command(line)}, awkward, "out"); },
+                fails_with("'$(x)'"))
+        << line;
+  }
+  const std::vector<std::string> spaced{"two words"};
+  EXPECT_NO_THROW(
+      check_command({.run = split_command("agent --prompt 'Solve {task}'")}, spaced, "out"));
+  EXPECT_NO_THROW(
+      check_command({.run = split_command("agent -c config --id={task}")}, awkward, "out"));
+}
+
+TEST(CommandTemplate, APlaceholderThatWouldStayUnfilledIsRefused) {
+  const std::vector<std::string> ids{"t1"};
+  const auto check = [&](const char* line) {
+    check_command({.run = split_command(line)}, ids, "out");
+  };
+  for (const char* line : {"run {instance_id}", "run {task} --to={output-dir}/x", "run {Task}",
+                           "run {{task}}", "run {}", "run $FEWRUN_TASK", "run {task} {candidate}",
+                           "run --ids={select}", R"(sh -c 'run "{id}"')"}) {
+    EXPECT_THAT([&] { check(line); }, fails_with("no placeholder")) << line;
+  }
+  for (const char* line :
+       {R"(run {task} '{"a": {"b": 1}}' '{}' 'x{2}')", R"(sh -c 'run "${FEWRUN_TASK}" ${HOME}')",
+        R"(sh -c "run {task} | awk '{print}'")", R"(run {task} '\{question}')", "run"}) {
+    EXPECT_NO_THROW(check(line)) << line;
+  }
+  EXPECT_THAT(fill_template({R"(\{task} \{{q}} a\{2\})"}, {.task = "t"}),
+              ElementsAre(R"({task} {{q}} a\{2\})"));
 }
 
 }  // namespace

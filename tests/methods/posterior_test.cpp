@@ -7,6 +7,7 @@
 #include "fewrun/error.hpp"
 #include "math/irt.hpp"
 #include "methods/curves/curves_method.hpp"
+#include "methods/curves/diagnosis.hpp"
 #include "support/sessions.hpp"
 #include "support/simulated.hpp"
 
@@ -30,6 +31,17 @@ TEST(Kernels, SlopesMatchFiniteDifferences) {
   };
   const Eigen::ArrayXf differences = (chances(0.02F) - chances(-0.02F)) / 0.04F;
   EXPECT_LT((mean_chances(means, variances, 0.8).slopes - differences).abs().maxCoeff(), 1e-4);
+}
+
+TEST_F(JointPosterior, SaysSoWhenItsSitesAreStillMoving) {
+  Posterior posterior(calibration, explanations(calibration));
+  for (int task = 0; task < 60; ++task) posterior.observe(task, row[task].score);
+  for (const int sweeps : {1, 40}) {
+    const Posterior settled = posterior.settled({}, sweeps);
+    EXPECT_EQ(
+        std::ranges::contains(diagnose(settled, settled.forecasts(), 0.5), unconverged_warning),
+        sweeps == 1);
+  }
 }
 
 TEST_F(JointPosterior, AgreesWithImportanceSamplingUnderEachExplanation) {

@@ -63,7 +63,7 @@ def test_a_later_report_is_the_one_that_the_keyword_writes(calibration, tmp_path
     result.report(tmp_path / "later.html")
     assert (tmp_path / "later.html").read_text() == (tmp_path / "keyword.html").read_text()
     (tmp_path / "runs.csv").write_text("task,score\n")
-    with pytest.raises(api.Error, match="would overwrite"):
+    with pytest.raises(api.Error, match="not overwritten"):
         result.report(tmp_path / "runs.csv")
 
 

@@ -60,6 +60,8 @@ class Component {
   [[nodiscard]] MeanChances chances() const;
   [[nodiscard]] Eigen::ArrayXf chances_given(const Eigen::VectorXd& weights) const;
 
+  bool converged = true;  ///< As `Posterior::settled` left it.
+
  private:
   struct Site {
     double shift = 0;

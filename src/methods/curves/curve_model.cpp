@@ -6,6 +6,7 @@
 #include "math/distributions.hpp"
 #include "math/irt.hpp"
 #include "math/sampling.hpp"
+#include "methods/curves/concealment.hpp"
 #include "methods/curves/near_copies.hpp"
 
 namespace fewrun {
@@ -62,11 +63,15 @@ void describe_noise(const OutcomeMatrix& outcomes, const Eigen::VectorXf& scores
 
 float logit_of_score(double score, int tasks) { return logit((score * tasks + 1) / (tasks + 2)); }
 
+Eigen::VectorXf CurveModel::score_logits() const {
+  const auto tasks = static_cast<int>(curves.table.rows());
+  return scores.unaryExpr([&](float score) { return logit_of_score(score, tasks); });
+}
+
 CurveModel fit_curves_and_factors(const CurveEvidence& evidence, const FitConstants& constants) {
   const int tasks = evidence.tasks;
-  CurveModel model{.scores = evidence.scores};
-  const Eigen::VectorXf score_logits =
-      model.scores.unaryExpr([&](float score) { return logit_of_score(score, tasks); });
+  CurveModel model{.curves = {Eigen::MatrixXf(tasks, 0)}, .scores = evidence.scores};
+  const Eigen::VectorXf score_logits = model.score_logits();
   const auto unless_known = [&](const Eigen::ArrayXf& weights) -> Eigen::VectorXf {
     return (evidence.known_weights > 0).select(evidence.known_weights, weights);
   };
@@ -90,10 +95,12 @@ CurveModel fit_curves_and_factors(const CurveEvidence& evidence, const FitConsta
   }
   model.factors = fit_residual_factors(std::move(residuals), tasks, model.weights, evidence.sources,
                                        evidence.least_noise, constants);
+  if (evidence.conceals) conceal_outcomes(model, evidence, constants);
   return model;
 }
 
-CurveModel fit_curve_model(const References& references, const FitConstants& constants) {
+CurveModel fit_curve_model(const References& references, const FitConstants& constants,
+                           bool conceals) {
   const OutcomeMatrix& outcomes = references.outcomes;
   const std::vector<double> scores = completed_scores(references);
   CurveModel model = fit_curves_and_factors(
@@ -101,7 +108,8 @@ CurveModel fit_curve_model(const References& references, const FitConstants& con
        .tasks = outcomes.tasks(),
        .groups = group_tasks(references.tasks),
        .scores = Eigen::VectorXd::Map(scores.data(), outcomes.systems()).cast<float>(),
-       .known_weights = Eigen::ArrayXf::Zero(outcomes.systems())},
+       .known_weights = Eigen::ArrayXf::Zero(outcomes.systems()),
+       .conceals = conceals},
       constants);
   describe_noise(outcomes, model.scores, constants, model);
   return model;

@@ -34,6 +34,8 @@ struct CurveModel {
   /// The correlation between two trials of a task, given the system's score. It is 0 unless the
   /// references have repeated trials that pass or fail.
   double repeatability = 0;
+
+  [[nodiscard]] Eigen::VectorXf score_logits() const;
 };
 
 /// What the curves and the factors are fitted to: at least one system.
@@ -46,6 +48,7 @@ struct CurveEvidence {
   /// As in `fit_residual_factors`.
   std::vector<Eigen::ArrayXf> sources;
   float least_noise = 0;
+  bool conceals = true;  ///< See concealment.hpp.
 };
 
 /// Fits all but the three ratios of noise.
@@ -56,7 +59,8 @@ void describe_noise(const OutcomeMatrix& outcomes, const Eigen::VectorXf& scores
                     const FitConstants& constants, CurveModel& model);
 
 /// Does both. Needs at least one system.
-CurveModel fit_curve_model(const References& references, const FitConstants& constants);
+CurveModel fit_curve_model(const References& references, const FitConstants& constants,
+                           bool conceals = true);
 
 /// The logit of a score, after adding one pass and one failure to keep it finite at 0 and 1.
 float logit_of_score(double score, int tasks);

@@ -46,7 +46,7 @@ Json save_curves(const CurveModel& model, std::span<const SystemInfo> references
                  std::span<const TaskGroup> groups, const CurveConstants& constants) {
   Json rows = Json::array();
   for (const SystemInfo& system : references) {
-    rows.push_back({system.name, system.model, system.harness, system.date});
+    rows.push_back({system.name, system.model, system.harness, system.date, system.family});
   }
   return {{"constants", save_constants(constants)},
           {"groups", save_groups(groups)},
@@ -69,8 +69,11 @@ CurvesCalibration load_curves(const Json& saved) {
   CurveModel model = load_curve_model(saved.at("tasks"));
   std::vector<SystemInfo> references;
   for (const Json& row : saved.at("references")) {
-    references.push_back(
-        {.name = row.at(0), .model = row.at(1), .harness = row.at(2), .date = row.at(3)});
+    references.push_back({.name = row.at(0),
+                          .model = row.at(1),
+                          .family = row.size() > 4 ? row[4] : "",
+                          .harness = row.at(2),
+                          .date = row.at(3)});
   }
   if (std::ssize(references) != model.scores.size())
     fail("its references and their scores disagree");

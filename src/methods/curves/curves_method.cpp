@@ -11,6 +11,10 @@
 namespace fewrun {
 namespace {
 
+bool has_map(const CurvesCalibration& calibration) {
+  return calibration.features.factors >= 2 && !calibration.model.factors.factor_scores.isZero();
+}
+
 class CurvesEstimator final : public Estimator {
  public:
   explicit CurvesEstimator(Posterior posterior) : posterior_(std::move(posterior)) {}
@@ -48,7 +52,7 @@ class CurvesEstimator final : public Estimator {
 
   [[nodiscard]] std::optional<MapPoint> map_position() const override {
     const TaskFeatures& features = posterior_.calibration().features;
-    if (features.factors < 2) return std::nullopt;
+    if (!has_map(posterior_.calibration())) return std::nullopt;
     const Posterior settled = posterior_.settled();
     Eigen::Vector2d position = Eigen::Vector2d::Zero();
     for (const TaskForecast& forecast : settled.forecasts()) {
@@ -86,7 +90,7 @@ class CurvesModel final : public Model {
   [[nodiscard]] int usual_trials() const override { return calibration_.model.usual_trials; }
 
   [[nodiscard]] std::vector<MapPoint> reference_map() const override {
-    if (calibration_.features.factors < 2) return {};
+    if (!has_map(calibration_)) return {};
     std::vector<MapPoint> points;
     for (const auto& row : calibration_.model.factors.factor_scores.rowwise())
       points.push_back({row[0], row[1]});
@@ -105,12 +109,12 @@ std::unique_ptr<Model> fit_curves_model(const References& references, const FitO
   CurveConstants constants;
   int& factors = constants.fit.most_factors;
   factors = std::min(factors, options.max_factors.value_or(factors));
-  return fit_curves_with(references, constants);
+  return fit_curves_with(references, constants, !options.public_runs);
 }
 
 std::unique_ptr<Model> fit_curves_with(const References& references,
-                                       const CurveConstants& constants) {
-  const CurveModel model = fit_curve_model(references, constants.fit);
+                                       const CurveConstants& constants, bool conceals) {
+  const CurveModel model = fit_curve_model(references, constants.fit, conceals);
   // Saving rounds the model, so a fresh calibration answers exactly as a saved one.
   return std::make_unique<CurvesModel>(
       save_curves(model, references.systems, group_tasks(references.tasks), constants));

@@ -6,6 +6,7 @@
 // The default method on outcomes alone. Its parts, in the order to read them:
 //
 //   curve_model.hpp     what is fitted to the references: task curves and residual factors
+//   concealment.hpp     what is left out of those, so that they do not give away the runs
 //   task_features.hpp   the ways in which a target's tasks can move together
 //   explanations.hpp    the prior, as a mixture over how the target may differ
 //   versions.hpp        further explanations, from an earlier version's runs
@@ -17,7 +18,7 @@ namespace fewrun {
 std::unique_ptr<Model> fit_curves_model(const References& references, const FitOptions& options);
 /// Needs at least one reference.
 std::unique_ptr<Model> fit_curves_with(const References& references,
-                                       const CurveConstants& constants);
+                                       const CurveConstants& constants, bool conceals = true);
 std::unique_ptr<Model> load_curves_model(const Json& saved);
 
 /// A model with a joint posterior: the calibration's own, or else the one of stand_in.hpp.

@@ -91,6 +91,7 @@ std::vector<std::string> diagnose(const Posterior& posterior,
   const CurvesCalibration& calibration = posterior.calibration();
   const ReportConstants& constants = calibration.constants.report;
   std::vector<std::string> warnings;
+  if (!has_converged(forecasts)) warnings.emplace_back(unconverged_warning);
   if (const auto [chance, leader] = support_for(forecasts, group);
       chance > constants.group_chance) {
     name_odd_group(posterior, *leader->component, warnings);

@@ -32,7 +32,8 @@ double word_cosine(const std::vector<std::string>& first, const std::vector<std:
 LineageRegression::Traits::Traits(const SystemInfo& system)
     : model(stated(model_key(system.model))),
       model_words(model.empty() ? std::vector<std::string>() : model_terms(system.model)),
-      family(stated(model_family(system.model))),
+      family(stated(folded_name(family_of(system)))),
+      family_by_name(stated(model_family(system.model))),
       harness(stated(folded_name(system.harness))),
       year(date_in_years(system.date)) {}
 
@@ -119,7 +120,13 @@ void LineageRegression::fit_variances(double shrinkage) {
 }
 
 std::optional<NormalForecast> LineageRegression::predict(const SystemInfo& target) const {
-  const Traits traits(target);
+  Traits traits(target);
+  // A target states only its model, so it joins the family that the references give that model,
+  // or else one with a like name.
+  for (const auto key : {&Traits::family_by_name, &Traits::model}) {
+    const auto relative = std::ranges::find(systems_, traits.*key, key);
+    if (!(traits.*key).empty() && relative != systems_.end()) traits.family = relative->family;
+  }
   const auto covariance = [&](const Traits& other) {
     const LineageVariances relation = kernel_values(traits, other);
     return std::inner_product(relation.begin(), relation.end(), variances_.begin(), 0.0);

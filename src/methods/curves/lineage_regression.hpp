@@ -55,6 +55,7 @@ class LineageRegression {
     std::string model;
     std::vector<std::string> model_words;
     std::string family;
+    std::string family_by_name;
     std::string harness;
     std::optional<double> year;
   };

@@ -57,8 +57,7 @@ void Posterior::absorb(int site) {
           : 0;
 }
 
-Posterior Posterior::settled(const Explanations& further) const {
-  constexpr int most_sweeps = 12;
+Posterior Posterior::settled(const Explanations& further, int most_sweeps) const {
   constexpr double tolerance = 0.05;  // In log odds, for the largest move in the last sweep.
   Posterior result = *this;
   for (const auto& explanation : further)
@@ -77,6 +76,7 @@ Posterior Posterior::settled(const Explanations& further) const {
         moved = std::max(moved, component.fit_site(site, evidence_of(result.seen_[site])));
       }
     }
+    component.converged = moved < tolerance;
     if (reading_) component.weigh(*reading_);
   }
   return result;
@@ -124,6 +124,14 @@ std::vector<std::vector<double>> Posterior::draw_scores(int draws, Random random
     rows.emplace_back(scores.begin(), scores.end());
   }
   return rows;
+}
+
+bool has_converged(std::span<const TaskForecast> forecasts) {
+  constexpr double negligible_weight = 0.05;
+  double weight = 0;
+  for (const TaskForecast& forecast : forecasts)
+    weight += forecast.component->converged ? 0 : forecast.weight;
+  return weight < negligible_weight;
 }
 
 Eigen::ArrayXf mixed(std::span<const TaskForecast> forecasts,

@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "core/random.hpp"
@@ -60,7 +61,7 @@ class Posterior {
   void weigh(const std::optional<ScoreReading>& reading) { reading_ = reading; }
   /// The posterior with all sites refitted until they agree. It does not depend on the order.
   /// `further` explanations join the mixture.
-  [[nodiscard]] Posterior settled(const Explanations& further = {}) const;
+  [[nodiscard]] Posterior settled(const Explanations& further = {}, int most_sweeps = 40) const;
 
   [[nodiscard]] const CurvesCalibration& calibration() const { return *calibration_; }
   [[nodiscard]] std::span<const SeenTask> seen() const { return seen_; }
@@ -93,6 +94,12 @@ class Posterior {
   Eigen::ArrayXf own_shares_;
   std::optional<ScoreReading> reading_;
 };
+
+/// False if the sites of a likely explanation were still moving after the last sweep.
+bool has_converged(std::span<const TaskForecast> forecasts);
+inline constexpr std::string_view unconverged_warning =
+    "the model's fit to these runs did not converge, so the interval may mislead; --guarantee "
+    "does not rest on it";
 
 /// The mean over the forecasts of one of their arrays.
 Eigen::ArrayXf mixed(std::span<const TaskForecast> forecasts, Eigen::ArrayXf TaskForecast::* field);

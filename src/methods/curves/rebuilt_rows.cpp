@@ -61,8 +61,8 @@ std::vector<bool> tasks_run_by(const Calibration& calibration, const std::string
   return ran;
 }
 
-std::vector<CellLine> rebuilt_rows(const Calibration& calibration,
-                                   const CurvesCalibration& fitted) {
+std::vector<CellLine> rebuilt_rows(const Calibration& calibration, const CurvesCalibration& fitted,
+                                   const Eigen::MatrixXf& factor_scores) {
   const CurveModel& model = fitted.model;
   const FitConstants& constants = fitted.constants.fit;
   const int tasks = fitted.features.tasks();
@@ -79,7 +79,7 @@ std::vector<CellLine> rebuilt_rows(const Calibration& calibration,
     const Eigen::ArrayXf chances = model.curves.chances(logit_of(system));
     const Eigen::ArrayXf variances = chances * (1 - chances);
     const Eigen::ArrayXf residuals =
-        (loadings * model.factors.factor_scores.row(system).transpose()).array() *
+        (loadings * factor_scores.row(system).transpose()).array() *
         variances.max(static_cast<float>(constants.least_outcome_variance)).sqrt();
     const Eigen::Vector2d x = regressors(system);
     for (const int task : row.others) {

@@ -22,7 +22,8 @@ namespace fewrun {
 /// all that any reference ran.
 std::vector<bool> tasks_run_by(const Calibration& calibration, const std::string& reference);
 
-/// One row for each reference. `fitted` is the calibration's model.
-std::vector<CellLine> rebuilt_rows(const Calibration& calibration, const CurvesCalibration& fitted);
+/// One row for each reference. `fitted` is the calibration's model, and `factor_scores` is f.
+std::vector<CellLine> rebuilt_rows(const Calibration& calibration, const CurvesCalibration& fitted,
+                                   const Eigen::MatrixXf& factor_scores);
 
 }  // namespace fewrun

@@ -100,15 +100,19 @@ std::vector<PrincipalComponent> leading_components(std::span<const CellLine> res
 
 }  // namespace
 
+Eigen::VectorXf factor_shares(std::span<const CellLine> by_system, int tasks,
+                              Eigen::VectorXf system_weights) {
+  for (int system = 0; system < std::ssize(by_system); ++system)
+    system_weights[system] *= static_cast<float>(by_system[system].others.size()) / tasks;
+  return system_weights / system_weights.sum();
+}
+
 ResidualFactors fit_residual_factors(std::vector<CellLine> residuals, int tasks,
                                      const Eigen::VectorXf& system_weights,
                                      std::span<const Eigen::ArrayXf> sources, float least_noise,
                                      const FitConstants& constants) {
   const int systems = static_cast<int>(residuals.size());
-  Eigen::VectorXf shares = system_weights;
-  for (int system = 0; system < systems; ++system)
-    shares[system] *= static_cast<float>(residuals[system].others.size()) / tasks;
-  shares /= shares.sum();
+  const Eigen::VectorXf shares = factor_shares(residuals, tasks, system_weights);
 
   std::vector<PrincipalComponent> effects;
   for (const Eigen::ArrayXf& source : sources)

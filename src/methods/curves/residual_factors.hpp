@@ -29,9 +29,13 @@ namespace fewrun {
 
 struct ResidualFactors {
   Eigen::MatrixXf loadings;       ///< L: task by factor.
-  Eigen::MatrixXf factor_scores;  ///< f: system by factor.
+  Eigen::MatrixXf factor_scores;  ///< f: system by factor. All 0 where they are concealed.
   float noise = 0;                ///< What was taken off each lambda.
 };
+
+/// Each system's part in the weighted mean.
+Eigen::VectorXf factor_shares(std::span<const CellLine> by_system, int tasks,
+                              Eigen::VectorXf system_weights);
 
 /// Each of `sources` is 1 for the systems that ran under some other conditions, and else 0.
 /// `least_noise` is for residuals that have lost their noise.

@@ -52,6 +52,12 @@ TaskCurves fit_task_curves(std::span<const CellLine> by_system, int tasks,
                            std::span<const TaskGroup> groups, const Eigen::VectorXf& score_logits,
                            const Eigen::VectorXf& system_weights, const FitConstants& constants);
 
+/// Rounds fitted curves to about what one system's outcome moves them, and makes the rest of each
+/// row follow from the rounded slope, so that nothing in it tells the exact one.
+void round_task_curves(TaskCurves& curves, std::span<const CellLine> by_system,
+                       std::span<const TaskGroup> groups, const Eigen::VectorXf& score_logits,
+                       const Eigen::VectorXf& system_weights, const FitConstants& constants);
+
 /// Returns `by_system` with each score y replaced by (y - p) / sqrt(p (1 - p)), for its chance p.
 std::vector<CellLine> curve_residuals(std::span<const CellLine> by_system, const TaskCurves& curves,
                                       const Eigen::VectorXf& score_logits,

@@ -10,6 +10,7 @@
 #include "fewrun/parallel.hpp"
 #include "math/distributions.hpp"
 #include "math/irt.hpp"
+#include "methods/traces/shared_phrases.hpp"
 
 namespace fewrun {
 namespace {
@@ -45,8 +46,51 @@ std::vector<int> validation_tasks(const TraceTable& table, std::uint64_t seed) {
   return tasks;
 }
 
-/// These systems' runs of these tasks, which are numbered by their place.
-ReadableRuns runs_among(const ReadableRuns& all, std::span<const int> systems,
+/// A channel's runs, and how a reader is to be fitted to them.
+struct ChannelRuns : ReadableRuns {
+  Eigen::MatrixXf concealed;  ///< To fit to in place of the table's vectors, if it is not empty.
+  TaskDetail detail = TaskDetail::centre_and_weights;
+};
+
+ChannelRuns channel_runs(const RunChannel& channel, const References& references, bool conceals) {
+  ChannelRuns runs{channel.runs_of(references)};
+  if (channel.is_effort()) {
+    runs.detail = TaskDetail::centre;
+  } else if (const TraceView& view = *find_view(references, channel.input.space); conceals) {
+    if (view.terms.empty())
+      runs.detail = TaskDetail::offset;
+    else
+      runs.concealed = with_shared_phrases_only(runs.table, view);
+  }
+  return runs;
+}
+
+/// By task, the likely mean outcome of the references in `table`. Their real mean would give away
+/// those who are not in it, or the first of several trials, to anyone who knows the task's pass
+/// rate.
+std::vector<float> likely_pass_rates(const TraceTable& table, const OutcomeMatrix& outcomes,
+                                     const Eigen::VectorXd& scores) {
+  Eigen::ArrayXd surprises = Eigen::ArrayXd::Zero(table.tasks());
+  Eigen::ArrayXd counts = surprises;
+  for (int system = 0; system < outcomes.systems(); ++system) {
+    for (const Cell& cell : outcomes.cells(system)) {
+      surprises[cell.task] += cell.mean - scores[system];
+      ++counts[cell.task];
+    }
+  }
+  std::vector<float> rates(table.tasks());
+  for (int task = 0; task < table.tasks(); ++task) {
+    if (table.count(task) == 0) continue;
+    const double score =
+        scores(std::span(table.system).subspan(table.first[task], table.count(task))).mean();
+    rates[task] = static_cast<float>(
+        std::clamp(score + surprises[task] / std::max(counts[task], 1.0), 0.0, 1.0));
+  }
+  return rates;
+}
+
+/// These systems' runs of these tasks, to fit to. The tasks are numbered by their place.
+ReadableRuns runs_among(const ChannelRuns& all, std::span<const int> systems,
                         std::span<const int> tasks) {
   ReadableRuns kept{{.systems = all.table.systems}};
   std::vector<int> columns;
@@ -59,7 +103,8 @@ ReadableRuns runs_among(const ReadableRuns& all, std::span<const int> systems,
     }
     kept.table.first.push_back(static_cast<int>(columns.size()));
   }
-  kept.table.vectors = all.table.vectors(Eigen::placeholders::all, columns);
+  kept.table.vectors = (all.concealed.size() > 0 ? all.concealed : all.table.vectors)(
+      Eigen::placeholders::all, columns);
   return kept;
 }
 
@@ -72,11 +117,11 @@ struct HeldOutReading {
   Eigen::ArrayXd novelties;
 };
 
-std::vector<HeldOutReading> read_held_out(const ReadableRuns& runs, const Eigen::VectorXd& scores,
-                                          Fold fold, std::span<const int> tasks, bool by_task) {
+std::vector<HeldOutReading> read_held_out(const ChannelRuns& runs, const Eigen::VectorXd& scores,
+                                          Fold fold, std::span<const int> tasks) {
   std::ranges::sort(fold.training);
   const ScoreReader reader =
-      fit_score_reader(runs_among(runs, fold.training, tasks), scores, by_task);
+      fit_score_reader(runs_among(runs, fold.training, tasks), scores, runs.detail);
   std::vector<HeldOutReading> readings;
   for (const int system : fold.held_out) {
     Eigen::ArrayX3d read(tasks.size(), 3);
@@ -166,7 +211,7 @@ std::optional<RunEvidence> fit_likelihood(const RunChannel& channel,
 
 }  // namespace
 
-std::vector<RunEvidence> fit_evidence(const References& references, std::uint64_t seed) {
+std::vector<RunEvidence> fit_evidence(const References& references, const FitOptions& options) {
   const std::vector<RunChannel> channels = run_channels(references);
   if (channels.empty()) return {};
   const std::vector<Fold> folds = family_and_model_folds(references.systems);
@@ -174,16 +219,20 @@ std::vector<RunEvidence> fit_evidence(const References& references, std::uint64_
   const Eigen::VectorXd scores = Eigen::VectorXd::Map(completed.data(), std::ssize(completed));
   std::vector<RunEvidence> all;
   for (const RunChannel& channel : channels) {
-    ReadableRuns runs = channel.runs_of(references);
-    const std::vector<int> tasks = validation_tasks(runs.table, seed);
+    ChannelRuns runs = channel_runs(channel, references, !options.public_runs);
+    const std::vector<int> tasks = validation_tasks(runs.table, options.seed);
     std::vector<std::vector<HeldOutReading>> by_fold(folds.size());
     parallel_for(std::ssize(folds), [&](int fold) {
-      by_fold[fold] = read_held_out(runs, scores, folds[fold], tasks, !channel.is_effort());
+      by_fold[fold] = read_held_out(runs, scores, folds[fold], tasks);
     });
     std::optional<RunEvidence> evidence = fit_likelihood(
         channel, std::views::join(by_fold) | std::ranges::to<std::vector>(), references.systems);
     if (!evidence) continue;
-    evidence->reader = fit_score_reader(std::move(runs), scores, !channel.is_effort());
+    std::vector<float> pass_rates = likely_pass_rates(runs.table, references.outcomes, scores);
+    if (runs.concealed.size() > 0) runs.table.vectors = std::move(runs.concealed);
+    evidence->reader =
+        fit_score_reader({std::move(runs.table), std::move(runs.outcomes)}, scores, runs.detail);
+    evidence->reader.pass_rates = std::move(pass_rates);
     // Saving and loading gives a backtest the same rounding as a calibration file.
     all.push_back(RunEvidence::load(evidence->save()));
   }

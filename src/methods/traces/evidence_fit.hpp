@@ -17,6 +17,6 @@ namespace fewrun {
 
 /// The evidence of each channel that says enough of a held-out reference's score to be worth
 /// having.
-std::vector<RunEvidence> fit_evidence(const References& references, std::uint64_t seed);
+std::vector<RunEvidence> fit_evidence(const References& references, const FitOptions& options);
 
 }  // namespace fewrun

@@ -45,6 +45,18 @@ Eigen::VectorXf task_weights(const Eigen::MatrixXf& traces, const Eigen::VectorX
   return traces * dual;
 }
 
+/// The predictions stay as they are, and what the centres lose counts as usual novelty.
+void keep_only_offsets(ScoreReader& reader, const Eigen::VectorXf& shared) {
+  const Eigen::VectorXf overall = reader.centres.rowwise().mean();
+  const Eigen::VectorXf direction = shared.normalized();
+  for (int task = 0; task < reader.centres.cols(); ++task) {
+    auto centre = reader.centres.col(task);
+    const Eigen::VectorXf kept = overall + direction.dot(centre - overall) * direction;
+    if (reader.spreads[task] > 0) reader.spreads[task] += (centre - kept).squaredNorm();
+    centre = kept;
+  }
+}
+
 }  // namespace
 
 std::optional<TracePrediction> ScoreReader::predict(int task, std::span<const float> trace) const {
@@ -56,7 +68,7 @@ std::optional<TracePrediction> ScoreReader::predict(int task, std::span<const fl
       .novelty = centred.squaredNorm() / spreads[task]};
 }
 
-ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, bool by_task) {
+ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, TaskDetail detail) {
   TraceTable& table = runs.table;
   ScoreReader reader{.centres = centre_by_task(table),
                      .weights = Eigen::MatrixXf::Zero(table.vectors.rows(), table.tasks()),
@@ -89,7 +101,8 @@ ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, b
   const auto [shared, converged] = shared_weights(table.vectors, targets, shared_penalty * typical);
   reader.converged = converged;
   reader.weights.colwise() = shared;
-  if (!by_task) return reader;
+  if (detail == TaskDetail::offset) keep_only_offsets(reader, shared);
+  if (detail != TaskDetail::centre_and_weights) return reader;
   const Eigen::VectorXf residuals = targets - table.vectors.transpose() * shared;
   parallel_for(table.tasks(), [&](int task) {
     if (table.count(task) < 2) return;

@@ -36,7 +36,7 @@ struct ScoreReader {
   double least_centred_score = 0;
   double most_centred_score = 0;
   double mean_score = 0;
-  std::vector<float> pass_rates;  ///< By task, over the runs that it was fitted to.
+  std::vector<float> pass_rates;  ///< By task, among the references that it was fitted to.
   bool converged = true;
 
   /// Unset for a task with fewer than two references' traces.
@@ -50,7 +50,16 @@ struct ReadableRuns {
   std::vector<float> outcomes;
 };
 
-/// `scores` is by system. Without `by_task`, w_t is 0.
-ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, bool by_task);
+/// What a reader keeps of each task.
+enum class TaskDetail {
+  /// No vector: the centres differ only along w, and w_t is 0. A mean of a few embeddings would
+  /// bear the marks of each text's phrases.
+  offset,
+  centre,  ///< w_t is 0.
+  centre_and_weights,
+};
+
+/// `scores` is by system.
+ScoreReader fit_score_reader(ReadableRuns runs, const Eigen::VectorXd& scores, TaskDetail detail);
 
 }  // namespace fewrun

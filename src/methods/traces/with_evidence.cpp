@@ -146,8 +146,7 @@ std::unique_ptr<Model> with_evidence(std::unique_ptr<Model> base,
 }  // namespace
 
 std::unique_ptr<Model> fit_with_evidence(const References& references, const FitOptions& options) {
-  return with_evidence(fit_curves_model(references, options),
-                       fit_evidence(references, options.seed));
+  return with_evidence(fit_curves_model(references, options), fit_evidence(references, options));
 }
 
 std::unique_ptr<Model> load_with_evidence(const Json& saved) {

@@ -1,4 +1,4 @@
-#include "live/edition.hpp"
+#include "live/begun_folder.hpp"
 
 #include <fmt/format.h>
 
@@ -26,6 +26,18 @@ std::shared_ptr<const Calibration> edition_to_resume(std::shared_ptr<const Calib
     return calibration;
   give_notice(fmt::format("{} was begun on {}, and goes on with it", folder.string(), begun_on));
   return std::make_shared<Calibration>(open_calibration(begun_on));
+}
+
+bool stops_on_results(const std::filesystem::path& folder) {
+  std::ifstream journal(folder / run_journal_name);
+  JsonDocument document;
+  std::optional<bool> stops;
+  for (std::string line; std::getline(journal, line);) {
+    const JsonValue stated = document.try_parse(line)["stops_on_results"];
+    const bool is_header = !stops;
+    stops = is_header ? !stated.is_false() : *stops || stated.is_true();
+  }
+  return stops.value_or(false);
 }
 
 }  // namespace fewrun::live
