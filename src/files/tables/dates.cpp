@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
@@ -13,6 +15,11 @@
 
 namespace fewrun {
 namespace {
+
+std::string date_text(std::chrono::year_month_day date) {
+  return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+}
 
 /// The seconds in a time such as "14:05", "2:05:30 PM" or "14-05-30.5+01:00"; 0 if there is none.
 double seconds_of_day(const char* text) {
@@ -40,10 +47,28 @@ std::optional<DateCell> date_in_format(const std::string& text, const char* form
   if (rest == nullptr || parts.tm_year < 0) return std::nullopt;
   const bool has_day = std::string_view(format).contains("%d");
   if (*rest != '\0' && !(has_day && std::string_view("T ,_").contains(*rest))) return std::nullopt;
-  const int year = parts.tm_year + 1900;
-  if (!(std::chrono::year(year) / (parts.tm_mon + 1) / parts.tm_mday).ok()) return std::nullopt;
-  return DateCell{fmt::format("{:04}-{:02}-{:02}", year, parts.tm_mon + 1, parts.tm_mday),
-                  seconds_of_day(rest)};
+  const auto date = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
+  if (!date.ok()) return std::nullopt;
+  return DateCell{date_text(date), seconds_of_day(rest)};
+}
+
+/// A spreadsheet's count of days, or a Unix time in seconds or milliseconds. From 2001 to 2033 no
+/// number can be two of them, or a date such as 2025080714.
+std::optional<DateCell> date_in_number(std::string text) {
+  using namespace std::chrono;
+  constexpr double day = 86400;
+  constexpr double spreadsheet_days_to_1970 = 25569;
+  std::ranges::replace(text, ',', '.');
+  char* end = nullptr;
+  const double number = std::strtod(text.c_str(), &end);
+  if (*end != '\0') return std::nullopt;
+  for (const double moment :
+       {std::round((number - spreadsheet_days_to_1970) * day), number, number / 1000}) {
+    if (!(moment >= 1e9 && moment < 2e9)) continue;
+    const sys_days date{days(static_cast<int>(moment / day))};
+    return DateCell{date_text(date), std::fmod(moment, day)};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -69,6 +94,7 @@ std::expected<DateCell, std::string> date_cell(std::string_view cell) {
         first_of({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y",
                   "%d-%b-%Y", "%d %b %y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"});
   }
+  if (!date) date = date_in_number(text);
   if (!date && text.size() >= 8) date = date_in_format(text, "%Y%m%d");
   if (date) return *date;
   return std::unexpected(fmt::format("{} is not a date; write it as YYYY-MM-DD", shown_cell(cell)));
