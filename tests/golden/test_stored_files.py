@@ -4,6 +4,7 @@ stored/FORMAT-VERSION*.gz were written from simulated data by the commands in WR
 never written again: a new format version adds files, under new names.
 """
 
+import ctypes
 import gzip
 import os
 import shutil
@@ -87,6 +88,27 @@ def test_a_stored_file_gives_what_it_gave(last_json, tmp_path, name, command):
     shutil.unpack_archive(archive_of(name), tmp_path, filter="data")
     command = command.replace("NAME", name)
     assert_as_recorded(RECORDED, command, last_json(command))
+
+
+def obey_permissions():
+    """Root may write any file, until it gives that up."""
+    pr_capbset_drop, cap_dac_override = 24, 1
+    ctypes.CDLL(None).prctl(pr_capbset_drop, cap_dac_override)
+
+
+@pytest.mark.parametrize("name", [name for name in WRITTEN_BY if name.startswith("bank")])
+def test_a_bank_that_cannot_be_written_is_read_whole(fewrun, tmp_path, name):
+    for folder in ("locked", "open"):
+        shutil.unpack_archive(archive_of(name), tmp_path / folder, filter="data")
+    bank = tmp_path / "locked" / name
+    before = bank.read_bytes()
+    bank.chmod(0o444)
+    bank.parent.chmod(0o555)
+    if subprocess.run(["test", "-w", bank], preexec_fn=obey_permissions).returncode == 0:
+        pytest.skip("this user can write any file")
+    shown = fewrun.json("show", bank, preexec_fn=obey_permissions)
+    assert shown == fewrun.json("show", f"open/{name}")
+    assert bank.read_bytes() == before
 
 
 def test_a_trace_keeps_its_id(last_json, tmp_path):
