@@ -27,7 +27,8 @@ Systems = Sequence[str]
 
 
 class RealSet:
-    def __init__(self, *names: str) -> None:
+    def __init__(self, *names: str, public_runs: bool = False) -> None:
+        self.public_runs = public_runs
         runs, info = zip(*map(read_set, names), strict=True)
         self.runs: pd.DataFrame = pd.concat(runs)
         self.info: pd.DataFrame = pd.concat(info)
@@ -39,6 +40,7 @@ class RealSet:
         self, runs: pd.DataFrame, base: Calibration | None = None, conditions: str = ""
     ) -> Calibration:
         options: FitOptions = {"systems": self.info, "no_backtest": True, "no_traces": True}
+        options["public_runs"] = self.public_runs
         if base is not None:
             options |= {"base": base, "conditions": conditions}
         return fewrun.fit(runs, **options)
@@ -106,7 +108,8 @@ def extension_round(seed: int) -> Floats:
 
 
 def conditions_round(seed: int) -> Floats:
-    data = RealSet("terminal-bench-2", "terminal-bench-2-wolfbench")
+    # Only a fit of public runs has a source effect.
+    data = RealSet("terminal-bench-2", "terminal-bench-2-wolfbench", public_runs=True)
     other = list(read_set("terminal-bench-2-wolfbench")[1].system)
     usual = [system for system in data.systems if system not in other]
     (known, usual_targets), (added, targets) = halves(usual, seed), halves(other, seed)

@@ -67,9 +67,9 @@ class Attacker:
     def subset_sums(self) -> Floats:
         """Weighs every set of references whose size and summed totals fit a task's curve."""
         count = len(self.totals)
-        doubt = 1e-4 if self.places.any() else 1.5 / self.weights.sum()
-        # The fit's mean slope is a little off the stored one. A task that none passed shows by how much.
-        unanimous = np.flatnonzero(self.passes % count == 0)
+        doubt = 1e-4 if self.places.any() else 1.5 / float(self.weights.sum())
+        # A task that none passed shows how far the fit's mean slope is off the stored one.
+        unanimous = np.flatnonzero(self.passes % count == 0).tolist()
         known = (self.passes[unanimous] > 0) * (self.weights @ self.offsets)
         errors = known - [self.slope_sum(task, 0) for task in unanimous]
         error = np.median(errors) if self.places.any() and len(errors) > 0 else 0

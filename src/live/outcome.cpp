@@ -20,7 +20,7 @@ std::string output_tail(const Job& job, int step) {
 std::optional<std::string> unanswered_question(const Job& job, const Ending& ending) {
   for (const char* stream : {"stdout", "stderr"}) {
     const std::string tail = file_tail(job.log(ending.step, stream), 200);
-    const std::string line = tail.substr(tail.rfind('\n') + 1);
+    std::string line = tail.substr(tail.rfind('\n') + 1);
     const std::string lower = normalized_name(line);
     if (lower.contains("y/n") || lower.contains("yes/no")) return line;
   }

@@ -41,7 +41,8 @@ CASES = {
         "estimate cal.json traced-new"
         for method in TRACE_METHODS
     },
-    "estimate from public traces": "fit traced --public-runs -o cal.json; estimate cal.json traced-new",
+    "estimate from public traces": "fit traced --public-runs -o cal.json; "
+    "estimate cal.json traced-new",
     "run": f"run {SHIPPED} --cmd './agent.sh {{task}} 60' --max-tasks 5 --out out",
     "run a guarantee": f"{FIT}; run cal.json --cmd './agent.sh {{task}} 60' --guarantee "
     "--budget 4 --out out",
