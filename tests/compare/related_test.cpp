@@ -166,7 +166,7 @@ TEST_F(RelatedSystems, AnAgentThatFailsEverythingPassesNoFloorUnderAnyHint) {
 
 TEST_F(RelatedSystems, AHintChoosesAGatesTasksAndLeavesItsEstimateAlone) {
   const Row row = benchmark.outcomes(0, random);
-  const TargetInfo hints{.prior = ScorePrior{0.9, 0.02}};
+  const TargetInfo hints{.prior = ScorePrior{0.6, 0.03}};
   Session hinted(calibration, {.target = hints});
   Session gate(calibration, {.target = hints, .for_gate = true});
   Session plain(calibration);
@@ -175,7 +175,7 @@ TEST_F(RelatedSystems, AHintChoosesAGatesTasksAndLeavesItsEstimateAlone) {
   for (const int task : tasks) test::tell_score(plain, task, row[task].score);
   EXPECT_DOUBLE_EQ(gate.estimate().low, plain.estimate().low);
   EXPECT_EQ(gate.estimate().score, plain.estimate().score);
-  EXPECT_GT(hinted.estimate().score, plain.estimate().score);
+  EXPECT_GT(hinted.estimate().score, plain.estimate().score + 0.02);
 }
 
 TEST_F(RelatedSystems, AnAgentThatFailsEverythingPassesNoGateAgainstABaseline) {

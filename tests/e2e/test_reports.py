@@ -31,7 +31,7 @@ class Reports:
         write_table(fewrun.folder / "runs.csv", ["system", "task", "score", "cost_usd"], runs)
         write_table(fewrun.folder / "systems.csv", ["system", "model", "family"], systems)
         source = ["runs.csv", "--systems", "systems.csv", "--benchmark", MARKUP]
-        fewrun("fit", *source, "-o", "cal.json", "--credit", MARKUP)
+        fewrun("fit", *source, "-o", "cal.json", "--credit", MARKUP, "--public-runs")
 
         strong = {"trivial": 0, MARKUP: 0, "unsolved": 1} | benchmark.outcomes(1.2)
         weak = benchmark.results("weak.csv", benchmark.outcomes(-1.2))
@@ -271,6 +271,13 @@ def test_the_least_and_the_most_data_still_draw(fewrun, browser, command):
     assert fewrun(*command.split(), "--report", "page.html", expect=None).returncode in (0, 3)
     browser.open(fewrun.folder / "page.html")
     assert_sound(browser, fewrun.folder / "page.html")
+
+
+@pytest.mark.parametrize("flags", [[], ["--public-runs"]])
+def test_only_a_calibration_of_public_runs_maps_its_references(fewrun, reports, flags):
+    fewrun("fit", reports.fewrun.folder / "runs.csv", "-o", "own.json", "--no-backtest", *flags)
+    fewrun("show", "own.json", "--report", "own.html")
+    assert ("map of systems" in (fewrun.folder / "own.html").read_text().lower()) == bool(flags)
 
 
 def test_a_piped_table_is_shown_with_its_map(fewrun):

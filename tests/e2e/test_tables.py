@@ -253,7 +253,7 @@ def test_systems_file(fewrun, show, date):
     assert "has no row for béta" in " ".join(shown["warnings"])
 
 
-@pytest.mark.parametrize("date", ["01/02/2025", "45670", "2025-02-30"])
+@pytest.mark.parametrize("date", ["01/02/2025", "4567", "2025-02-30"])
 def test_an_unclear_date_is_refused(fewrun, date):
     (fewrun.folder / "runs.csv").write_text(RUNS)
     (fewrun.folder / "s.csv").write_text(f"system,date\nalpha,{date}\n")
