@@ -165,8 +165,8 @@ class Contest {
     judge(experiment.with_crashes(), reason == max_tasks || reason == no_tasks_left ||
                                          (reason == budget && !result_.guarantee));
     if (live_sides_.front() == 0)
-      withhold_pass(result_.judgement,
-                    live::why_pass_is_stale(result_.loop->status, options_.loop));
+      comparison_.withhold_pass(result_.judgement,
+                                live::why_pass_is_stale(result_.loop->status, options_.loop));
   }
 
   void judge_results() {
@@ -187,7 +187,9 @@ class Contest {
               std::ssize(shared) >= share_of_a_full_run * std::ssize(calibration_.tasks));
     for (const int side : {0, 1}) {
       if (comparison_.looks_picked_by_outcome(side, shared))
-        withhold(fmt::format("the shared tasks {}", picked_by_outcome(result_.names[side])));
+        comparison_.withhold(
+            result_.judgement,
+            fmt::format("the shared tasks {}", picked_by_outcome(result_.names[side])));
     }
     const auto excluded =
         std::ranges::count_if(options_.comparison.excluded, [&](const std::string& id) {
@@ -229,22 +231,11 @@ class Contest {
     }
     if (!turns_verdict && !turns_gate) return;
     const GateResult gate = turns_gate ? GateResult::undecided : judgement.no_worse;
-    withhold(fmt::format(
-        "with the unscored tasks as failures it would be '{}'",
-        turns_verdict ? verdict_name(harsher.verdict) : gate_result_name(harsher.no_worse)));
+    comparison_.withhold(result_.judgement,
+                         fmt::format("with the unscored tasks as failures it would be '{}'",
+                                     turns_verdict ? verdict_name(harsher.verdict)
+                                                   : gate_result_name(harsher.no_worse)));
     judgement.no_worse = gate;
-  }
-
-  void withhold(std::string reason) {
-    Judgement& judgement = result_.judgement;
-    judgement.verdict = Verdict::undecided;
-    judgement.withheld = std::move(reason);
-    if (result_.no_worse_than) {
-      judgement.no_worse = GateResult::undecided;
-    } else {
-      judgement.low = std::min(judgement.low, 0.0);
-      judgement.high = std::max(judgement.high, 0.0);
-    }
   }
 
   /// By task: what the runs that it lacks would cost. Empty if that is not known.

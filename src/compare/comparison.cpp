@@ -40,13 +40,6 @@ std::string_view verdict_name(Verdict verdict) {
   return names[static_cast<int>(verdict)];
 }
 
-void withhold_pass(Judgement& judgement, std::string reason) {
-  if (judgement.no_worse != GateResult::passed || reason.empty()) return;
-  judgement.no_worse = GateResult::undecided;
-  judgement.verdict = Verdict::undecided;
-  judgement.withheld = std::move(reason);
-}
-
 Comparison::Comparison(const Calibration& calibration, ComparisonOptions options)
     : options_(std::move(options)),
       model_(curves_model_of(calibration)),
@@ -196,9 +189,26 @@ Judgement Comparison::judge(bool last_look) const {
   if (const auto& allowed = options_.no_worse_than) {
     if (low >= -*allowed - tolerance) judgement.no_worse = GateResult::passed;
     if (high < -*allowed - tolerance) judgement.no_worse = GateResult::failed;
-    if (sides_[0].best_score() == 0) withhold_pass(judgement, "none of its runs has passed");
   }
+  if (sides_[0].best_score() == 0 && (options_.no_worse_than || sides_[1].best_score() > 0))
+    withhold_pass(judgement, "none of the new version's runs has passed");
   return judgement;
+}
+
+void Comparison::withhold(Judgement& judgement, std::string reason) const {
+  judgement.verdict = Verdict::undecided;
+  judgement.no_worse = GateResult::undecided;
+  judgement.withheld = std::move(reason);
+  if (options_.no_worse_than) return;
+  judgement.low = std::min(judgement.low, 0.0);
+  judgement.high = std::max(judgement.high, 0.0);
+}
+
+void Comparison::withhold_pass(Judgement& judgement, std::string reason) const {
+  const bool passes = options_.no_worse_than ? judgement.no_worse == GateResult::passed
+                                             : judgement.verdict == Verdict::better ||
+                                                   judgement.verdict == Verdict::equivalent;
+  if (passes && !reason.empty()) withhold(judgement, std::move(reason));
 }
 
 bool Comparison::is_decided(const Judgement& judgement) const {

@@ -13,9 +13,6 @@
 
 namespace fewrun {
 
-/// Makes a gate that has passed undecided, unless there is no reason.
-void withhold_pass(Judgement& judgement, std::string reason);
-
 /// Compares two systems, A (side 0) and B (side 1): `ask` for a task, `tell` its scores, `judge`. A
 /// task is open while it may still be chosen. A copy is independent of the original.
 class Comparison {
@@ -37,6 +34,10 @@ class Comparison {
   [[nodiscard]] Judgement judge(bool last_look = false) const;
   /// Whether the question has its answer: the one of `no_worse_than`, or else the verdict.
   [[nodiscard]] bool is_decided(const Judgement& judgement) const;
+  /// Makes the judgement undecided, for this reason.
+  void withhold(Judgement& judgement, std::string reason) const;
+  /// The same, but only if there is a reason and the judgement would let A through.
+  void withhold_pass(Judgement& judgement, std::string reason) const;
 
   [[nodiscard]] const ComparisonOptions& options() const { return options_; }
   [[nodiscard]] const std::array<PairSide, 2>& sides() const { return sides_; }

@@ -24,6 +24,7 @@ std::string verdict_sentence(const CompareResult& result, const SideNames& names
                        100 * result.margin);
   if (judgement.verdict != Verdict::undecided)
     return fmt::format("{} is {} than {}", names[0], verdict_name(judgement.verdict), names[1]);
+  if (!judgement.withheld.empty()) return "undecided: " + judgement.withheld;
   if (judgement.low >= -result.margin && judgement.high <= result.margin) {
     return "undecided: probably equivalent, but not yet safely so";
   }
@@ -106,10 +107,10 @@ std::string markdown_code(std::string_view text) {
 }
 
 /// The reason for withholding a pass may quote a system's name, so it is left to the warnings.
-std::string markdown_gate(const CompareResult& result, const SideNames& names) {
-  const bool is_withheld =
-      result.judgement.no_worse == GateResult::undecided && !result.judgement.withheld.empty();
-  return is_withheld ? "undecided" : no_worse_text(result, names);
+std::string markdown_answer(const CompareResult& result, const SideNames& names) {
+  if (result.judgement.no_worse == GateResult::undecided && !result.judgement.withheld.empty())
+    return "undecided";
+  return result.no_worse_than ? no_worse_text(result, names) : verdict_sentence(result, names);
 }
 
 std::string markdown_flips(const CompareResult& result, const SideNames& names) {
@@ -266,9 +267,9 @@ std::string compare_stop_text(const CompareResult& result) {
 
 std::string compare_markdown(const CompareResult& result) {
   const SideNames names{markdown_code(result.names[0]), markdown_code(result.names[1])};
-  std::string text = fmt::format(
-      "### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().name()),
-      result.no_worse_than ? markdown_gate(result, names) : verdict_sentence(result, names));
+  std::string text =
+      fmt::format("### {}: {}\n\n| | |\n|---|---|\n", markdown_code(result.a.calibration().name()),
+                  markdown_answer(result, names));
   for (const std::vector<std::string>& row : comparison_facts(result, names)) {
     text += fmt::format("| {} | {} |\n", row[0], row[1]);
   }

@@ -5,6 +5,7 @@ from statistics import median
 
 import pytest
 from live_support import Benchmark, calls, script, write_table
+from manual import ROOT
 
 EXIT_CODES = {"passed": 0, "failed": 1, "undecided": 3}
 
@@ -152,13 +153,21 @@ def test_a_floor_that_could_be_a_fraction_or_a_percentage_is_asked_about(fewrun,
     )
 
 
-@pytest.fixture(params=["run", "compare"])
+def test_an_agent_that_has_passed_nothing_is_not_called_equivalent(fewrun):
+    write_table(fewrun.folder / "a.csv", ["task", "score"], [["django__django-15280", 0]])
+    files = "a.csv", ROOT / "examples/simulated-main.csv"
+    done = fewrun("compare", "swe-bench-verified@2", *files, "--margin", 45, "--final", expect=3)
+    assert "runs has passed" in done.stdout.splitlines()[0]
+
+
+@pytest.fixture(params=["run", "compare", "compare for a verdict"])
 def gate(request, bench):
     """The arguments of a gate that a strong agent passes, but for the command."""
     if request.param == "run":
         return ["run", "cal.json", "--out", "o", "--at-least", 30, "--cmd"]
     baseline = bench.results("b.csv", bench.outcomes(-0.5))
-    return ["compare", "cal.json", baseline, "--out", "o", "--no-worse-than", 10, "--cmd-a"]
+    margin = ["--no-worse-than", 10] if request.param == "compare" else []
+    return ["compare", "cal.json", baseline, "--out", "o", *margin, "--cmd-a"]
 
 
 @pytest.mark.parametrize(
