@@ -6,7 +6,6 @@
 
 #include "commands/shared_options.hpp"
 #include "fewrun/audit.hpp"
-#include "methods/extension.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun::commands {

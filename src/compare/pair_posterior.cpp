@@ -63,9 +63,7 @@ PairMoments related_moments(const Posterior& posterior, const TaskForecast& fore
 Estimate PairSide::alone(double level) const {
   if (!alone_) {
     const Posterior settled = own_.settled();
-    const std::vector<TaskForecast> forecasts = settled.forecasts();
-    alone_.emplace(moments_of_scores(settled, forecasts),
-                   bounds_of_mean(settled, forecasts.front()));
+    alone_ = distribution_of_mean(settled, settled.forecasts());
   }
   Estimate estimate = alone_->estimate(level);
   estimate.low = std::min(estimate.low, best_score());

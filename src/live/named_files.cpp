@@ -48,7 +48,7 @@ std::map<std::string, std::string> named_files(const Words& command) {
     boost::algorithm::split(parts, word, boost::is_any_of(" \t\n\"'=:,;|&<()@"));
     for (std::size_t at = 0; at < parts.size(); ++at) {
       const bool is_written = at > 0 && parts[at - 1].ends_with('>');
-      if (!is_written) add(parts[at], parts[at]);
+      if (!is_written && parts[at] != word) add(parts[at], parts[at]);
     }
   }
   return hashes;

@@ -60,12 +60,8 @@ ResultLine read_result_line(std::string_view text) {
   }
   const ByField<std::string> cells = cells_of(object, line);
   line.run.task = object["task"].text();
-  line.run.effort = {count_cell(cells[Field::steps], ",").value_or(0),
-                     count_cell(cells[Field::tokens], ",").value_or(0)};
-  if (const float input = count_cell(cells[Field::input_tokens], ",").value_or(0); input > 0) {
-    line.run.effort.fill_from(
-        {.tokens = input + count_cell(cells[Field::output_tokens], ",").value_or(0)});
-  }
+  line.run.effort =
+      effort_from_counts([&](Field field) { return count_cell(cells[field], ",").value_or(0); });
   try {
     line.run.cost_usd = cost_cell(cells[Field::cost], false);
   } catch (const Error&) {

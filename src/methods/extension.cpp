@@ -31,8 +31,11 @@ class Extension {
         fitted_(base.model->start({})->posterior()->calibration()),
         base_groups_(group_tasks(base.tasks)),
         recalled_(rebuilt_rows(base, fitted_, fitted_.model.factors.factor_scores)),
-        rebuilt_(rebuilt_rows(base, fitted_, factor_scores_or_stand_ins(fitted_.model))),
         place_today_(base.tasks.size()) {
+    const Eigen::MatrixXf factor_scores = factor_scores_or_stand_ins(fitted_.model);
+    rebuilt_ = factor_scores == fitted_.model.factors.factor_scores
+                   ? recalled_
+                   : rebuilt_rows(base, fitted_, factor_scores);
     for (const TaskSummary& task : base.tasks) was_run_.push_back(task.pass_rate.has_value());
     for (int task = 0; task < tasks(); ++task) {
       const std::optional<int> before = base.find_task(added.tasks[task].id);

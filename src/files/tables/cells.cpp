@@ -8,10 +8,8 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <charconv>
-#include <chrono>
 #include <cmath>
 #include <cstdlib>
-#include <ctime>
 #include <map>
 #include <memory>
 
@@ -31,11 +29,6 @@ std::optional<double> plain_number(std::string_view text) {
   const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
   if (problem != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
   return value + 0.0;  // Adding zero turns -0 into 0.
-}
-
-std::optional<double> comma_number(std::string text) {
-  std::ranges::replace(text, ',', '.');
-  return plain_number(text);
 }
 
 std::optional<ScoreCell> score_word(std::string_view cell) {
@@ -78,6 +71,11 @@ bool comma_is_ambiguous(std::string_view digits) {
 }
 
 }  // namespace
+
+std::optional<double> comma_number(std::string text) {
+  std::ranges::replace(text, ',', '.');
+  return plain_number(text);
+}
 
 std::string_view trimmed_cell(std::string_view cell) {
   const auto blank = [](unsigned char byte) { return byte <= ' ' && byte != '\x1B'; };

@@ -41,6 +41,9 @@ std::optional<ScoreCell> score_cell(std::string_view cell);
 /// "1,234" is refused, unless `decimal_comma` says that it means 1.234.
 std::optional<double> cost_cell(std::string_view cell, bool decimal_comma);
 
+/// A number with a decimal point or a decimal comma.
+std::optional<double> comma_number(std::string text);
+
 /// A count or a mean of counts, such as "12", "12.5", "110,145" or "110 145", and 0 for an absent
 /// one. Empty for any other text. Where one mark has three digits after it, as in "12.333", it
 /// parts thousands only if it is among `thousands_marks`.

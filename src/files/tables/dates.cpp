@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -54,14 +53,10 @@ std::optional<DateCell> date_in_format(const std::string& text, const char* form
 
 /// A spreadsheet's count of days, or a Unix time in seconds or milliseconds. From 2001 to 2033 no
 /// number can be two of them, or a date such as 2025080714.
-std::optional<DateCell> date_in_number(std::string text) {
+std::optional<DateCell> date_in_number(double number) {
   using namespace std::chrono;
   constexpr double day = 86400;
   constexpr double spreadsheet_days_to_1970 = 25569;
-  std::ranges::replace(text, ',', '.');
-  char* end = nullptr;
-  const double number = std::strtod(text.c_str(), &end);
-  if (*end != '\0') return std::nullopt;
   for (const double moment :
        {std::round((number - spreadsheet_days_to_1970) * day), number, number / 1000}) {
     if (!(moment >= 1e9 && moment < 2e9)) continue;
@@ -94,7 +89,7 @@ std::expected<DateCell, std::string> date_cell(std::string_view cell) {
         first_of({"%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d.%m.%y", "%d %b %Y",
                   "%d-%b-%Y", "%d %b %y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%Y-%m"});
   }
-  if (!date) date = date_in_number(text);
+  if (!date) date = comma_number(text).and_then(date_in_number);
   if (!date && text.size() >= 8) date = date_in_format(text, "%Y%m%d");
   if (date) return *date;
   return std::unexpected(fmt::format("{} is not a date; write it as YYYY-MM-DD", shown_cell(cell)));

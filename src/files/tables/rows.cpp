@@ -228,10 +228,7 @@ Effort RowReader::read_effort(const Row& row, long line) {
     }
     return read.value_or(0);
   };
-  Effort effort{count(Field::steps), count(Field::tokens)};
-  if (const float input = count(Field::input_tokens); input > 0)
-    effort.fill_from({.tokens = input + count(Field::output_tokens)});
-  return effort;
+  return effort_from_counts(count);
 }
 
 void RowReader::update_system(const std::string& name, const Row& row, long line) {

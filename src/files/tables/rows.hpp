@@ -24,6 +24,14 @@ void append_setting(std::string& settings, std::string_view heading, std::string
 /// unless it is a 0 that the model's provider caused.
 void grade_run(Run& run, const Row& row, const std::optional<ScoreCell>& score);
 
+/// `count` gives a field's count, or 0. Without a total of tokens, input and output are added.
+Effort effort_from_counts(const auto& count) {
+  Effort effort{count(Field::steps), count(Field::tokens)};
+  if (const float input = count(Field::input_tokens); input > 0)
+    effort.fill_from({.tokens = input + count(Field::output_tokens)});
+  return effort;
+}
+
 struct RowOptions {
   TableKind kind = TableKind::runs;
   Columns columns;

@@ -90,11 +90,16 @@ std::vector<MeanMoments> moments_of_scores(const Posterior& posterior,
   return mixture;
 }
 
+MeanDistribution distribution_of_mean(const Posterior& posterior,
+                                      std::span<const TaskForecast> forecasts,
+                                      std::span<const int> tasks) {
+  return {moments_of_scores(posterior, forecasts, tasks),
+          bounds_of_mean(posterior, forecasts.front(), tasks)};
+}
+
 Estimate estimate_mean(const Posterior& posterior, std::span<const TaskForecast> forecasts,
                        double level, std::span<const int> tasks) {
-  return MeanDistribution(moments_of_scores(posterior, forecasts, tasks),
-                          bounds_of_mean(posterior, forecasts.front(), tasks))
-      .estimate(level);
+  return distribution_of_mean(posterior, forecasts, tasks).estimate(level);
 }
 
 PassRates estimate_pass_rates(const Posterior& posterior, int k, double level) {

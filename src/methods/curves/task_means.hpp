@@ -21,6 +21,9 @@ MeanBounds bounds_of_mean(const Posterior& posterior, const TaskForecast& foreca
 std::vector<MeanMoments> moments_of_scores(const Posterior& posterior,
                                            std::span<const TaskForecast> forecasts,
                                            std::span<const int> tasks = {});
+MeanDistribution distribution_of_mean(const Posterior& posterior,
+                                      std::span<const TaskForecast> forecasts,
+                                      std::span<const int> tasks = {});
 Estimate estimate_mean(const Posterior& posterior, std::span<const TaskForecast> forecasts,
                        double level, std::span<const int> tasks = {});
 
