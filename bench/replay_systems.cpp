@@ -7,6 +7,7 @@
 #include "compare/comparison.hpp"
 #include "compare/power.hpp"
 #include "compare/race_experiment.hpp"
+#include "compare/sweep.hpp"
 #include "fewrun/parallel.hpp"
 
 namespace {
@@ -93,12 +94,16 @@ Json replay_gate(const SharedCalibration& calibration, const Json& pair, const J
 }
 
 /// For each budget: the leader, the runs made, whether the race was decided, and each candidate's
-/// chance of being best. `rows` has a score for each candidate and task.
+/// chance of being best. `rows` has a score for each candidate and task. A sweep has each one's
+/// `levels`, and gets the sign of each effect, or 0 where that is in doubt.
 Json replay_race(const SharedCalibration& calibration, const Json& field, const Json& budgets) {
   std::vector<std::string> names;
   while (names.size() < field["rows"].size()) names.push_back(std::to_string(names.size()));
   const RaceOptions options{.margin = field["margin"]};
-  RaceExperiment race(calibration, names, options);
+  Sweep sweep{.levels = field.value("levels", Levels())};
+  for (const int last : sweep.levels.empty() ? std::vector<int>() : sweep.levels.back())
+    sweep.factors.push_back({"", std::vector<std::string>(last + 1)});
+  RaceExperiment race(calibration, names, options, sweep.levels);
   Json standings;
   int runs = 0;
   for (const int budget : budgets) {
@@ -112,11 +117,16 @@ Json replay_race(const SharedCalibration& calibration, const Json& field, const 
       race.tell(made);
     }
     std::vector<double> chances(names.size());
-    for (const RankedSystem& one : rank_sessions(race.candidates(), {}).systems)
-      chances[std::stoi(one.name)] = one.chance_best;
+    const Ranking ranking =
+        rank_sessions(race.candidates(), {}, sweep.levels.empty() ? nullptr : &sweep);
+    for (const RankedSystem& one : ranking.systems) chances[std::stoi(one.name)] = one.chance_best;
+    std::vector<int> signs;
+    for (const Effect& one : ranking.effects)
+      signs.push_back(one.size.low > 0 ? 1 : one.size.high < 0 ? -1 : 0);
     standings.push_back({{"leader", std::stoi(race.lead().leader)},
                          {"runs", runs},
                          {"decided", race.has_enough({})},
+                         {"signs", signs},
                          {"chances", chances}});
   }
   return standings;

@@ -57,6 +57,24 @@ struct DriftedTask {
   double p_value = 0;
 };
 
+/// A task that probably no longer measures skill.
+struct SuspectTask {
+  enum class Cause {
+    broken,     ///< Hardly any system passes, although many should.
+    leaked,     ///< Nearly all pass, although many should not.
+    random,     ///< It is passed about half of the time, whatever the system.
+    saturated,  ///< It is sound, but all strong systems pass it.
+  };
+
+  std::string task;
+  Cause cause = Cause::broken;
+  double expected = 0;  ///< As in `DriftedTask`.
+  double observed = 0;
+  std::string reason;
+};
+
+std::string_view cause_name(SuspectTask::Cause cause);
+
 struct Audit {
   std::string benchmark;
   bool proxy = false;
@@ -72,6 +90,10 @@ struct Audit {
   std::vector<std::string> warnings;
   int edition = 0;      ///< As in `Calibration`.
   std::string refresh;  ///< The command that takes in the new runs; set by the caller.
+  std::vector<SuspectTask> suspects;  ///< By cause, and then the surest first.
+  /// The commands that retire the faulty tasks, and the saturated ones; set by the caller.
+  std::string retire;
+  std::string retire_saturated;
 };
 
 /// Both overloads throw unless some system that is not a reference ran over 90% of the tasks.

@@ -143,6 +143,19 @@ CompareResult compare(const std::shared_ptr<const Calibration>& calibration, con
 Reach compare_reach(const std::shared_ptr<const Calibration>& calibration, const Contender& a,
                     const Contender& b, const CompareOptions& options = {});
 
+struct SuiteComparison {
+  Suite suite;
+  std::vector<CompareResult> benchmarks;
+  Judgement judgement;  ///< Of the means.
+  std::optional<live::LoopResult> loop;
+  std::vector<std::string> warnings;
+};
+
+/// As `compare`. A system has results on every benchmark, or else a command for each. Tasks are
+/// chosen for the difference of the means.
+SuiteComparison compare_suite(Suite suite, std::span<const Contender> a,
+                              std::span<const Contender> b, const CompareOptions& options = {});
+
 namespace report {
 
 Json reach_json(const Reach& reach);
@@ -160,6 +173,11 @@ std::string compare_line(const Judgement& latest, const live::LoopStatus& status
 std::string compare_stop_text(const CompareResult& result);
 
 std::string compare_page(const CompareResult& result);
+
+Json suite_compare_json(const SuiteComparison& result);
+std::string suite_compare_text(const SuiteComparison& result);
+std::string suite_compare_markdown(const SuiteComparison& result);
+std::string suite_compare_page(const SuiteComparison& result);
 
 }  // namespace report
 

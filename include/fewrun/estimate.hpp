@@ -93,6 +93,8 @@ struct EstimateResult {
   RerunNoise rerun_noise;
   std::vector<RunSummary> summaries;
   double judge_cost_usd = 0;  ///< What they cost. It is part of `spent_usd`.
+  std::uint64_t seed = 0;
+  std::optional<GuaranteeRecord> guarantee;
 };
 
 /// Everything that `fewrun estimate` says about a session as it stands.
@@ -109,6 +111,8 @@ Json outlook_json(const Outlook& outlook);
 
 Json estimate_json(const EstimateResult& result);
 std::string estimate_text(const EstimateResult& result);
+/// The part of that text with the groups and the predictions; it may be empty.
+std::string breakdown_text(const EstimateResult& result);
 
 /// An HTML page. `result` must describe `session`.
 std::string estimate_page(const Session& session, const EstimateResult& result);

@@ -24,6 +24,7 @@
 #include "fewrun/session.hpp"
 #include "fewrun/show.hpp"
 #include "fewrun/sources.hpp"
+#include "fewrun/suite.hpp"
 #include "fewrun/summaries.hpp"
 #include "fewrun/target.hpp"
 #include "fewrun/task_flags.hpp"

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "fewrun/estimate.hpp"
 #include "fewrun/judge.hpp"
+#include "fewrun/suite.hpp"
 
 // Live runs: `run_live` chooses tasks, starts a command on each and updates the estimate until it
 // reaches a limit. Namespace `live` holds the parts that a live comparison shares: the command, the
@@ -33,7 +33,8 @@ Words split_command(std::string_view line);
 ///   {out}     an empty folder for this attempt's files
 ///   {name}    a name unique to this attempt, of lower-case letters, digits and dashes
 ///   {grading} 1, and one more each time the grader runs again, for graders that cache by name
-///   {candidate} in a race, the candidate's name
+///   {benchmark} the benchmark's name
+///   {candidate} in a race, the candidate's name; and in a sweep, {FACTOR} for each factor's level
 ///   {select}  as a word of its own: the flags with which `harness` picks the task
 struct TaskCommand {
   Words run;
@@ -156,6 +157,7 @@ struct RunStep {
   int tasks_run = 0;
   Estimate estimate;
   std::optional<double> spent_usd;  ///< The total so far, over the runs whose cost is known.
+  std::string benchmark;            ///< The task's; empty outside a suite.
 };
 
 struct RunOptions {
@@ -173,6 +175,7 @@ struct RunOptions {
   std::function<void(const std::string& warning)> on_out_of_reach;
   /// Grades each run as it ends. What that costs is part of the run's cost.
   std::optional<JudgeOptions> judge;
+  std::string system;  ///< The target's name, for the results and the reports. Optional.
 };
 
 struct RunResult {
@@ -187,6 +190,19 @@ struct RunResult {
 /// Chooses tasks, runs the command on each and updates `session`, until a limit is reached. Called
 /// again with the same folder and an equal session, it resumes.
 RunResult run_live(Session session, const RunOptions& options);
+
+struct SuiteRun {
+  std::vector<Session> sessions;
+  SuiteEstimate estimate;
+  std::vector<RunStep> history;  ///< Its estimates are of the mean.
+  live::StopReason reason = live::StopReason::goal;
+  live::LoopStatus status;
+  std::filesystem::path folder;
+};
+
+/// As `run_live`, with one journal and one set of limits. `commands` replace `options.command`.
+SuiteRun run_suite(Suite suite, std::vector<Session> sessions,
+                   std::span<const live::TaskCommand> commands, const RunOptions& options);
 
 namespace report {
 
@@ -208,6 +224,10 @@ std::string run_stop_text(const RunResult& result);
 std::string run_line(const RunStep* latest, const live::LoopStatus& status);
 /// The last part of the progress line: dollars charged, attempts running and errors.
 std::string activity_text(const live::LoopStatus& status);
+
+Json suite_run_json(const SuiteRun& result);
+std::string suite_run_text(const SuiteRun& result);
+std::string suite_run_page(const SuiteRun& result);
 
 }  // namespace report
 

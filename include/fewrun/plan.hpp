@@ -38,12 +38,16 @@ Outlook forecast_until(const Session& session, double half_width, double level);
 std::optional<std::string> why_out_of_reach(const Session& session, double half_width,
                                             double level);
 
+inline constexpr int usual_plan_size = 20;
+
 struct PlanOptions {
   /// The number of tasks in a set. If unset, it is as many as `until` needs, or 20 without `until`.
   std::optional<int> count;
   std::optional<double> until;  ///< The half-width to reach, as a fraction.
   double level = 0.9;
   int rotate = 1;  ///< The number of sets. They are about equally informative and overlap little.
+  /// Choose tasks whose plain mean is close to the full score, for use without fewrun.
+  bool mini = false;
 };
 
 struct Plan {

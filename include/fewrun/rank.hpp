@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,6 +32,28 @@ struct RankedSystem {
   bool on_frontier = false;
   std::shared_ptr<const Session> session;  ///< Told its runs.
   Estimate alone;                          ///< From its own runs, as `estimate_runs` would give it.
+  std::vector<std::string> levels;         ///< In a sweep, by factor.
+};
+
+/// A sweep's systems are its cells, each at one level of every factor.
+struct Factor {
+  std::string name;
+  std::vector<std::string> levels;
+};
+
+/// A level's mean score over all the other factors' levels, against the mean of the factor's
+/// levels.
+struct Effect {
+  std::string factor;
+  std::string level;
+  Estimate size;
+};
+
+/// How far two levels together score from what their effects add up to.
+struct Interaction {
+  std::array<std::string, 2> factors;
+  std::array<std::string, 2> levels;
+  Estimate size;
 };
 
 struct Ranking {
@@ -37,6 +61,9 @@ struct Ranking {
   double level = 0;
   std::vector<RankedSystem> systems;  ///< The highest estimate first.
   std::vector<std::string> warnings;
+  std::vector<Factor> factors;  ///< These three are empty unless the systems are a sweep.
+  std::vector<Effect> effects;
+  std::vector<Interaction> interactions;  ///< Only those that are large and beyond doubt.
 };
 
 struct RankOptions {
@@ -44,6 +71,10 @@ struct RankOptions {
   std::uint64_t seed = 0;
   bool deterministic = false;  ///< As in `TargetInfo`, of all systems.
   bool outcomes_only = false;  ///< As in `SessionOptions`.
+  /// The names of a sweep's factors, and each system's level of each. A system that `levels` lacks
+  /// must be named as `race_sweep` names its cells. Cells that did not run are estimated too.
+  std::vector<std::string> factors;
+  std::map<std::string, std::vector<std::string>> levels;
 };
 
 /// Estimates each system, whichever tasks it ran. One with no score is left out, with a warning.
@@ -88,7 +119,34 @@ struct RaceResult {
 RaceResult race(const std::shared_ptr<const Calibration>& calibration,
                 std::vector<Candidate> candidates, const RaceOptions& options);
 
+/// The same among all combinations of the levels, which share evidence. The command's placeholder
+/// {NAME} is a factor's level, and a cell is called "model=small,prompt=short".
+RaceResult race_sweep(const std::shared_ptr<const Calibration>& calibration,
+                      std::vector<Factor> factors, const live::TaskCommand& command,
+                      const RaceOptions& options);
+
+struct SuiteRanking {
+  struct System {
+    std::string name;
+    Estimate mean;
+    double chance_best = 0;
+    std::vector<RankedSystem> benchmarks;
+  };
+
+  Suite suite;
+  std::vector<System> systems;  ///< The highest mean first.
+  std::vector<std::string> warnings;
+};
+
+/// `results` are by benchmark, and then by system. A system that has no score on some benchmark is
+/// left out, with a warning.
+SuiteRanking rank_suite(const Suite& suite, std::span<const std::vector<TargetRuns>> results,
+                        const RankOptions& options = {});
+
 namespace report {
+
+/// "model=small with prompt=long"
+std::string interaction_name(const Interaction& interaction);
 
 Json rank_json(const Ranking& ranking);
 std::string rank_text(const Ranking& ranking);
@@ -100,6 +158,10 @@ std::string race_page(const RaceResult& result);
 std::string race_stop_text(const RaceResult& result);
 /// The status line shown while a race runs.
 std::string race_line(const RaceLead& lead, const live::LoopStatus& status);
+
+Json suite_rank_json(const SuiteRanking& ranking);
+std::string suite_rank_text(const SuiteRanking& ranking);
+std::string suite_rank_page(const SuiteRanking& ranking);
 
 }  // namespace report
 

@@ -70,6 +70,9 @@ class Session {
 
   [[nodiscard]] RerunNoise rerun_noise() const;
 
+  /// Unset without `SessionOptions::guarantee`.
+  [[nodiscard]] std::optional<GuaranteeRecord> guarantee(double level = 0.9) const;
+
   /// What the estimate weighs besides outcomes, such as "traces" or "steps and cost", if anything.
   [[nodiscard]] std::string evidence() const;
 

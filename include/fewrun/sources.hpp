@@ -83,6 +83,7 @@ struct Source {
   bool keep_traces = false;
   /// Once the files are read, write `columns` to the file `fewrun.columns`, for later readings.
   bool remember_columns = false;
+  bool is_for_suite = false;  ///< Runs on other benchmarks than `benchmark` then cause no warning.
 };
 
 struct LoadedReferences {

@@ -84,6 +84,21 @@ struct RerunNoise {
   Source source = Source::usual;
 };
 
+/// One draw of a guarantee, with all that its term of the estimate takes but the outcomes.
+struct GuaranteedDraw {
+  std::string task;
+  double probability = 0;    ///< Of this draw, among the tasks then left.
+  double expected = 0;       ///< The model's prediction of its score, from the earlier draws.
+  double expected_left = 0;  ///< The sum of those predictions over the tasks then left.
+};
+
+/// What a reader needs to check a guaranteed estimate against the results.
+struct GuaranteeRecord {
+  bool stopped_early = false;
+  Estimate sampled;  ///< From the draws alone, before the allowance for reruns.
+  std::vector<GuaranteedDraw> draws;
+};
+
 /// The score on one group of the benchmark's tasks.
 struct GroupEstimate {
   std::string name;

@@ -103,7 +103,7 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
         case Kind.JSON:
             return [value if isinstance(value, str) else json.dumps(value)]
         case Kind.CALIBRATION:
-            return [value._opened if isinstance(value, Stored) else locate(value)]
+            return [_calibration(value)]
         case Kind.DATA:
             return [*_tables.inputs(value, option.keyword.lower())]
         case Kind.NAME_OR_DATA if _tables.is_path(value):
@@ -115,6 +115,14 @@ def _values(option: _native.Option, value: Any) -> list[Value]:
     items = value if _tables.is_collection(value) else [value]
     texts = [os.fspath(item) if _tables.is_path(item) else str(item) for item in items]
     return [os.path.expanduser(text) if option.kind is Kind.PATH else text for text in texts]
+
+
+def _calibration(given: Any) -> str | Input:
+    if isinstance(given, list | tuple):
+        return Input.suite([_calibration(one) for one in given])
+    if isinstance(given, str) and "," in given:
+        return os.path.expanduser(given)
+    return given._opened if isinstance(given, Stored) else locate(given)
 
 
 def _priors(given: Any) -> list[Value]:

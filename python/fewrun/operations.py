@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _tables
 from ._calls import call, call_interruptibly, call_to_fit, command_line
@@ -50,6 +50,9 @@ __all__ = [
     "trend",
 ]
 
+Benchmarks: TypeAlias = Calibration | FilePath | Sequence[Calibration | FilePath]
+"""One calibration; or a suite, as a list of them or as its file."""
+
 
 def fit(source: Data | None = None, **options: Unpack[keywords.FitOptions]) -> Calibration:
     """Makes a calibration from earlier systems' runs, or adds runs to `base`.
@@ -62,7 +65,7 @@ def fit(source: Data | None = None, **options: Unpack[keywords.FitOptions]) -> C
 
 
 def plan(
-    calibration: Calibration | FilePath,
+    calibration: Benchmarks,
     count: int | None = None,
     *,
     given: Data | None = None,
@@ -92,7 +95,7 @@ def estimate(
 
 
 def run(
-    calibration: Calibration | FilePath,
+    calibration: Benchmarks,
     cmd: str | Sequence[object] | None = None,
     *,
     out: FilePath,
@@ -165,20 +168,24 @@ def race(
     calibration: Calibration | FilePath,
     cmd: str | Sequence[object] | None = None,
     *,
-    candidates: FilePath | Iterable[object] | Mapping[str, str | Sequence[object]],
+    candidates: FilePath | Iterable[object] | Mapping[str, str | Sequence[object]] | None = None,
+    factor: str | Iterable[str] | Mapping[str, Iterable[object]] | None = None,
     out: FilePath,
     **options: Unpack[keywords.RaceOptions],
 ) -> Race:
     """Runs the candidates on one budget, to find the best. The same call resumes from `out`.
 
     `candidates` are names for `{candidate}` in `cmd`, a dict of each one's command, or a file.
+    A sweep has `factor` in their place: a dict of each factor's levels.
     """
+    if isinstance(factor, Mapping):
+        factor = [_factor_text(name, levels) for name, levels in factor.items()]
     listed: object = candidates
     if isinstance(candidates, Mapping):
         columns = [list(map(str, candidates)), list(map(command_line, candidates.values()))]
         listed = Input.table("<candidates>", ["candidate", "command"], columns)
     return call_interruptibly(
-        Race, "race", CAL=calibration, cmd=cmd, candidates=listed, out=out, **options
+        Race, "race", CAL=calibration, cmd=cmd, candidates=listed, factor=factor, out=out, **options
     )
 
 
@@ -234,9 +241,7 @@ def embed(source: Data, **options: Unpack[keywords.EmbedOptions]) -> Result:
     return call_interruptibly(Result, "embed", SOURCE=source, **options)
 
 
-def target_runs(
-    results: Any, calibration: Calibration | FilePath | None, tasks: Iterable[object] | None = None
-) -> Any:
+def target_runs(results: Any, calibration: Any, tasks: Iterable[object] | None = None) -> Any:
     """The results, with the entries of an array joined to their tasks."""
     if tasks is not None and isinstance(results, list | tuple):
         return list(zip(_tables.labels(tasks, len(results), "tasks"), results, strict=True))
@@ -261,6 +266,13 @@ def _named_and_results(first: Any, second: Any) -> tuple[Calibration | FilePath 
     if second is None and (first is None or isinstance(first, Stored)):
         raise TypeError("give the results")
     return (None, first) if second is None else (first, second)
+
+
+def _factor_text(name: str, levels: Iterable[object]) -> str:
+    texts = [levels] if isinstance(levels, str) else list(map(str, levels))
+    if len(texts) > 1 and any("," in text for text in texts):
+        raise Error(f"the levels of '{name}' need names without commas")
+    return f"{name}={','.join(texts)}"
 
 
 def _is_names(value: Any) -> bool:

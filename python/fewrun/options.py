@@ -135,6 +135,7 @@ class EstimateOptions(TypedDict, total=False):
     predictions: bool
     pass_k: int
     report: FilePath
+    markdown: FilePath
     benchmark: str
     system: str
     errors_as_failures: bool
@@ -213,6 +214,7 @@ class FitOptions(TypedDict, total=False):
     output: FilePath
     base: Calibration | FilePath
     only_tasks: Data
+    retire: FilePath | Iterable[FilePath]
     conditions: str
     system: str
     method: str
@@ -257,8 +259,13 @@ class ListOptions(TypedDict, total=False):
 
 
 class PlanOptions(TypedDict, total=False):
+    budget: float
     format: str
     until: float
+    aim: Literal["widest", "mean"]
+    cost_per_task: float
+    no_per_dollar: bool
+    mini: bool
     rotate: int
     level: float
     select: Selection
@@ -324,6 +331,8 @@ class RaceOptions(TypedDict, total=False):
 
 
 class RankOptions(TypedDict, total=False):
+    factor: str | Iterable[str]
+    systems: Data
     level: float
     deterministic: bool
     no_traces: bool
@@ -344,7 +353,10 @@ class RunOptions(TypedDict, total=False):
     at_least: float
     harness_args: str | Sequence[object]
     level: float
+    system: str
+    aim: Literal["widest", "mean"]
     report: FilePath
+    markdown: FilePath
     budget: float
     max_tasks: int
     max_trials: int

@@ -84,10 +84,39 @@ class PooledPrior(Result):
     sources: list[PriorSource]
 
 
-class Estimate(Score):
+class GuaranteedDraw(Result):
+    task: str
+    probability: float
+    expected: float
+    expected_left: float
+
+
+class Guarantee(Result):
+    stopped_early: bool
+    sampled: Score
+    draws: list[GuaranteedDraw]
+
+
+class InSuite(Result):
+    """A suite's result has `benchmarks`, and each of those has a `name` and a `weight`."""
+
+    name: str | None
+    weight: float | None
+
+    def _rows(self, key: str | None = None) -> list[dict[str, Any]]:
+        return super()._rows("benchmarks" if key is None and "benchmarks" in self else key)
+
+
+class Estimate(Score, InSuite):
+    benchmarks: "list[Estimate] | None"
+    cost_usd: float | None
+    saved_usd: float | None
+    system: str
     benchmark: str
     edition: int | None
     method: str
+    seed: int
+    guarantee: Guarantee | bool | None
     level: float
     rank: int
     rank_best: int
@@ -120,6 +149,7 @@ class Estimate(Score):
 
 
 class RunStep(Score):
+    benchmark: str | None
     task: str
     task_score: float
     spent_usd: float | None
@@ -128,6 +158,7 @@ class RunStep(Score):
 class Run(Estimate):
     _main_rows = "history"
 
+    aim: str | None
     stopped: str
     charged_usd: float
     broken_runs: int
@@ -141,8 +172,17 @@ class HarnessFlags(Result):
     line: str
 
 
-class Plan(Result):
+class Plan(InSuite):
     _main_rows = "tasks"
+
+    # These are None outside a suite.
+    benchmarks: "list[Plan] | None"
+    aim: str | None
+    score: float | None
+    low: float | None
+    high: float | None
+    level: float | None
+    tasks_run: int | None
 
     benchmark: str
     edition: int | None
@@ -244,7 +284,8 @@ class Reach(Result):
     gap: float | None
 
 
-class Comparison(Result):
+class Comparison(InSuite):
+    benchmarks: "list[Comparison] | None"
     benchmark: str
     edition: int | None
     verdict: str
@@ -292,7 +333,25 @@ class RankedSystem(Score):
     cost_per_task_usd: float | None
     spent_usd: float | None
     on_frontier: bool
+    levels: Result | None
+    benchmarks: list[Result] | None
     warnings: list[str]
+
+
+class Step(Result):
+    size: float
+    low: float
+    high: float
+
+
+class Effect(Step):
+    factor: str
+    level: str
+
+
+class Interaction(Step):
+    factors: list[str]
+    levels: list[str]
 
 
 class Ranking(Result):
@@ -304,6 +363,9 @@ class Ranking(Result):
     tasks_total: int
     rerun_noise: RerunNoise
     systems: list[RankedSystem]
+    effects: list[Effect] | None
+    interactions: list[Interaction] | None
+    benchmarks: list[Result] | None
     inputs: Inputs | None
     warnings: list[str]
 
@@ -327,12 +389,6 @@ class Version(Score):
     alone: Score
     over_reruns: Score
     warnings: list[str]
-
-
-class Step(Result):
-    size: float
-    low: float
-    high: float
 
 
 class Change(Step):
@@ -438,6 +494,14 @@ class DriftedTask(Result):
     p_value: float
 
 
+class SuspectTask(Result):
+    task: str
+    cause: str
+    reason: str
+    expected: float
+    observed: float
+
+
 class AuditedSystem(Score):
     system: str
     truth: float
@@ -456,6 +520,9 @@ class Audit(_Audited):
     tasks_checked: int
     groups: list[AuditGroup]
     drifted: list[DriftedTask]
+    suspect_tasks: list[SuspectTask]
+    retire: str | None
+    retire_saturated: str | None
     predictions: list[AuditedSystem]
     refit: bool
     reasons: list[str]

@@ -67,6 +67,15 @@ void bind_inputs(nb::module_& module) {
                   [](std::string name, std::string text) {
                     return input_of(std::move(name), std::move(text));
                   })
+      .def_static("suite",
+                  [](const std::vector<std::variant<std::string, Input>>& calibrations) {
+                    Input suite{"<suite>"};
+                    for (const auto& one : calibrations)
+                      suite.parts.push_back(std::holds_alternative<Input>(one)
+                                                ? std::get<Input>(one)
+                                                : Input{std::get<std::string>(one)});
+                    return suite;
+                  })
       .def_static(
           "open_calibration",
           [](const std::string& name) { return input_of(open_calibration(name)); }, WithoutGil())

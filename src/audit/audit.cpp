@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "audit/audit_findings.hpp"
+#include "audit/suspects.hpp"
 #include "calibration/task_alignment.hpp"
 #include "core/names.hpp"
 #include "estimation/held_out.hpp"
@@ -54,8 +55,8 @@ std::vector<double> cross_fitted_scores(const Session& fresh, std::span<const Ce
   return expected;
 }
 
-void audit_task_drift(const Session& fresh, const References& runs, std::span<const int> systems,
-                      const AuditOptions& options, Audit& audit) {
+void audit_tasks(const Session& fresh, const References& runs, std::span<const int> systems,
+                 const AuditOptions& options, Audit& audit) {
   const Calibration& calibration = fresh.calibration();
   double references_per_task = 0;
   for (const ReferenceSummary& reference : calibration.references) {
@@ -71,15 +72,18 @@ void audit_task_drift(const Session& fresh, const References& runs, std::span<co
   parallel_for(static_cast<int>(systems.size()), [&](int at) {
     expected[at] = cross_fitted_scores(fresh, runs.outcomes.cells(systems[at]));
   });
+  std::vector<std::vector<double>> abilities(evidence.size());
   for (std::size_t at = 0; at < systems.size(); ++at) {
     const std::vector<Cell> cells = runs.outcomes.cells(systems[at]);
     for (std::size_t cell = 0; cell < cells.size(); ++cell) {
       if (!calibration.tasks[cells[cell].task].pass_rate) continue;
       evidence[cells[cell].task].expected.push_back(expected[at][cell]);
       evidence[cells[cell].task].observed.push_back(cells[cell].mean);
+      abilities[cells[cell].task].push_back(audit.systems[at].truth);
     }
   }
   judge_audited_tasks(evidence, names, options, audit);
+  audit.suspects = suspect_tasks(evidence, abilities, names);
 }
 
 }  // namespace
@@ -114,7 +118,7 @@ Audit audit(const std::shared_ptr<const Calibration>& calibration,
                           estimate.score, estimate.low, estimate.high};
   });
   judge_audited_systems(options, result);
-  audit_task_drift(Session(calibration), runs, systems, options, result);
+  audit_tasks(Session(calibration), runs, systems, options, result);
   return result;
 }
 

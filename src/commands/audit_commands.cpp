@@ -50,7 +50,11 @@ struct AuditCommand final : Operation {
     } else {
       const auto opened = calibration_of(calibration);
       result = audit_against_runs(opened);
-      if (reads_only_files()) result.refresh = refresh_command(*opened);
+      if (reads_only_files()) {
+        result.refresh = fit_command(*opened, {});
+        result.retire = retiring_command(*opened, result, false);
+        result.retire_saturated = retiring_command(*opened, result, true);
+      }
     }
     return {report::audit_json(result), report::audit_text(result),
             check && !result.reasons.empty() ? ExitCode::gate_failed : ExitCode::success};
@@ -62,8 +66,19 @@ struct AuditCommand final : Operation {
            std::ranges::none_of(std::array{calibration, runs.systems, runs.tasks}, is_in_memory);
   }
 
-  /// It writes a new file, so that plans and runs begun on the old one can be finished.
-  [[nodiscard]] std::string refresh_command(const Calibration& opened) const {
+  [[nodiscard]] std::string retiring_command(const Calibration& opened, const Audit& result,
+                                             bool saturated) const {
+    std::vector<std::string> tasks;
+    for (const SuspectTask& one : result.suspects) {
+      if ((one.cause == SuspectTask::Cause::saturated) == saturated) tasks.push_back(one.task);
+    }
+    return tasks.empty() ? "" : fit_command(opened, tasks);
+  }
+
+  /// Takes in the new runs, without these tasks. It writes a new file, so that plans and runs begun
+  /// on the old one can be finished.
+  [[nodiscard]] std::string fit_command(const Calibration& opened,
+                                        std::span<const std::string> retired) const {
     std::vector<std::string> words{"fewrun", "fit"};
     const auto add = [&](const char* flag, const std::string& value) {
       if (!value.empty()) words.insert(words.end(), {flag, value});
@@ -79,6 +94,7 @@ struct AuditCommand final : Operation {
     for (const std::string& metric : runs.metrics) add("--metric", metric);
     if (runs.errors_as_failures) words.emplace_back("--errors-as-failures");
     if (runs.same_system) words.emplace_back("--same-system");
+    for (const std::string& task : retired) words.push_back("--retire=" + task);
     const std::string stem = opened.edition > 0
                                  ? opened.benchmark
                                  : std::filesystem::path(calibration.name).stem().string();

@@ -5,11 +5,12 @@
 #include <ranges>
 #include <set>
 
-#include "core/file_io.hpp"
+#include "commands/suite_file.hpp"
 #include "core/names.hpp"
 #include "core/run_table.hpp"
 #include "estimation/guarantee.hpp"
 #include "fewrun/error.hpp"
+#include "live/begun_folder.hpp"
 
 namespace fewrun::commands {
 namespace {
@@ -19,7 +20,7 @@ bool holds_results(const Input& first, bool is_alone) {
   if (first.is_pipe()) return is_alone;
   if (!is_alone && !shipped_editions(first.name).empty()) return false;
   return std::filesystem::exists(first.name) && !names_calibration(first.name) &&
-         !is_proxy_calibration(first);
+         !is_proxy_calibration(first) && !is_suite(first);
 }
 
 /// The ids of the tasks that have a run, and of those that have a score.
@@ -81,6 +82,29 @@ long plan_agreement(const Calibration& calibration, const TargetRuns& runs, std:
   return matching - skipped;
 }
 
+std::shared_ptr<const Calibration> planned_edition(const Input& named,
+                                                   std::shared_ptr<const Calibration> opened,
+                                                   TargetRuns& runs, std::uint64_t seed) {
+  if (named.calibration || opened->edition == 0 || runs.runs.empty()) return opened;
+  const int newest = opened->edition;
+  for (const std::string& name : shipped_editions(named.name) | std::views::drop(1)) {
+    auto earlier = std::make_shared<Calibration>(open_calibration(name));
+    if (plan_agreement(*earlier, runs, seed) > plan_agreement(*opened, runs, seed))
+      opened = earlier;
+  }
+  if (opened->edition != newest) {
+    runs.warnings.push_back(
+        fmt::format("using {}, since the tasks follow that edition's plan", opened->name()));
+  }
+  return opened;
+}
+
+bool were_stopped_on_results(std::span<const Run> runs) {
+  std::set<std::filesystem::path> folders;
+  for (const Run& run : runs) folders.insert(std::filesystem::path(run.file).parent_path());
+  return std::ranges::any_of(folders, live::stops_on_results);
+}
+
 }  // namespace
 
 std::shared_ptr<const Calibration> calibration_or_stand_in(const Input& input) {
@@ -88,11 +112,12 @@ std::shared_ptr<const Calibration> calibration_or_stand_in(const Input& input) {
   return std::make_shared<Calibration>(fit_calibration(references_in(input), "auto-outcomes"));
 }
 
-void CalibratedResults::declare(Options& options, std::string results_help) {
+void CalibratedResults::declare(Options& options, std::string results_help, bool takes_suite) {
   options
       .add("CAL", calibration,
-           "A calibration file, a shipped one or a task list; if left out, the results' tasks "
-           "decide")
+           fmt::format("A calibration file, a shipped one or a task list{}; if left out, the "
+                       "results' tasks decide",
+                       takes_suite ? suite_help : ""))
       .of_kind(Kind::calibration)
       .required();
   options.add("RESULTS", inputs, std::move(results_help));
@@ -111,12 +136,7 @@ std::shared_ptr<const Calibration> CalibratedResults::open(std::vector<std::stri
     inputs.insert(inputs.begin(), std::exchange(calibration, {}));
   }
   if (inputs.empty()) fail("CAL is required");
-  // The results are read twice, which a pipe would not survive.
-  for (Input& input : inputs) {
-    if (!input.is_pipe() || input.data) continue;
-    if (input.name == "-") input.name = "/dev/stdin";
-    input.data = std::make_shared<InMemory>(read_file(input.name));
-  }
+  read_pipes();
   if (inputs.size() > 1 && !wanted) {
     SourceArguments others = *this;
     others.inputs.erase(others.inputs.begin());
@@ -156,21 +176,13 @@ std::shared_ptr<const Calibration> CalibratedResults::open(std::vector<std::stri
   return found;
 }
 
-std::shared_ptr<const Calibration> planned_edition(const Input& named,
-                                                   std::shared_ptr<const Calibration> opened,
-                                                   TargetRuns& runs, std::uint64_t seed) {
-  if (named.calibration || opened->edition == 0 || runs.runs.empty()) return opened;
-  const int newest = opened->edition;
-  for (const std::string& name : shipped_editions(named.name) | std::views::drop(1)) {
-    auto earlier = std::make_shared<Calibration>(open_calibration(name));
-    if (plan_agreement(*earlier, runs, seed) > plan_agreement(*opened, runs, seed))
-      opened = earlier;
+Session session_for(const Input& named, std::shared_ptr<const Calibration> opened, TargetRuns& runs,
+                    SessionOptions settings) {
+  if (settings.guarantee) {
+    opened = planned_edition(named, opened, runs, settings.seed);
+    settings.stops_early |= were_stopped_on_results(runs.runs);
   }
-  if (opened->edition != newest) {
-    runs.warnings.push_back(
-        fmt::format("using {}, since the tasks follow that edition's plan", opened->name()));
-  }
-  return opened;
+  return {std::move(opened), std::move(settings)};
 }
 
 }  // namespace fewrun::commands

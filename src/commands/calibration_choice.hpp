@@ -18,7 +18,7 @@ std::shared_ptr<const Calibration> calibration_or_stand_in(const Input& input);
 struct CalibratedResults : SourceArguments {
   Input calibration;
 
-  void declare(Options& options, std::string results_help);
+  void declare(Options& options, std::string results_help, bool takes_suite = false);
 
   /// If CAL is in fact the first of the results, moves it there. It then opens the one shipped
   /// calibration that has their tasks, or else takes those tasks for the whole benchmark, and a
@@ -27,10 +27,10 @@ struct CalibratedResults : SourceArguments {
                                                         std::optional<int> wanted = {});
 };
 
-/// The edition whose guarantee plan the runs follow furthest, and the newest of those. It is
-/// `opened` unless `named` is a shipped name with no edition.
-std::shared_ptr<const Calibration> planned_edition(const Input& named,
-                                                   std::shared_ptr<const Calibration> opened,
-                                                   TargetRuns& runs, std::uint64_t seed);
+/// A fresh session for these runs. Under a guarantee it allows for a run that stopped on its
+/// results, and if `named` is a shipped name with no edition, it is on the edition whose plan they
+/// follow furthest.
+Session session_for(const Input& named, std::shared_ptr<const Calibration> opened, TargetRuns& runs,
+                    SessionOptions settings);
 
 }  // namespace fewrun::commands

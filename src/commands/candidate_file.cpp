@@ -50,12 +50,7 @@ std::vector<ListedCandidate> candidates_of_table(InputFile& file) {
       return;
     }
     while (!cells.empty() && cells.back().empty()) cells = cells.first(cells.size() - 1);
-    const auto is_rule = [](std::string_view cell) {
-      return cell.find_first_not_of("-:") == std::string_view::npos;
-    };
-    if (std::ranges::all_of(cells, is_rule) || cells.front().starts_with('#') ||
-        cells.front().starts_with("```"))
-      return;
+    if (is_blank_or_remark(cells)) return;
     if (cells.size() > width ||
         (!header && cells.front().find_first_of(";\t") != std::string_view::npos)) {
       fail("{}:{}: {}", file.name(), line,
@@ -79,13 +74,7 @@ std::vector<ListedCandidate> candidates_of_map(InputFile& file) {
     if (!document.IsMap()) fail("{}: must map each candidate's name to its command", file.name());
     for (const auto& entry : document) {
       ListedCandidate& candidate = candidates.emplace_back(entry.first.as<std::string>());
-      if (entry.second.IsSequence()) {
-        candidate.command = fmt::to_string(fmt::join(
-            entry.second.as<std::vector<std::string>>() | std::views::transform(shell_quoted),
-            " "));
-      } else if (!entry.second.IsNull()) {
-        candidate.command = entry.second.as<std::string>();
-      }
+      if (!entry.second.IsNull()) candidate.command = yaml_command(entry.second);
     }
   } catch (const YAML::Exception& error) {
     fail("{}:{}: must map each candidate's name to its command: {}", file.name(),

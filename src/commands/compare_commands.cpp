@@ -1,7 +1,9 @@
+#include <ranges>
+
 #include "commands/calibration_choice.hpp"
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
-#include "commands/shared_options.hpp"
+#include "commands/suite_options.hpp"
 #include "fewrun/compare.hpp"
 #include "fewrun/error.hpp"
 #include "methods/method.hpp"
@@ -9,13 +11,13 @@
 namespace fewrun::commands {
 namespace {
 
-ExitCode comparison_exit_code(const CompareResult& result) {
-  if (result.loop && result.loop->reason == live::StopReason::interrupted)
-    return ExitCode::interrupted;
-  if (result.no_worse_than) return gate_exit_code(result.judgement.no_worse);
-  if (result.judgement.verdict == Verdict::worse) return ExitCode::gate_failed;
-  if (result.judgement.verdict == Verdict::undecided) return ExitCode::gate_undecided;
-  return ExitCode::success;
+ExitCode comparison_exit_code(const Judgement& judgement,
+                              const std::optional<live::LoopResult>& loop,
+                              const ComparisonOptions& options) {
+  if (loop && loop->reason == live::StopReason::interrupted) return ExitCode::interrupted;
+  if (options.no_worse_than) return gate_exit_code(judgement.no_worse);
+  if (judgement.verdict == Verdict::worse) return ExitCode::gate_failed;
+  return judgement.verdict == Verdict::undecided ? ExitCode::gate_undecided : ExitCode::success;
 }
 
 struct CompareCommand final : Operation {
@@ -39,7 +41,7 @@ struct CompareCommand final : Operation {
 
   void declare(Options& options) override {
     results.declare(options,
-                    "A's results, then B's; leave out those of a system that has a command");
+                    "A's results, then B's; leave out those of a system that has a command", true);
     options
         .add("--margin", comparing.comparison.margin, "A difference within this is equivalence",
              "POINTS")
@@ -79,22 +81,10 @@ struct CompareCommand final : Operation {
   Output run(const Context& context) override {
     page.check(loop.loop.folder);
     markdown.check(loop.loop.folder);
-    std::vector<std::string> warnings;
-    const int wanted = 2 - (a.command ? 1 : 0) - (b.command ? 1 : 0);
-    const auto opened = results.open(warnings, wanted);
-    if (std::ssize(results.inputs) != wanted) {
-      fail("give two systems: results A and B, {0} and B's results, or {0} and {1}",
-           option_name("cmd_a"), option_name("cmd_b"));
-    }
     results.keep_traces = !comparing.comparison.outcomes_only;
+    results.same_system = loop.loop.commands_may_change;
     comparing.seed = context.seed;
-    const Contender first = contender(a, 0, *opened, context);
-    const Contender second = contender(b, a.command ? 0 : 1, *opened, context);
-
-    const SessionOptions limits = choosing.resolve(*opened, context.seed);
-    comparing.comparison.per_dollar = limits.per_dollar;
-    comparing.comparison.excluded = limits.excluded;
-    comparing.max_trials = loop.trials_allowed(std::max(opened->model->usual_trials(), 2));
+    comparing.comparison.per_dollar = choosing.session.per_dollar;
     comparing.next_tasks = next_tasks.value_or(0);
     comparing.errors_as_failures = results.errors_as_failures;
     report::LiveLine line;
@@ -102,7 +92,27 @@ struct CompareCommand final : Operation {
       line.show(report::compare_line(latest, status), latest.tasks_paired);
     };
     comparing.on_start = [&](const Reach& reach) { line.note(report::reach_text(reach)); };
-    comparing.names = {name_of(a, first, 0), name_of(b, second, a.command ? 0 : 1)};
+    return is_suite(results.calibration) ? run_on_suite(context, line)
+                                         : run_on_benchmark(context, line);
+  }
+
+  [[nodiscard]] int results_wanted() const { return 2 - (a.command ? 1 : 0) - (b.command ? 1 : 0); }
+
+  void require_two_systems() const {
+    if (std::ssize(results.inputs) == results_wanted()) return;
+    fail("give two systems: results A and B, {0} and B's results, or {0} and {1}",
+         option_name("cmd_a"), option_name("cmd_b"));
+  }
+
+  Output run_on_benchmark(const Context& context, report::LiveLine& line) {
+    std::vector<std::string> warnings;
+    const auto opened = results.open(warnings, results_wanted());
+    require_two_systems();
+    const Contender first = contender(a, *opened, context);
+    const Contender second = contender(b, *opened, context);
+    comparing.comparison.excluded = choosing.resolve(*opened, context.seed).excluded;
+    comparing.max_trials = loop.trials_allowed(std::max(opened->model->usual_trials(), 2));
+    comparing.names = {name_of(a, first), name_of(b, second)};
     if (a.command || b.command || dry_run) comparing.loop = loop.resolve(context, results, line);
     if (dry_run) {
       const Reach reach = compare_reach(opened, first, second, comparing);
@@ -112,31 +122,83 @@ struct CompareCommand final : Operation {
     CompareResult result = compare(opened, first, second, comparing);
     prepend_warnings(result.warnings, warnings);
 
-    if (a.command) count_results_table(result.a, context.inputs);
-    if (b.command) count_results_table(result.b, context.inputs);
+    if (a.command) count_results_table({&result.a, 1}, context.inputs);
+    if (b.command) count_results_table({&result.b, 1}, context.inputs);
 
     Output output{report::compare_json(result), report::compare_text(result),
-                  comparison_exit_code(result)};
+                  comparison_exit_code(result.judgement, result.loop, comparing.comparison)};
     output = markdown.beside(std::move(output), [&] { return report::compare_markdown(result); });
     return page.beside(std::move(output),
                        [result = std::move(result)] { return report::compare_page(result); });
   }
 
-  /// The side's command, or else the results at this place among those given.
-  [[nodiscard]] Contender contender(const Side& side, int place, const Calibration& opened,
-                                    const Context& context) const {
-    if (side.command) return loop.task_command(*side.command, harness);
-    SourceArguments own = results;
-    own.inputs = {results.inputs[place]};
-    own.system = side.system;
-    own.same_system = loop.loop.commands_may_change;
-    return with_system_option(side.system_option, [&] { return own.target_runs(opened, context); });
+  Output run_on_suite(const Context& context, report::LiveLine& line) {
+    require_two_systems();
+    if (dry_run) fail("{} takes one benchmark", option_name("dry_run"));
+    const OpenSuite suite(results.calibration, loop.loop.cost_per_task);
+    std::vector<std::string> warnings;
+    const std::vector<Contender> first = contenders(a, suite, context, warnings, line);
+    const std::vector<Contender> second = contenders(b, suite, context, warnings, line);
+    comparing.comparison.excluded = suite.excluded(choosing);
+    comparing.max_trials = loop.trials_allowed(2);
+    comparing.names = {name_of(a, first.front()), name_of(b, second.front())};
+    if (a.command || b.command) comparing.loop = loop.resolve(context, results, line);
+    SuiteComparison result = compare_suite(suite, first, second, comparing);
+    prepend_warnings(result.warnings, warnings);
+    for (const auto& [side, session] :
+         {std::pair(&a, &CompareResult::a), std::pair(&b, &CompareResult::b)}) {
+      if (side->command)
+        count_results_table(
+            std::vector(std::from_range, result.benchmarks | std::views::transform(session)),
+            context.inputs);
+    }
+    Output output{report::suite_compare_json(result), report::suite_compare_text(result),
+                  comparison_exit_code(result.judgement, result.loop, comparing.comparison)};
+    output =
+        markdown.beside(std::move(output), [&] { return report::suite_compare_markdown(result); });
+    return page.beside(std::move(output),
+                       [result = std::move(result)] { return report::suite_compare_page(result); });
   }
 
-  [[nodiscard]] std::string name_of(const Side& side, const Contender& contender, int place) const {
+  /// The side must have no command.
+  [[nodiscard]] SourceArguments results_of(const Side& side) const {
+    SourceArguments own = results;
+    own.inputs = {&side == &a ? results.inputs.front() : results.inputs.back()};
+    own.system = side.system;
+    return own;
+  }
+
+  [[nodiscard]] Contender contender(const Side& side, const Calibration& opened,
+                                    const Context& context) const {
+    if (side.command) return loop.task_command(*side.command, harness);
+    return with_system_option(side.system_option,
+                              [&] { return results_of(side).target_runs(opened, context); });
+  }
+
+  [[nodiscard]] std::vector<Contender> contenders(const Side& side, const OpenSuite& suite,
+                                                  const Context& context,
+                                                  std::vector<std::string>& warnings,
+                                                  report::LiveLine& line) const {
+    if (!side.command) {
+      return {std::from_range, with_system_option(side.system_option, [&] {
+                return SuiteResults(suite, results_of(side), context, warnings).target();
+              })};
+    }
+    std::vector<live::TaskCommand> commands;
+    for (const ListedBenchmark& listed : suite.listed) {
+      commands.push_back(
+          loop.task_command(*side.command, listed.harness.empty() ? harness : listed.harness));
+      if (!listed.grade_command.empty())
+        commands.back().grade = live::split_command(listed.grade_command);
+    }
+    warn_if_alike(suite, commands, line);
+    return {std::from_range, commands};
+  }
+
+  [[nodiscard]] std::string name_of(const Side& side, const Contender& contender) const {
     if (side.command) return side.system;
     const std::string& stated = std::get<TargetRuns>(contender).system.name;
-    return stated.empty() ? results.inputs[place].label() : stated;
+    return stated.empty() ? results_of(side).inputs.front().label() : stated;
   }
 };
 

@@ -7,6 +7,7 @@
 #include "commands/report_file.hpp"
 #include "commands/shared_options.hpp"
 #include "core/file_lock.hpp"
+#include "core/names.hpp"
 #include "core/output_file.hpp"
 #include "fewrun/backtest.hpp"
 #include "fewrun/error.hpp"
@@ -43,6 +44,7 @@ struct FitCommand final : Operation {
   std::optional<std::filesystem::path> path;  ///< Python may leave it out.
   std::optional<Input> base;
   std::optional<Input> only_tasks;
+  std::vector<std::string> retired;
   FitRequest request;
   bool no_backtest = false;
   JudgeArguments judge;
@@ -54,6 +56,10 @@ struct FitCommand final : Operation {
         .of_kind(Kind::calibration);
     options.add("--only-tasks", only_tasks, "The benchmark's tasks now; any others are retired",
                 "FILE");
+    options
+        .add("--retire", retired,
+             "A task to leave out from now on, or a file of them; may be repeated", "ID")
+        .of_kind(Kind::path);
     options.add("--conditions", request.conditions,
                 "With --base: a name for the new runs' conditions, if they differ from the base's",
                 "NAME");
@@ -100,6 +106,7 @@ struct FitCommand final : Operation {
               report::summarize_text(loaded.grading),
               loaded.grading.dry_run ? ExitCode::success : ExitCode::interrupted};
     }
+    if (!retired.empty()) retire_tasks(loaded.references);
     FitResult result = fit(loaded.references, request);
     prepend_warnings(result.warnings, loaded.warnings);
     if (path) save_calibration(result.calibration, *path);
@@ -110,6 +117,20 @@ struct FitCommand final : Operation {
     if (loaded.grading.spent_usd)
       output.text += fmt::format("Grading cost ${:.2f}.\n", *loaded.grading.spent_usd);
     return output;
+  }
+
+  void retire_tasks(const References& runs) {
+    if (!request.only_tasks) request.only_tasks = base ? task_list(*request.base) : runs.tasks;
+    std::vector<TaskInfo>& tasks = *request.only_tasks;
+    const std::vector ids(std::from_range, tasks | std::views::transform(&TaskInfo::id));
+    const auto is_task = [&](const std::string& id) { return std::ranges::contains(ids, id); };
+    for (const std::string& id : excluded_tasks(retired, is_task)) {
+      if (!is_task(id))
+        fail("{}: there is no task '{}'; the closest is '{}'", option_name("retire"), id,
+             closest_name(id, ids));
+      std::erase_if(tasks, [&](const TaskInfo& task) { return task.id == id; });
+    }
+    if (tasks.empty()) fail("{} leaves no task", option_name("retire"));
   }
 
   [[nodiscard]] GradedReferences load_graded(const JudgeOptions& grading,
@@ -127,9 +148,10 @@ struct FitCommand final : Operation {
 
   [[nodiscard]] LoadedReferences load(const Context& context) const {
     if (references.inputs.empty()) {
-      if (base && only_tasks) return {.references = {.outcomes = OutcomeMatrix()}};
-      fail("SOURCE is required, unless {} comes with {}", option_name("base"),
-           option_name("only_tasks"));
+      if (base && (only_tasks || !retired.empty()))
+        return {.references = {.outcomes = OutcomeMatrix()}};
+      fail("SOURCE is required, unless {} comes with {} or {}", option_name("base"),
+           option_name("only_tasks"), option_name("retire"));
     }
     if (!base) {
       LoadedReferences loaded = references.load(context);

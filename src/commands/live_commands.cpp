@@ -1,8 +1,10 @@
+#include <ranges>
+
 #include "commands/calibration_choice.hpp"
 #include "commands/judge_options.hpp"
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
-#include "commands/shared_options.hpp"
+#include "commands/suite_options.hpp"
 #include "fewrun/error.hpp"
 #include "harnesses/run_templates.hpp"
 #include "methods/method.hpp"
@@ -12,7 +14,7 @@ namespace {
 
 /// A calibration of any name is of SWE-bench Verified if its name says nothing else, and its tasks
 /// are among that benchmark's.
-std::string benchmark_to_run(const Calibration& calibration) {
+std::string data_set_of(const Calibration& calibration) {
   const std::string verified = "swe-bench-verified";
   const bool is_verified =
       !has_benchmark_flags(calibration.benchmark) &&
@@ -29,11 +31,13 @@ struct RunCommand final : Operation {
   SessionArguments target;
   JudgeArguments judge;
   RunOptions running;
+  AimArgument aim;
   bool no_per_dollar = false;
+  MarkdownFile markdown;
   ReportFile page;
 
   void declare(Options& options) override {
-    declare_calibration(options, calibration);
+    declare_calibration(options, calibration, true);
     options
         .add("--cmd", command, "Runs one task; {task} is its id and {out} a folder for its files",
              "TEMPLATE")
@@ -51,7 +55,11 @@ struct RunCommand final : Operation {
              "WORDS")
         .of_kind(Kind::words);
     declare_level(options, running.level);
+    options.add("--system", running.system, "The target's name, for the results and the reports",
+                "NAME");
+    aim.declare(options);
     page.declare(options);
+    markdown.declare(options);
     loop.declare(options);
     reading.declare_score_choice(options);
     target.declare_selection(options);
@@ -64,47 +72,105 @@ struct RunCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check(loop.loop.folder);
-    const auto opened = calibration_or_stand_in(calibration);
-    std::vector<std::string> warnings;
-    SessionOptions session = target.resolve(*opened, context.seed, reading, &warnings);
-    session.per_dollar = !no_per_dollar;
-    session.stops_early = running.until || running.at_least;
-    session.for_gate = running.at_least.has_value();
-    session.max_trials = loop.trials_allowed(opened->model->usual_trials(), session.stops_early);
-
-    running.judge = judge.resolve(session);
-
+    markdown.check(loop.loop.folder);
+    SessionOptions& shared = target.session;
+    shared.per_dollar = !no_per_dollar;
+    shared.stops_early = running.until || running.at_least;
+    shared.for_gate = running.at_least.has_value();
     report::LiveLine line;
-    running.command = command_or_template(*opened);
-    running.loop = loop.resolve(context, reading, line);
     running.on_progress = [&](const RunStep* latest, const live::LoopStatus& status) {
       line.show(report::run_line(latest, status), latest != nullptr ? latest->tasks_run : 0);
     };
     running.on_out_of_reach = [&](const std::string& warning) { line.note("warning: " + warning); };
-    RunResult result = run_live(Session(opened, session), running);
-    prepend_warnings(result.estimate.estimate.warnings, warnings);
-    if (result.estimate.system.empty())
-      result.estimate.system = Input{.name = running.loop.folder}.label();
-    count_results_table(result.session, context.inputs);
-    const auto& gate = result.estimate.at_least;
-    ExitCode exit_code = gate ? gate_exit_code(gate->result) : ExitCode::success;
-    if (result.reason == live::StopReason::interrupted) exit_code = ExitCode::interrupted;
-    return page.beside({report::run_json(result), report::run_text(result), exit_code},
-                       [=] { return report::run_page(result); });
+    return is_suite(calibration) ? run_on_suite(context, line) : run_on_benchmark(context, line);
   }
 
-  [[nodiscard]] live::TaskCommand command_or_template(const Calibration& opened) const {
-    const TargetInfo& known = target.session.target;
-    if (command) {
-      if (harness_arguments)
-        fail("{} is for a template, not for {}", option_name("harness_args"), option_name("cmd"));
-      return loop.task_command(*command, known.harness);
+  Output run_on_benchmark(const Context& context, report::LiveLine& line) {
+    const auto opened = calibration_or_stand_in(calibration);
+    std::vector<std::string> warnings;
+    const Session session =
+        session_on(opened, target.resolve(*opened, context.seed, reading, &warnings));
+    running.judge = judge.resolve(session.options());
+    running.command = command_or_template(*opened, {});
+    running.loop = loop.resolve(context, reading, line);
+    RunResult result = run_live(session, running);
+    prepend_warnings(result.estimate.estimate.warnings, warnings);
+
+    count_results_table({&result.session, 1}, context.inputs);
+    Output output{report::run_json(result), report::run_text(result),
+                  exit_code(result.reason, result.estimate.at_least)};
+    name_after_folder(result.estimate);
+    output = markdown.beside(std::move(output), [&] {
+      return report::suite_markdown(as_suite(result.session, result.estimate));
+    });
+    return page.beside(std::move(output), [=] { return report::run_page(result); });
+  }
+
+  Output run_on_suite(const Context& context, report::LiveLine& line) {
+    OpenSuite suite(calibration, loop.loop.cost_per_task);
+    suite.aim = aim.aim();
+    std::vector<std::string> warnings;
+    std::vector<Session> sessions;
+    std::vector<live::TaskCommand> commands;
+    for (const auto& [benchmark, listed, settings] :
+         std::views::zip(suite.benchmarks, suite.listed,
+                         suite.settings(target, context.seed, reading, warnings))) {
+      sessions.push_back(session_on(benchmark.calibration, settings));
+      commands.push_back(command_or_template(*benchmark.calibration, listed));
     }
-    if (known.harness.empty())
-      fail("give {}, or {} for a ready template", option_name("cmd"), option_name("harness"));
-    return live::harness_command(known.harness, live::split_command(harness_arguments.value_or("")),
-                                 known.model, live::split_command(loop.grade_command),
-                                 benchmark_to_run(opened));
+    warn_if_alike(suite, commands, line);
+    running.judge = judge.resolve(sessions.front().options());
+    running.loop = loop.resolve(context, reading, line);
+    SuiteRun result = run_suite(suite, std::move(sessions), commands, running);
+    prepend_warnings(result.estimate.mean.warnings, warnings);
+
+    count_results_table(result.sessions, context.inputs);
+    Output output{report::suite_run_json(result), report::suite_run_text(result),
+                  exit_code(result.reason, result.estimate.at_least)};
+    for (EstimateResult& one : result.estimate.benchmarks) name_after_folder(one);
+    output =
+        markdown.beside(std::move(output), [&] { return report::suite_markdown(result.estimate); });
+    return page.beside(std::move(output), [=] { return report::suite_run_page(result); });
+  }
+
+  [[nodiscard]] Session session_on(const std::shared_ptr<const Calibration>& opened,
+                                   SessionOptions settings) const {
+    settings.max_trials = loop.trials_allowed(opened->model->usual_trials(), settings.stops_early);
+    return {opened, std::move(settings)};
+  }
+
+  void name_after_folder(EstimateResult& result) const {
+    if (result.system.empty()) result.system = Input{.name = running.loop.folder}.label();
+  }
+
+  static ExitCode exit_code(live::StopReason reason, const std::optional<FloorGate>& gate) {
+    return reason == live::StopReason::interrupted ? ExitCode::interrupted : gate_exit_code(gate);
+  }
+
+  /// What a suite lists for a benchmark prevails over the options.
+  [[nodiscard]] live::TaskCommand command_or_template(const Calibration& opened,
+                                                      const ListedBenchmark& listed) const {
+    const TargetInfo& known = target.session.target;
+    const auto either = [](const std::string& own, const std::string& shared) {
+      return own.empty() ? shared : own;
+    };
+    const std::string harness = either(listed.harness, known.harness);
+    live::Words grade = live::split_command(either(listed.grade_command, loop.grade_command));
+    if (command && harness_arguments)
+      fail("{} is for a template, not for {}", option_name("harness_args"), option_name("cmd"));
+    if (!listed.command.empty() || (command && listed.harness.empty()))
+      return {live::split_command(either(listed.command, command.value_or(""))), std::move(grade),
+              harness};
+    if (harness.empty()) {
+      fail("give {}, or {} for a ready template{}", option_name("cmd"), option_name("harness"),
+           listed.calibration.name.empty()
+               ? ""
+               : ": the suite has no command for " + listed.calibration.name);
+    }
+    return live::harness_command(
+        harness,
+        live::split_command(either(listed.harness_arguments, harness_arguments.value_or(""))),
+        known.model, std::move(grade), data_set_of(opened));
   }
 };
 

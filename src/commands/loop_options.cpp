@@ -100,10 +100,13 @@ void count_results_table(long scored, long broken, InputAccount& account) {
   account.runs.broken += broken;
 }
 
-void count_results_table(const Session& session, InputAccount& account) {
-  const long broken =
-      std::ranges::count_if(session.runs(), [](const Run& run) { return !run.score; });
-  count_results_table(std::ssize(session.runs()) - broken, broken, account);
+void count_results_table(std::span<const Session> sessions, InputAccount& account) {
+  long scored = 0;
+  long broken = 0;
+  for (const Session& session : sessions) {
+    for (const Run& run : session.runs()) ++(run.score ? scored : broken);
+  }
+  count_results_table(scored, broken, account);
 }
 
 }  // namespace fewrun::commands

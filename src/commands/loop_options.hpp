@@ -39,6 +39,6 @@ struct LoopArguments {
 
 /// Accounts for the runs that a command gave as for the table that now holds them.
 void count_results_table(long scored, long broken, InputAccount& account);
-void count_results_table(const Session& session, InputAccount& account);
+void count_results_table(std::span<const Session> sessions, InputAccount& account);
 
 }  // namespace fewrun::commands

@@ -30,6 +30,7 @@ struct Input {
   std::shared_ptr<const InMemory> data;
   std::shared_ptr<const Calibration> calibration;
   std::shared_ptr<const ProxyCalibration> proxy;
+  std::vector<Input> parts;  ///< The calibrations of a suite.
 
   /// Lists `data`, if there is any, and returns the path under which to read this.
   std::filesystem::path add_to(InMemoryInputs& in_memory) const;

@@ -2,9 +2,10 @@
 
 #include "commands/calibration_choice.hpp"
 #include "commands/candidate_file.hpp"
+#include "commands/factor_options.hpp"
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
-#include "commands/shared_options.hpp"
+#include "commands/suite_options.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/rank.hpp"
 #include "methods/method.hpp"
@@ -18,7 +19,12 @@ struct RankCommand final : Operation {
   ReportFile page;
 
   void declare(Options& options) override {
-    results.declare(options, "The systems' result files, folders or archives");
+    results.declare(options, "The systems' result files, folders or archives", true);
+    options
+        .add("--factor", ranking.factors, "A column of --systems that is a factor of a sweep",
+             "COLUMN")
+        .comma_separated();
+    results.declare_systems(options);
     declare_level(options, ranking.level);
     declare_deterministic(options, ranking.deterministic);
     declare_outcomes_only(options, ranking.outcomes_only);
@@ -31,12 +37,27 @@ struct RankCommand final : Operation {
   Output run(const Context& context) override {
     page.check();
     std::vector<std::string> warnings;
-    const auto opened = results.open(warnings);
     ranking.seed = context.seed;
+    if (is_suite(results.calibration)) return run_on_suite(context);
+    const auto opened = results.open(warnings);
+    if (!ranking.factors.empty()) ranking.levels = read_levels(results, ranking.factors);
     Ranking result = rank(opened, results.targets(*opened, context), ranking);
     prepend_warnings(result.warnings, warnings);
     return page.beside({report::rank_json(result), report::rank_text(result)},
                        [=] { return report::rank_page(result); });
+  }
+
+  Output run_on_suite(const Context& context) {
+    if (results.inputs.empty())
+      fail("RESULTS is required: {} is a suite", results.calibration.name);
+    if (!ranking.factors.empty()) fail("{} takes one benchmark", option_name("factor"));
+    const OpenSuite suite(results.calibration);
+    std::vector<std::string> warnings;
+    SuiteRanking result =
+        rank_suite(suite, SuiteResults(suite, results, context, warnings).targets(), ranking);
+    prepend_warnings(result.warnings, warnings);
+    return page.beside({report::suite_rank_json(result), report::suite_rank_text(result)},
+                       [=] { return report::suite_rank_page(result); });
   }
 };
 
@@ -44,6 +65,7 @@ struct RaceCommand final : Operation {
   Input calibration;
   std::string command;
   std::vector<Input> names;
+  std::vector<std::string> factors;
   std::string harness;
   LoopArguments loop;
   SourceArguments reading;
@@ -61,8 +83,9 @@ struct RaceCommand final : Operation {
         .add("--candidates", names, "Their names, or a file that may give each its own command",
              "NAMES")
         .of_kind(Kind::name_or_data)
-        .comma_separated()
-        .required();
+        .comma_separated();
+    options.add("--factor", factors,
+                "Race every combination of the factors' levels; {NAME} is the level", "NAME=A,B");
     options
         .add("--out", loop.loop.folder, "Folder for the results; the same command resumes from it",
              "DIR")
@@ -83,22 +106,40 @@ struct RaceCommand final : Operation {
 
   Output run(const Context& context) override {
     page.check(loop.loop.folder);
+    if (names.empty() == factors.empty())
+      fail("give either {} or {}", option_name("candidates"), option_name("factor"));
     const auto opened = calibration_or_stand_in(calibration);
     racing.session = choosing.resolve(*opened, context.seed);
     racing.session.per_dollar |= loop.loop.budget_usd.has_value();
     racing.session.max_trials = loop.trials_allowed(std::max(opened->model->usual_trials(), 2));
     report::LiveLine line;
-    std::vector<Candidate> field = candidates(line);
     racing.loop = loop.resolve(context, reading, line);
     racing.on_progress = [&](const RaceLead& lead, const live::LoopStatus& status) {
       line.show(report::race_line(lead, status), lead.runs);
     };
-    const RaceResult result = race(opened, std::move(field), racing);
+    const RaceResult result =
+        factors.empty()
+            ? race(opened, candidates(line), racing)
+            : race_sweep(opened, sweep_factors(line), loop.task_command(command, harness), racing);
     count_results_table(result.lead.runs, result.status.broken, context.inputs);
     const bool interrupted = result.reason == live::StopReason::interrupted;
     return page.beside({report::race_json(result), report::race_text(result),
                         interrupted ? ExitCode::interrupted : ExitCode::success},
                        [=] { return report::race_page(result); });
+  }
+
+  [[nodiscard]] std::vector<Factor> sweep_factors(report::LiveLine& line) const {
+    if (command.empty()) fail("{} needs {}", option_name("factor"), option_name("cmd"));
+    std::vector<Factor> parsed;
+    for (const std::string& text : factors) {
+      const std::string& name = parsed.emplace_back(parse_factor(text)).name;
+      if (!command.contains("{" + name + "}") && !command.contains("{candidate}") &&
+          !command.contains("FEWRUN_"))
+        line.note(fmt::format(
+            "warning: the command has no {{{}}}, so it must read the level from its environment",
+            name));
+    }
+    return parsed;
   }
 
   [[nodiscard]] std::vector<Candidate> candidates(report::LiveLine& line) const {

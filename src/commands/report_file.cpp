@@ -31,7 +31,7 @@ Output ReportFile::beside(Output output, std::function<std::string()> page) cons
 }
 
 void MarkdownFile::declare(Options& options) {
-  options.add("--markdown", path_, "Write a summary for a pull request; - is stdout", "FILE");
+  options.add("--markdown", path_, "Also write the result as Markdown; - is stdout", "FILE");
 }
 
 void MarkdownFile::check(const std::filesystem::path& new_folder) const {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "commands/suite_file.hpp"
+#include "core/file_io.hpp"
 #include "core/names.hpp"
 #include "estimation/run_checks.hpp"
 #include "fewrun/error.hpp"
@@ -27,11 +29,6 @@ std::string target_name_for(std::span<const Input> priors, const SourceArguments
   if (!is_source || results.inputs.empty() || std::ranges::any_of(results.inputs, &Input::is_pipe))
     return "";
   return load_target(results.source({}, false)).system.name;
-}
-
-InputCounts used_and_broken(std::span<const Run> runs) {
-  return {.used = std::ranges::count_if(runs, [](const Run& run) { return run.score.has_value(); }),
-          .broken = std::ranges::count(runs, Fault::infrastructure, &Run::fault)};
 }
 
 /// Corrects the account for the runs that were read and are not among those kept.
@@ -60,6 +57,7 @@ Source target_source(const SourceArguments& results, const Calibration& calibrat
 TargetRuns keep_to_benchmark(const SourceArguments& results, TargetRuns target,
                              const Calibration& calibration, const Context& context) {
   const InputCounts read = used_and_broken(target.runs);
+  if (results.sift) results.sift(target.runs);
   try {
     TargetRuns own = on_calibrated_benchmark(std::move(target), calibration);
     ignore_others(read, used_and_broken(own.runs), context.inputs.runs);
@@ -68,13 +66,6 @@ TargetRuns keep_to_benchmark(const SourceArguments& results, TargetRuns target,
     fail("{}: {}", fmt::join(results.inputs | std::views::transform(&Input::name), ", "),
          cause_text(error));
   }
-}
-
-/// A reference's name prevails over a file's.
-bool names_results(const Input& like, const Calibration& calibration) {
-  const auto is_named = [&](const ReferenceSummary& one) { return one.system.name == like.name; };
-  return like.data || (std::ranges::none_of(calibration.references, is_named) &&
-                       std::filesystem::exists(like.name));
 }
 
 TargetRuns earlier_version(const SessionArguments& arguments, SourceArguments reading,
@@ -90,6 +81,17 @@ TargetRuns earlier_version(const SessionArguments& arguments, SourceArguments re
 }
 
 }  // namespace
+
+InputCounts used_and_broken(std::span<const Run> runs) {
+  return {.used = std::ranges::count_if(runs, [](const Run& run) { return run.score.has_value(); }),
+          .broken = std::ranges::count(runs, Fault::infrastructure, &Run::fault)};
+}
+
+bool names_results(const Input& like, const Calibration& calibration) {
+  const auto is_named = [&](const ReferenceSummary& one) { return one.system.name == like.name; };
+  return like.data || (std::ranges::none_of(calibration.references, is_named) &&
+                       std::filesystem::exists(like.name));
+}
 
 void SourceArguments::declare_for_references(Options& options) {
   options.add("--benchmark", benchmark, "The benchmark, where the source has several or names none",
@@ -149,6 +151,14 @@ void SourceArguments::declare_errors_as_failures(Options& options) {
               "Score 0 for runs that the infrastructure broke");
 }
 
+void SourceArguments::read_pipes() {
+  for (Input& input : inputs) {
+    if (!input.is_pipe() || input.data) continue;
+    if (input.name == "-") input.name = "/dev/stdin";
+    input.data = std::make_shared<InMemory>(read_file(input.name));
+  }
+}
+
 Source SourceArguments::source(const Context& context, bool with_traces) const {
   Source source{.benchmark = benchmark,
                 .system = system,
@@ -161,7 +171,8 @@ Source SourceArguments::source(const Context& context, bool with_traces) const {
                 .account = &context.inputs,
                 .evidence = evidence,
                 .keep_traces = keep_traces,
-                .remember_columns = remember_columns};
+                .remember_columns = remember_columns,
+                .is_for_suite = sift != nullptr};
   for (const Input& input : inputs) source.paths.push_back(input.add_to(source.in_memory));
   source.systems_file = systems.add_to(source.in_memory);
   source.tasks_file = tasks.add_to(source.in_memory);
@@ -304,16 +315,19 @@ Breakdown BreakdownArguments::resolve() const {
   return resolved;
 }
 
-void declare_calibration(Options& options, Input& calibration) {
+void declare_calibration(Options& options, Input& calibration, bool takes_suite) {
   options
       .add("CAL", calibration,
-           "A calibration file or a shipped one; or else a task list, or earlier results")
+           fmt::format(
+               "A calibration file or a shipped one; or else a task list, or earlier results{}",
+               takes_suite ? suite_help : ""))
       .of_kind(Kind::calibration)
       .required();
 }
 
 std::shared_ptr<const Calibration> calibration_of(const Input& input) {
   if (input.proxy) fail("{}: is a proxy calibration, for the `fewrun proxy` commands", input.name);
+  if (is_suite(input)) fail("{}: is a suite, and this takes one benchmark", input.name);
   return input.calibration ? input.calibration
                            : std::make_shared<Calibration>(open_calibration(input.name));
 }
@@ -369,14 +383,8 @@ ExitCode gate_exit_code(GateResult result) {
   return result == GateResult::passed ? ExitCode::success : ExitCode::gate_failed;
 }
 
-TargetRuns with_system_option(std::string_view option, const std::function<TargetRuns()>& read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    throw Error(error.message([&](std::string_view name, std::string_view value) {
-      return option_name(name == "system" ? option : name, value);
-    }));
-  }
+ExitCode gate_exit_code(const std::optional<FloorGate>& gate) {
+  return gate ? gate_exit_code(gate->result) : ExitCode::success;
 }
 
 void declare_rotation(Options& options, int& sets) {

@@ -6,6 +6,7 @@
 
 #include "commands/command.hpp"
 #include "estimation/prior.hpp"
+#include "fewrun/error.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/judge.hpp"
 #include "fewrun/sources.hpp"
@@ -28,6 +29,8 @@ struct SourceArguments {
   std::vector<std::string> evidence;
   bool remember_columns = false;
   bool keep_traces = false;  ///< As in `Source`.
+  /// In a suite, leaves a target with its runs on one benchmark.
+  std::function<void(std::vector<Run>& runs)> sift;
 
   /// --benchmark, --systems, --tasks, --errors-as-failures and those of `declare_reading`.
   void declare_for_references(Options& options);
@@ -41,6 +44,9 @@ struct SourceArguments {
   void declare_system(Options& options);
   void declare_systems(Options& options);
   void declare_errors_as_failures(Options& options);
+
+  /// Takes the pipes among the inputs into memory, so that they can be read twice.
+  void read_pipes();
 
   [[nodiscard]] Source source(const Context& context, bool with_traces = true) const;
   /// One system's runs on the calibration's benchmark, with traces only if it can use them.
@@ -95,10 +101,16 @@ struct BreakdownArguments {
 };
 
 /// The positional CAL.
-void declare_calibration(Options& options, Input& calibration);
+void declare_calibration(Options& options, Input& calibration, bool takes_suite = false);
+inline constexpr std::string_view suite_help = "; or several, as A,B or a suite file";
 std::shared_ptr<const Calibration> calibration_of(const Input& input);
 bool is_proxy_calibration(const Input& input);
 std::shared_ptr<const ProxyCalibration> proxy_calibration_of(const Input& input);
+
+InputCounts used_and_broken(std::span<const Run> runs);
+
+/// Whether --like gives results. A reference's name prevails over a file's.
+bool names_results(const Input& like, const Calibration& calibration);
 
 /// The tasks in a file such as `--tasks` takes.
 std::vector<TaskInfo> listed_tasks(const Input& input);
@@ -112,8 +124,18 @@ void declare_outcomes_only(Options& options, bool& outcomes_only);
 void declare_level(Options& options, double& level);
 void declare_floor(Options& options, std::optional<double>& floor, std::string help);
 ExitCode gate_exit_code(GateResult result);
+/// Success where there is no gate.
+ExitCode gate_exit_code(const std::optional<FloorGate>& gate);
 /// Calls `read`, with the option "system" in any error renamed to `option`.
-TargetRuns with_system_option(std::string_view option, const std::function<TargetRuns()>& read);
+auto with_system_option(std::string_view option, const auto& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw Error(error.message([&](std::string_view name, std::string_view value) {
+      return option_name(name == "system" ? option : name, value);
+    }));
+  }
+}
 void declare_rotation(Options& options, int& sets);
 void declare_holdout(Options& options, std::optional<Holdout>& holdout, std::string help);
 

@@ -57,7 +57,7 @@ class Contest {
     for (const int side : {0, 1}) {
       if (const auto* command = std::get_if<live::TaskCommand>(contenders[side])) {
         live_sides_.push_back(side);
-        commands_.push_back({folded_name(side_names[side]), *command});
+        commands_.push_back({folded_name(side_names[side]), {*command}});
       } else {
         take_results(side, std::get<TargetRuns>(*contenders[side]));
       }
@@ -139,7 +139,9 @@ class Contest {
     live::Design design{.name = "compare", .stops_on_results = true, .is_gate = true};
     for (const live::SystemCommand& command : commands_) design.name += " --cmd-" + command.system;
     CompareExperiment experiment(comparison_, live_sides_, result_, options_);
-    result_.loop = live::run_loop(experiment, calibration_, commands_, design, options_.loop);
+    result_.loop =
+        live::run_loop(experiment, std::array{live::benchmark_to_run(calibration_, options_.loop)},
+                       commands_, design, options_.loop);
     result_.warnings.append_range(result_.loop->warnings);
     if (experiment.given_up() > 0) {
       result_.warnings.push_back(

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "calibration/fitted_model.hpp"
+#include "compare/judgement.hpp"
 #include "compare/separation.hpp"
 #include "fewrun/error.hpp"
 #include "math/distributions.hpp"
@@ -12,12 +13,6 @@
 #include "model/system/task_choice.hpp"
 
 namespace fewrun {
-namespace {
-
-/// Rounds off the error of summation, so that equal scores differ by exactly 0.
-double without_rounding_noise(double value) { return std::round(value * 1e7) / 1e7 + 0.0; }
-
-}  // namespace
 
 std::string_view verdict_name(Verdict verdict) {
   constexpr std::array<std::string_view, 4> names{"undecided", "better", "worse", "equivalent"};
@@ -120,82 +115,12 @@ std::vector<PairedScore> Comparison::pairs() const {
   return paired;
 }
 
-int Comparison::safe_sign(bool last_look) const {
-  const std::vector<PairedScore> paired = pairs();
-  const double alpha = 1 - options_.level;
-  if (differs_beyond_chance(paired,
-                            options_.guarantee ? alpha : gate_constants.paired_test_share * alpha,
-                            options_.guarantee && last_look)) {
-    double lead = 0;
-    for (const PairedScore& pair : paired) lead += pair.difference;
-    return lead > 0 ? 1 : -1;
-  }
-  if (options_.guarantee) return 0;
-  // The prior draws an early difference towards 0, which allows for the looks.
-  const double level = 1 - (1 - gate_constants.paired_test_share) * alpha;
-  const Estimate difference = joint().difference(Score::over_reruns).estimate(level);
-  return int(difference.low > 0) - int(difference.high < 0);
-}
-
 double Comparison::best_score(int side) const {
   return std::ranges::max(cells_[side], {}, &Cell::mean).mean;
 }
 
 Judgement Comparison::judge(bool last_look) const {
-  const JointPosterior& joint = this->joint();
-  Judgement judgement{.probability_better = joint.chances_best().front(),
-                      .a = joint.score(0, Score::this_pass, options_.level),
-                      .b = joint.score(1, Score::this_pass, options_.level)};
-  for (const PairedScore& pair : pairs()) {
-    ++judgement.tasks_paired;
-    judgement.wins += pair.difference > 0 ? 1 : 0;
-    judgement.losses += pair.difference < 0 ? 1 : 0;
-  }
-  judgement.difference = without_rounding_noise(judgement.a.score - judgement.b.score);
-  const int sign = safe_sign(last_look);
-  const MeanDistribution of_means = joint.difference(Score::over_reruns);
-  const MeanDistribution of_passes = joint.difference(Score::this_pass);
-  const MeanDistribution without_prior = joint.measured_difference();
-  const auto interval_at = [&](double level) {
-    Estimate estimate = of_means.estimate(level);
-    widen_to_cover(estimate, of_passes.estimate(level));
-    const double low = std::min(without_rounding_noise(estimate.low), judgement.difference);
-    const double high = std::max(without_rounding_noise(estimate.high), judgement.difference);
-    return std::pair(sign > 0 ? low : std::min(low, 0.0), sign < 0 ? high : std::max(high, 0.0));
-  };
-  std::tie(judgement.low, judgement.high) = interval_at(options_.level);
-  // A verdict comes while the prior still holds a large change down, so the far end must do
-  // without.
-  const Estimate measured = without_prior.estimate(options_.level);
-  if (sign < 0) judgement.low = std::min(judgement.low, without_rounding_noise(measured.low));
-  if (sign > 0) judgement.high = std::max(judgement.high, without_rounding_noise(measured.high));
-
-  const double level = last_look ? options_.level : level_between_looks(options_.level);
-  auto [low, high] = interval_at(level);
-  if (options_.no_worse_than) {
-    // As a version of B, A starts at B's score. That may choose tasks and show a loss, but a pass
-    // must hold without it. The gate's own interval is the one shown, so that the two agree.
-    low = std::min({low, without_rounding_noise(without_prior.estimate(level).low),
-                    best_score(0) - judgement.b.score});
-    judgement.a.low = std::min(judgement.a.low, best_score(0));
-    std::tie(judgement.low, judgement.high) = std::pair(low, high);
-  }
-
-  constexpr double tolerance = 1e-7;
-  if (std::max(-low, high) <= options_.margin + tolerance) {
-    judgement.verdict = Verdict::equivalent;
-  } else if (judgement.low > 0) {
-    judgement.verdict = Verdict::better;
-  } else if (judgement.high < 0) {
-    judgement.verdict = Verdict::worse;
-  }
-  if (const auto& allowed = options_.no_worse_than) {
-    if (low >= -*allowed - tolerance) judgement.no_worse = GateResult::passed;
-    if (high < -*allowed - tolerance) judgement.no_worse = GateResult::failed;
-  }
-  if (best_score(0) == 0 && (options_.no_worse_than || best_score(1) > 0))
-    withhold_pass(judgement, "none of the new version's runs has passed");
-  return judgement;
+  return judge_together(std::array{this}, std::array{1.0}, last_look);
 }
 
 bool Comparison::weigh(Judgement& judgement,

@@ -50,6 +50,8 @@ class Comparison {
   [[nodiscard]] const JointPosterior& joint() const;
   [[nodiscard]] const Cell& cell(int side, int task) const { return cells_[side][task]; }
   [[nodiscard]] bool has_score(int side, int task) const { return cell(side, task).trials > 0; }
+  [[nodiscard]] double best_score(int side) const;
+  [[nodiscard]] int pending() const { return static_cast<int>(pending_.size()); }
   /// The differences on the tasks that both have a score on, in task order.
   [[nodiscard]] std::vector<PairedScore> pairs() const;
   [[nodiscard]] std::vector<int> open_tasks() const;
@@ -57,9 +59,6 @@ class Comparison {
  private:
   enum class TaskState : char { open, pending, paired, excluded };
 
-  /// 1 if A is safely ahead, -1 if it is safely behind, and else 0.
-  [[nodiscard]] int safe_sign(bool last_look) const;
-  [[nodiscard]] double best_score(int side) const;
   [[nodiscard]] bool may_rerun(int task) const;
   /// Those that may be run again and have the fewest trials.
   [[nodiscard]] std::vector<int> tasks_to_rerun() const;

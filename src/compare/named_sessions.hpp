@@ -39,6 +39,10 @@ std::vector<NamedSession> sessions_of(const std::shared_ptr<const Calibration>& 
 /// The likely mean cost of a task over the whole benchmark; unset if no run reports a cost.
 std::optional<double> cost_per_task(const Session& session);
 
-Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions& options);
+struct Sweep;
+
+/// `sweep` is null unless the sessions are the cells of one.
+Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions& options,
+                      const Sweep* sweep = nullptr);
 
 }  // namespace fewrun

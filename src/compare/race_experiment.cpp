@@ -1,6 +1,7 @@
 #include "compare/race_experiment.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <ranges>
 #include <set>
@@ -11,13 +12,15 @@
 namespace fewrun {
 
 RaceExperiment::RaceExperiment(const std::shared_ptr<const Calibration>& calibration,
-                               std::span<const std::string> names, const RaceOptions& options)
+                               std::span<const std::string> names, const RaceOptions& options,
+                               Levels levels)
     : options_(options),
+      levels_(std::move(levels)),
       scored_runs_(names.size()),
       costs_(names.size()),
       model_(curves_model_of(*calibration)),
       study_(*model_->start({.deterministic = options.session.target.deterministic})->posterior(),
-             static_cast<int>(names.size()), Relation::candidates, options.session.seed),
+             static_cast<int>(names.size()), {.levels = levels_}, options.session.seed),
       counted_as_failed_(names.size()) {
   check_level(options.level);
   check_margin(options.margin);
@@ -56,8 +59,12 @@ std::vector<double> RaceExperiment::relative_costs() const {
 
 bool RaceExperiment::has_clear_leader() const {
   const auto is_untried = [](const NamedSession& one) { return one.session.runs().empty(); };
+  const auto has_untried_level = [](const std::vector<int>& runs) { return runs.front() == 0; };
+  if (levels_.empty() ? std::ranges::any_of(candidates_, is_untried)
+                      : std::ranges::any_of(runs_of_levels(), has_untried_level))
+    return false;
   // There is a look after every run, so half of the error rate is set aside for lucky moments.
-  return std::ranges::none_of(candidates_, is_untried) && lead().chance >= (1 + options_.level) / 2;
+  return lead().chance >= (1 + options_.level) / 2;
 }
 
 std::vector<live::Choice> RaceExperiment::unmatched_runs() const {
@@ -79,6 +86,52 @@ std::vector<live::Choice> RaceExperiment::unmatched_runs() const {
   return unmatched;
 }
 
+std::vector<std::vector<int>> RaceExperiment::runs_of_levels() const {
+  std::map<std::pair<int, int>, int> counts;
+  std::vector<int> own_runs;
+  for (const auto& [one, cell] : std::views::zip(candidates_, levels_)) {
+    own_runs.push_back(static_cast<int>(one.session.runs().size() + one.session.pending().size()));
+    for (int factor = 0; const int level : cell) counts[{factor++, level}] += own_runs.back();
+  }
+  std::vector<std::vector<int>> all;
+  for (const auto& [cell, own] : std::views::zip(levels_, own_runs)) {
+    std::vector<int>& runs = all.emplace_back();
+    for (int factor = 0; const int level : cell) runs.push_back(counts[{factor++, level}]);
+    std::ranges::sort(runs);
+    runs.insert(runs.begin() + 1, own);
+  }
+  return all;
+}
+
+std::vector<int> RaceExperiment::by_worth() const {
+  auto order =
+      std::views::iota(0, static_cast<int>(candidates_.size())) | std::ranges::to<std::vector>();
+  if (!levels_.empty()) {
+    // Ties would otherwise pair the factors' levels in step, and so confound them.
+    Random(options_.session.seed).fork("cells").shuffle(order);
+    const std::vector<std::vector<int>> runs = runs_of_levels();
+    int total = 0;
+    for (const std::vector<int>& own : runs) total += own[1];
+    if (total % sweep_constants.balancing_interval == 0 ||
+        std::ranges::min(runs).front() < sweep_constants.first_runs) {
+      std::ranges::stable_sort(order, {},
+                               [&](int candidate) -> const auto& { return runs[candidate]; });
+      return order;
+    }
+  }
+  std::vector<double> worth = standings().information_values;
+  const std::vector<double> costs = relative_costs();
+  for (std::size_t at = 0; at < worth.size(); ++at) {
+    const Session& session = candidates_[at].session;
+    const double done = scored_runs_[at] + 1;
+    const double planned = done + std::ssize(session.pending());
+    const bool must_try = levels_.empty() && session.runs().empty() && session.pending().empty();
+    worth[at] = must_try ? 1 : worth[at] * done / (planned * (planned + 1)) / costs[at];
+  }
+  std::ranges::stable_sort(order, std::greater(), [&](int candidate) { return worth[candidate]; });
+  return order;
+}
+
 std::optional<live::Choice> RaceExperiment::ask() {
   if (has_clear_leader()) {
     bool is_under_way = false;
@@ -91,18 +144,7 @@ std::optional<live::Choice> RaceExperiment::ask() {
     // A new task would need a match in its turn, and spare workers would keep the race going.
     if (is_under_way) return std::nullopt;
   }
-  std::vector<double> worth = standings().information_values;
-  const std::vector<double> costs = relative_costs();
-  for (std::size_t at = 0; at < worth.size(); ++at) {
-    const Session& session = candidates_[at].session;
-    const double done = scored_runs_[at] + 1;
-    const double planned = done + std::ssize(session.pending());
-    const bool is_untried = session.runs().empty() && session.pending().empty();
-    worth[at] = is_untried ? 1 : worth[at] * done / (planned * (planned + 1)) / costs[at];
-  }
-  auto order = std::views::iota(0, static_cast<int>(worth.size())) | std::ranges::to<std::vector>();
-  std::ranges::stable_sort(order, std::greater(), [&](int candidate) { return worth[candidate]; });
-  for (const int candidate : order) {
+  for (const int candidate : by_worth()) {
     const std::vector<int> tasks = candidates_[candidate].session.ask();
     if (!tasks.empty()) return live::Choice{tasks.front(), candidate};
   }

@@ -16,9 +16,11 @@ namespace fewrun {
 /// expected score most, per dollar if asked. The candidate's own session chooses the task.
 class RaceExperiment final : public live::Experiment {
  public:
-  /// The options must outlive it. Any systems of the loop after `names` have withdrawn.
+  /// The options must outlive it. Any systems of the loop after `names` have withdrawn. `levels` is
+  /// empty unless the candidates are a sweep's cells.
   RaceExperiment(const std::shared_ptr<const Calibration>& calibration,
-                 std::span<const std::string> names, const RaceOptions& options);
+                 std::span<const std::string> names, const RaceOptions& options,
+                 Levels levels = {});
 
   std::optional<live::Choice> ask() override;
   bool reserve(live::Choice choice) override;
@@ -46,7 +48,14 @@ class RaceExperiment final : public live::Experiment {
   /// Each candidate's cost of a run, against the others'.
   [[nodiscard]] std::vector<double> relative_costs() const;
 
+  /// For each cell of a sweep, counting pending runs: the runs of its least tried level, its own,
+  /// and then those of its other levels in ascending order.
+  [[nodiscard]] std::vector<std::vector<int>> runs_of_levels() const;
+  /// The candidates, the most deserving first.
+  [[nodiscard]] std::vector<int> by_worth() const;
+
   const RaceOptions& options_;
+  Levels levels_;
   std::vector<NamedSession> candidates_;
   std::vector<int> scored_runs_;
   std::vector<std::optional<double>> costs_;

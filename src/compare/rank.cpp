@@ -5,17 +5,15 @@
 
 #include "compare/named_sessions.hpp"
 #include "compare/study_estimates.hpp"
+#include "compare/sweep.hpp"
 #include "math/distributions.hpp"
 
 namespace fewrun {
 
-Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions& options) {
-  const StudyEstimates estimates(sessions, Relation::candidates, options.level, options.seed,
-                                 options.outcomes_only);
+std::vector<RankedSystem> ranked_systems(std::span<const NamedSession> sessions,
+                                         const StudyEstimates& estimates) {
   const std::vector<double> chances = estimates.joint().chances_best();
-  Ranking ranking{.calibration = sessions.front().session.shared_calibration(),
-                  .level = options.level,
-                  .warnings = estimates.warnings()};
+  std::vector<RankedSystem> systems;
   for (int at = 0; at < std::ssize(sessions); ++at) {
     const Session& session = sessions[at].session;
     RankedSystem ranked{.name = sessions[at].system.name,
@@ -29,7 +27,22 @@ Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions&
       ranked.runs += run.score ? 1 : 0;
       if (run.cost_usd) ranked.spent_usd = ranked.spent_usd.value_or(0) + *run.cost_usd;
     }
-    ranking.systems.push_back(std::move(ranked));
+    systems.push_back(std::move(ranked));
+  }
+  return systems;
+}
+
+Ranking rank_sessions(std::span<const NamedSession> sessions, const RankOptions& options,
+                      const Sweep* sweep) {
+  const StudyEstimates estimates(sessions, {.levels = sweep != nullptr ? sweep->levels : Levels()},
+                                 options.level, options.seed, options.outcomes_only);
+  Ranking ranking{.calibration = sessions.front().session.shared_calibration(),
+                  .level = options.level,
+                  .systems = ranked_systems(sessions, estimates),
+                  .warnings = estimates.warnings()};
+  if (sweep != nullptr) {
+    for (int at = 0; RankedSystem& one : ranking.systems) one.levels = sweep->level_names(at++);
+    describe_effects(*sweep, estimates.joint().mean_draws(), ranking);
   }
   constexpr double unknown_cost = std::numeric_limits<double>::infinity();
   std::ranges::stable_sort(ranking.systems, {}, [](const RankedSystem& one) {
@@ -51,7 +64,9 @@ Ranking rank(const std::shared_ptr<const Calibration>& calibration,
       sessions_of(calibration, systems, options_in_study(options), warnings);
   // A system's draws follow from its place, which must not follow from the order of the files.
   std::ranges::stable_sort(sessions, {}, [](const NamedSession& one) { return one.system.name; });
-  Ranking ranking = rank_sessions(sessions, options);
+  std::optional<Sweep> sweep;
+  if (!options.factors.empty()) sweep = complete_sweep(sessions, options, warnings);
+  Ranking ranking = rank_sessions(sessions, options, sweep ? &*sweep : nullptr);
   ranking.warnings.insert_range(ranking.warnings.begin(), warnings);
   return ranking;
 }

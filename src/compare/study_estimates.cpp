@@ -15,7 +15,7 @@ namespace fewrun {
 namespace {
 
 JointPosterior fit_study(const Model& model, std::span<const Session* const> sessions,
-                         Relation relation, std::uint64_t seed, bool is_measured) {
+                         const Relation& relation, std::uint64_t seed, bool is_measured) {
   const bool deterministic = sessions.front()->options().target.deterministic;
   const int count = static_cast<int>(sessions.size());
   Study study(*model.start({.deterministic = deterministic})->posterior(), count, relation, seed);
@@ -68,7 +68,7 @@ std::vector<std::string> warnings_by_system(std::span<const NamedSession> sessio
 
 }  // namespace
 
-StudyEstimates::StudyEstimates(std::span<const NamedSession> sessions, Relation relation,
+StudyEstimates::StudyEstimates(std::span<const NamedSession> sessions, const Relation& relation,
                                double level, std::uint64_t seed, bool outcomes_only)
     : model_(curves_model_of(sessions.front().session.calibration())),
       level_(level),
@@ -83,7 +83,7 @@ StudyEstimates::StudyEstimates(std::span<const NamedSession> sessions, Relation 
   }
   if (!failed.empty())
     with_unscored_failed_ = fit_study(*model_, harsher, relation, seed, !outcomes_only);
-  if (!outcomes_only && model_->evidence() != nullptr && relation == Relation::series)
+  if (!outcomes_only && model_->evidence() != nullptr && relation.is_series)
     of_outcomes_ = fit_study(*model_, bare_sessions(sessions), relation, seed, false);
 
   const std::vector<int> pickers = likely_pickers(joint_);
@@ -98,7 +98,7 @@ StudyEstimates::StudyEstimates(std::span<const NamedSession> sessions, Relation 
     alone.warnings.append_range(sessions[at].warnings);
     alone.warnings.append_range(check_runs(session));
     std::vector<int> others = pickers;
-    if (relation == Relation::series && at > 0) others.insert(others.begin(), at - 1);
+    if (relation.is_series && at > 0) others.insert(others.begin(), at - 1);
     const auto picker = std::ranges::find_if(others, [&](int other) {
       return other != at && picking_may_explain(joint_.own(other), own);
     });

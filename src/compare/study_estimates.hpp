@@ -9,7 +9,7 @@ namespace fewrun {
 /// The study of some sessions' runs.
 class StudyEstimates {
  public:
-  StudyEstimates(std::span<const NamedSession> sessions, Relation relation, double level,
+  StudyEstimates(std::span<const NamedSession> sessions, const Relation& relation, double level,
                  std::uint64_t seed, bool outcomes_only);
 
   [[nodiscard]] const JointPosterior& joint() const { return joint_; }
@@ -35,5 +35,9 @@ class StudyEstimates {
   std::vector<Estimate> alone_;
   std::vector<std::string> warnings_;
 };
+
+/// In the sessions' order, which are those of the estimates.
+std::vector<RankedSystem> ranked_systems(std::span<const NamedSession> sessions,
+                                         const StudyEstimates& estimates);
 
 }  // namespace fewrun

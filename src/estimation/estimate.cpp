@@ -100,7 +100,9 @@ EstimateResult describe_estimate(const Session& session, double level, const Bre
                         .tasks_total = static_cast<int>(calibration.tasks.size()),
                         .edition = calibration.edition,
                         .evidence = session.evidence(),
-                        .rerun_noise = session.rerun_noise()};
+                        .rerun_noise = session.rerun_noise(),
+                        .seed = session.options().seed,
+                        .guarantee = session.guarantee(level)};
   if (session.why_hints_are_unused().empty()) result.prior = session.options().target.prior;
   const bool is_named = !session.runs().empty() && !session.runs().front().system.empty();
   result.system = is_named ? session.runs().front().system : session.options().target.model;

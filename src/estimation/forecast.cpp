@@ -5,60 +5,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "estimation/typical_future.hpp"
 #include "fewrun/error.hpp"
 #include "math/distributions.hpp"
 
 namespace fewrun {
-namespace {
-
-/// Plays a copy of a session forward on simulated outcomes. Passes and failures are assigned
-/// deterministically, so that the number of passes tracks its expectation. This one typical path
-/// stands in for the mean over many random ones.
-class TypicalFuture {
- public:
-  TypicalFuture(const Session& session, double level)
-      : session_(session), level_(level), costs_(expected_costs(session)) {
-    for (const int task : session.pending()) session_.release(task);
-    outlook_.half_width = session_.estimate(level).half_width();
-    if (!costs_.empty()) outlook_.cost_usd = 0;
-  }
-
-  [[nodiscard]] const Outlook& outlook() const { return outlook_; }
-
-  /// Runs up to `count` more tasks; false if none was left.
-  bool advance(int count) {
-    const int start = outlook_.more_tasks;
-    while (outlook_.more_tasks < start + count) {
-      // Batches grow with the tasks run, since adapting to each outcome matters less by then.
-      const int batch = std::min(1 + session_.tasks_run() / 8, start + count - outlook_.more_tasks);
-      const std::vector<int> tasks = session_.ask(batch);
-      if (tasks.empty()) break;
-      const std::vector<double> expected = session_.expected_scores();
-      for (const int task : tasks) simulate_run(task, expected[task]);
-    }
-    if (outlook_.more_tasks == start) return false;
-    outlook_.half_width = session_.estimate(level_).half_width();
-    return true;
-  }
-
- private:
-  void simulate_run(int task, double expected) {
-    passes_owed_ += expected;
-    const double score = passes_owed_ >= 0.5 ? 1 : 0;
-    passes_owed_ -= score;
-    session_.tell({.task = session_.calibration().tasks[task].id, .score = score});
-    ++outlook_.more_tasks;
-    if (outlook_.cost_usd) *outlook_.cost_usd += costs_[task];
-  }
-
-  Session session_;
-  double level_;
-  std::vector<double> costs_;
-  Outlook outlook_;
-  double passes_owed_ = 0;  ///< Expected passes so far, minus simulated ones.
-};
-
-}  // namespace
 
 std::vector<double> expected_costs(const Session& session) {
   const Calibration& calibration = session.calibration();

@@ -63,7 +63,9 @@ void GuaranteePlan::check_tried_tasks(const std::vector<bool>& tried) const {
 }
 
 std::vector<DrawTerm> GuaranteePlan::terms(const Estimator& predictor, const Evidence& evidence,
-                                           int count, double missing_score) const {
+                                           int count, double missing_score,
+                                           std::vector<GuaranteedDraw>& shown) const {
+  shown.clear();
   const int tasks = static_cast<int>(draws_.size());
   const std::unique_ptr<Estimator> model = predictor.clone();
   std::vector<DrawTerm> terms;
@@ -88,14 +90,16 @@ std::vector<DrawTerm> GuaranteePlan::terms(const Estimator& predictor, const Evi
                      .least = (predicted - furthest_down * weight_left) / tasks,
                      .most = (predicted + furthest_up * weight_left) / tasks,
                      .predicted = predicted / tasks});
+    shown.push_back(
+        {calibration_->tasks[drawn].id, probability, expected[drawn], predicted - passed});
     passed += score;
     if (is_scored) model->observe({.task = drawn, .score = score});
   }
   return terms;
 }
 
-Estimate GuaranteePlan::estimate(const Estimator& predictor, const Evidence& evidence,
-                                 double level) const {
+GuaranteeRecord GuaranteePlan::estimate(const Estimator& predictor, const Evidence& evidence,
+                                        double level) const {
   check_tried_tasks(evidence.tried);
   const TaskScores& scores = *evidence.scores;
   const auto has_score = [&](int task) { return scores.trials(task) > 0; };
@@ -109,9 +113,10 @@ Estimate GuaranteePlan::estimate(const Estimator& predictor, const Evidence& evi
   }
   const long unused = scores.tasks_run() - used;
 
+  std::vector<GuaranteedDraw> shown;
   const auto with_gaps_as = [&](double missing_score) {
     return (evidence.stops_early ? anytime_estimate : fixed_size_estimate)(
-        terms(predictor, evidence, count, missing_score),
+        terms(predictor, evidence, count, missing_score, shown),
         {static_cast<int>(draws_.size()), level, calibration_->repeated_trials});
   };
   const DesignEstimate worst = with_gaps_as(0);
@@ -134,7 +139,7 @@ Estimate GuaranteePlan::estimate(const Estimator& predictor, const Evidence& evi
         fmt::format("{} outside the plan's first {} left out of the guarantee",
                     counted(unused, "task"), count));
   }
-  return estimate;
+  return {evidence.stops_early, std::move(estimate), std::move(shown)};
 }
 
 }  // namespace fewrun

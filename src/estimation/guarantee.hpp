@@ -51,15 +51,16 @@ class GuaranteePlan {
 
   /// `predictor` must have observed nothing. Throws if fewer than half of the tasks tried lie in
   /// the plan's usable prefix, which suggests another seed.
-  [[nodiscard]] Estimate estimate(const Estimator& predictor, const Evidence& evidence,
-                                  double level) const;
+  [[nodiscard]] GuaranteeRecord estimate(const Estimator& predictor, const Evidence& evidence,
+                                         double level) const;
 
  private:
   [[nodiscard]] int usable_prefix(const std::function<bool(int task)>& is_filled,
                                   std::span<const int> pending) const;
   void check_tried_tasks(const std::vector<bool>& tried) const;
   [[nodiscard]] std::vector<DrawTerm> terms(const Estimator& predictor, const Evidence& evidence,
-                                            int count, double missing_score) const;
+                                            int count, double missing_score,
+                                            std::vector<GuaranteedDraw>& shown) const;
 
   const Calibration* calibration_;
   std::uint64_t seed_;

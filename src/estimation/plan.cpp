@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/names.hpp"
+#include "estimation/fair_subset.hpp"
 #include "estimation/guarantee.hpp"
 #include "estimation/rotation.hpp"
 #include "fewrun/error.hpp"
@@ -55,10 +56,16 @@ Plan plan_tasks(const Session& session, const PlanOptions& options) {
   // Throws where the runs so far follow another seed's plan.
   if (session.options().guarantee) std::ignore = session.estimate(options.level);
   if (options.until) plan.until = forecast_until(session, *options.until, options.level);
-  const int count = options.count.value_or(plan.until ? plan.until->more_tasks : 20);
+  const int count = options.count.value_or(plan.until ? plan.until->more_tasks : usual_plan_size);
   if (count < 0) fail("the number of tasks is {}, but must be 0 or more", count);
 
-  const std::vector<std::vector<int>> sets = plan_rotation(session, count, options.rotate);
+  if (options.mini && (options.until || options.rotate > 1 || session.options().guarantee ||
+                       !session.runs().empty()))
+    fail("{} takes a number of tasks, and no results, goal, rotation or guarantee",
+         option_name("mini"));
+  const std::vector<std::vector<int>> sets = options.mini
+                                                 ? std::vector(1, fair_subset(session, count))
+                                                 : plan_rotation(session, count, options.rotate);
   for (const std::vector<int>& set : sets) {
     std::vector<std::string>& ids = plan.sets.emplace_back();
     for (const int task : set) ids.push_back(calibration.tasks[task].id);

@@ -186,7 +186,7 @@ struct Session::State {
     return tasks;
   }
 
-  [[nodiscard]] Estimate guaranteed_estimate(double level) const {
+  [[nodiscard]] GuaranteeRecord guaranteed_estimate(double level) const {
     std::vector<bool> tried;
     for (const TaskState state : states) tried.push_back(state != TaskState::open);
     for (const Run& run : runs) {
@@ -415,8 +415,8 @@ std::optional<Session> Session::with_unscored_failed() const {
 
 Estimate Session::estimate(double level) const {
   check_level(level);
-  Estimate estimate =
-      state_->guarantee ? state_->guaranteed_estimate(level) : state_->model_estimate(level);
+  Estimate estimate = state_->guarantee ? state_->guaranteed_estimate(level).sampled
+                                        : state_->model_estimate(level);
   if (!calibration().repeated_trials || options().target.deterministic) {
     const Estimate of_pass = state_->within_bounds(estimate);
     if (state_->guarantee || state_->estimator->posterior() == nullptr) {
@@ -432,6 +432,10 @@ Estimate Session::estimate(double level) const {
 }
 
 RerunNoise Session::rerun_noise() const { return state_->reruns().noise(); }
+
+std::optional<GuaranteeRecord> Session::guarantee(double level) const {
+  return state_->guarantee ? std::optional(state_->guaranteed_estimate(level)) : std::nullopt;
+}
 
 std::string Session::why_hints_are_unused() const {
   if (!options().target.has_hints()) return "";

@@ -35,8 +35,10 @@ std::map<std::string, OwnRuns> runs_by_task(const SideRuns& side, bool with_benc
   for (const auto& [file, system] : systems_by_file) {
     if (file.extension() != ".csv") continue;
     for (const live::StartedAttempt& attempt : live::started_attempts(file.parent_path())) {
-      const auto own = by_task.find(attempt.task);
+      const auto own =
+          by_task.find(with_benchmark ? attempt.benchmark + "/" + attempt.task : attempt.task);
       if (own != by_task.end() &&
+          (attempt.benchmark.empty() || attempt.benchmark == own->second.runs.front()->benchmark) &&
           (attempt.system == system || file.filename() == live::results_table_name(attempt.system)))
         own->second.attempt = attempt.folder;
     }

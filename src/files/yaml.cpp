@@ -1,6 +1,10 @@
 #include "files/yaml.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <ranges>
+
+#include "core/names.hpp"
 
 namespace fewrun {
 
@@ -27,6 +31,12 @@ std::vector<std::string> yaml_texts(const YAML::Node& node) {
     if (item.IsScalar()) texts.push_back(item.Scalar());
   }
   return texts;
+}
+
+std::string yaml_command(const YAML::Node& node) {
+  if (!node.IsSequence()) return node.as<std::string>();
+  return fmt::to_string(
+      fmt::join(node.as<std::vector<std::string>>() | std::views::transform(shell_quoted), " "));
 }
 
 }  // namespace fewrun

@@ -18,4 +18,7 @@ YAML::Node yaml_field(const YAML::Node& map, const std::string& key);
 /// A scalar, or the scalars of a list.
 std::vector<std::string> yaml_texts(const YAML::Node& node);
 
+/// A scalar, or a list of words as one command line. Throws YAML::Exception for anything else.
+std::string yaml_command(const YAML::Node& node);
+
 }  // namespace fewrun

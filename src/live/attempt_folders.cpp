@@ -8,6 +8,7 @@
 
 #include "files/json_value.hpp"
 #include "harnesses/known_folders.hpp"
+#include "live/workload.hpp"
 
 namespace fewrun::live {
 namespace {
@@ -24,10 +25,10 @@ std::string folder_label(std::string_view text) {
 
 }  // namespace
 
-std::filesystem::path attempt_folder(const std::filesystem::path& folder, const std::string& system,
+std::filesystem::path attempt_folder(const std::filesystem::path& folder, const std::string& key,
                                      const std::string& task, int number) {
   return folder / "attempts" /
-         fmt::format("{:04}-{}", number, folder_label(system.empty() ? task : system + "-" + task));
+         fmt::format("{:04}-{}", number, folder_label(key.empty() ? task : key + "-" + task));
 }
 
 std::vector<StartedAttempt> started_attempts(const std::filesystem::path& folder) {
@@ -37,9 +38,9 @@ std::vector<StartedAttempt> started_attempts(const std::filesystem::path& folder
   for (std::string line; std::getline(journal, line);) {
     const auto entry = document.try_parse(line);
     if (entry["event"].text() != "start") continue;
-    auto& [system, task, own_folder] =
-        attempts.emplace_back(entry["system"].text(), entry["task"].text());
-    own_folder = attempt_folder(folder, system, task,
+    auto& [system, task, benchmark, own_folder] = attempts.emplace_back(
+        entry["system"].text(), entry["task"].text(), entry["benchmark"].text());
+    own_folder = attempt_folder(folder, command_key(system, benchmark), task,
                                 static_cast<int>(entry["attempt"].number().value_or(0)));
   }
   return attempts;

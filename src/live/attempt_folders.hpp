@@ -6,13 +6,14 @@
 
 namespace fewrun::live {
 
-/// Where an attempt's files lie, within the run's `folder`.
-std::filesystem::path attempt_folder(const std::filesystem::path& folder, const std::string& system,
+/// Where an attempt's files lie, within the run's `folder`. `key` is its `command_key`.
+std::filesystem::path attempt_folder(const std::filesystem::path& folder, const std::string& key,
                                      const std::string& task, int number);
 
 struct StartedAttempt {
   std::string system;
   std::string task;
+  std::string benchmark;  ///< Empty outside a suite.
   std::filesystem::path folder;
 };
 

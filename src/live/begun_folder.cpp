@@ -18,11 +18,12 @@ std::shared_ptr<const Calibration> edition_to_resume(std::shared_ptr<const Calib
     return calibration;
   JsonDocument document;
   const auto header = document.try_parse(line);
+  const std::optional<double> in_suite = header["editions"][calibration->benchmark].number();
   // A journal that names no edition is from before there was a second.
-  const std::string begun_on =
-      fmt::format("{}@{}", header["benchmark"].text(), header["edition"].number().value_or(1));
-  if (header["benchmark"].text() != calibration->benchmark || begun_on == calibration->name() ||
-      shipped_editions(begun_on).empty())
+  const std::string begun_on = fmt::format(
+      "{}@{}", calibration->benchmark, in_suite.value_or(header["edition"].number().value_or(1)));
+  if ((!in_suite && header["benchmark"].text() != calibration->benchmark) ||
+      begun_on == calibration->name() || shipped_editions(begun_on).empty())
     return calibration;
   give_notice(fmt::format("{} was begun on {}, and goes on with it", folder.string(), begun_on));
   return std::make_shared<Calibration>(open_calibration(begun_on));

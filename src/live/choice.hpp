@@ -9,6 +9,7 @@ namespace fewrun::live {
 struct Choice {
   int task = 0;
   std::optional<int> system;  ///< In a race, the one candidate; unset for every system.
+  int benchmark = 0;          ///< The task's, by its place in the suite.
 
   auto operator<=>(const Choice&) const = default;
 };

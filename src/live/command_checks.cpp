@@ -12,9 +12,9 @@
 namespace fewrun::live {
 namespace {
 
-void check_placeholders(const Words& words, bool in_race) {
+void check_placeholders(const Words& words, std::span<const Setting> settings) {
   Words known{"{task}", "{out}", "{name}", "{grading}"};
-  if (in_race) known.emplace_back("{candidate}");
+  for (const Setting& setting : settings) known.push_back(setting.placeholder);
   const auto refuse = [&](std::string_view found) {
     fail(
         "the command has {0}, which is no placeholder; those are {1} and, as a word of its own, "
@@ -85,10 +85,10 @@ void check_pasting(const Words& words, std::string_view placeholder, std::string
 }  // namespace
 
 void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
-                   const std::filesystem::path& folder, const std::string& candidate) {
+                   const std::filesystem::path& folder, std::span<const Setting> settings) {
   if (command.run.empty()) fail("the command is empty");
   for (const Words* words : {&command.run, &command.grade}) {
-    check_placeholders(*words, !candidate.empty());
+    check_placeholders(*words, settings);
     if (std::ranges::contains(*words, "{select}")) {
       if (command.harness.empty())
         fail("{{select}} needs {}, to say whose flags to write", option_name("harness"));
@@ -96,8 +96,8 @@ void check_command(const TaskCommand& command, std::span<const std::string> task
     }
     check_pasting(*words, "{task}", "FEWRUN_TASK", task_ids);
     check_pasting(*words, "{out}", "FEWRUN_OUT", std::array{absolute(folder).string()});
-    if (!candidate.empty())
-      check_pasting(*words, "{candidate}", "FEWRUN_CANDIDATE", std::array{candidate});
+    for (const auto& [placeholder, variable, value] : settings)
+      check_pasting(*words, placeholder, variable, std::span(&value, 1));
   }
 }
 

@@ -46,16 +46,16 @@ bool is_assignment(std::string_view word) {
 
 /// Fills placeholders in one pass, so that a value which looks like a placeholder is left as it is.
 std::string fill_word(std::string_view word, const Placeholders& values) {
-  const std::array<std::pair<std::string_view, std::string_view>, 5> table{
-      {{"{task}", values.task},
-       {"{out}", values.out.native()},
-       {"{name}", values.name},
-       {"{grading}", values.grading},
-       {"{candidate}", values.candidate}}};
+  std::vector<std::pair<std::string_view, std::string_view>> table{{"{task}", values.task},
+                                                                   {"{out}", values.out.native()},
+                                                                   {"{name}", values.name},
+                                                                   {"{grading}", values.grading}};
+  for (const Setting& setting : values.settings)
+    table.emplace_back(setting.placeholder, setting.value);
   std::string filled;
   while (!word.empty()) {
     const std::string_view escaped = word.starts_with('\\') ? braced_name(word.substr(1)) : "";
-    const auto* found = std::ranges::find_if(
+    const auto found = std::ranges::find_if(
         table, [&](const auto& entry) { return word.starts_with(entry.first); });
     if (!escaped.empty()) {
       filled += escaped;
@@ -117,6 +117,12 @@ std::string_view braced_name(std::string_view text) {
       !text.substr(open + name.size()).starts_with(std::string(open, '}')))
     return {};
   return text.substr(0, name.size() + 2 * open);
+}
+
+bool is_own_placeholder(std::string_view name) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"task", "out", "name", "grading", "select", "benchmark", "candidate"});
+  return std::ranges::contains(names, normalized_name(name));
 }
 
 std::string command_hash(const Words& words) {

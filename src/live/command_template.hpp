@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "fewrun/live.hpp"
+#include "live/workload.hpp"
 
 namespace fewrun::live {
 
@@ -17,12 +18,15 @@ struct Placeholders {
   std::string name;
   std::string benchmark;  ///< Some harnesses need it to name a task.
   std::string grading = "1";
-  std::string candidate;  ///< Empty outside a race.
+  std::vector<Setting> settings;
 };
 
 /// Fills in the placeholders, except after a backslash. A command that starts with NAME=value is
 /// run through `env`.
 Words fill_template(const Words& words, const Placeholders& values, std::string_view harness = {});
+
+/// Whether fewrun itself fills in a placeholder of this name, in any command and any letter case.
+bool is_own_placeholder(std::string_view name);
 
 /// The "{name}" or "{{name}}" that the text starts with; empty if it starts with none.
 std::string_view braced_name(std::string_view text);

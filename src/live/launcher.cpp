@@ -11,10 +11,10 @@
 
 namespace fewrun::live {
 
-Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
+Launcher::Launcher(Ledger& ledger, std::span<const Benchmark> benchmarks,
                    std::span<const SystemCommand> systems, const LoopOptions& options)
     : ledger_(ledger),
-      calibration_(calibration),
+      benchmarks_(benchmarks),
       systems_(systems),
       options_(options),
       executor_(options.executor ? options.executor : local_executor()) {
@@ -26,18 +26,18 @@ Launcher::Launcher(Ledger& ledger, const Calibration& calibration,
         fail("{}: has tasks under way that only {} can collect", options.folder.string(),
              option_name("executor", attempt.executor));
       }
-      active_attempts_.push_back(
-          {chosen, system_index, job_for(chosen.task, system_index, attempt)});
+      active_attempts_.push_back({chosen, system_index, job_for(chosen, system_index, attempt)});
     }
   }
 }
 
-Job Launcher::job_for(int task, int system_index, const Attempt& attempt) const {
-  const auto& [system, command, is_candidate] = systems_[system_index];
-  const std::string& id = calibration_.tasks[task].id;
+Job Launcher::job_for(Choice choice, int system_index, const Attempt& attempt) const {
+  const SystemCommand& runner = systems_[system_index];
+  const Benchmark& benchmark = benchmarks_[choice.benchmark];
+  const std::string& id = benchmark.calibration->tasks[choice.task].id;
   Job job{.name = fmt::format("fewrun-{}-{}", ledger_.id(), attempt.number),
-          .folder = attempt_folder(std::filesystem::absolute(options_.folder), system, id,
-                                   attempt.number),
+          .folder = attempt_folder(std::filesystem::absolute(options_.folder),
+                                   command_key(runner.system, benchmark.name), id, attempt.number),
           .first_step = attempt.regradings > 0 ? 1 : 0,
           .timeout_seconds = options_.timeout_seconds,
           .highest_verdict_code = options_.scoring.highest_verdict_code(),
@@ -46,33 +46,38 @@ Job Launcher::job_for(int task, int system_index, const Attempt& attempt) const 
   const Placeholders values{id,
                             job.out(),
                             job.name,
-                            calibration_.benchmark,
+                            benchmark.calibration->benchmark,
                             std::to_string(attempt.regradings + 1),
-                            is_candidate ? system : ""};
+                            settings_of(runner, benchmark)};
   job.environment = {{"FEWRUN_TASK", id},
                      {"FEWRUN_OUT", job.out()},
                      {"FEWRUN_NAME", job.name},
                      {"FEWRUN_GRADING", values.grading}};
-  if (is_candidate) job.environment["FEWRUN_CANDIDATE"] = system;
+  for (const Setting& setting : values.settings) job.environment[setting.variable] = setting.value;
+  // An attempt of a candidate that has withdrawn is only collected.
+  if (runner.has_withdrawn()) return job;
+  const TaskCommand& command = runner.commands[choice.benchmark];
   for (const Words* words : {&command.run, &command.grade}) {
     if (!words->empty()) job.steps.push_back(fill_template(*words, values, command.harness));
   }
   return job;
 }
 
-bool Launcher::would_regrade(int system_index, const AttemptHistory* earlier) const {
-  if (earlier == nullptr || earlier->attempts.empty()) return false;
+bool Launcher::would_regrade(Choice choice, int system_index, const AttemptHistory* earlier) const {
+  const SystemCommand& runner = systems_[system_index];
+  if (earlier == nullptr || earlier->attempts.empty() || runner.has_withdrawn()) return false;
   const Attempt& last = earlier->attempts.back();
   return last.outcome && last.outcome->only_grading_failed && last.executor == executor_->name() &&
-         executor_->can_regrade() && !systems_[system_index].command.grade.empty();
+         executor_->can_regrade() && !runner.commands[choice.benchmark].grade.empty();
 }
 
 void Launcher::start(TaskTrial chosen, int system_index, const AttemptHistory* earlier) {
-  const bool regrading = would_regrade(system_index, earlier);
-  Job job =
-      job_for(chosen.task, system_index,
-              ledger_.record_start(chosen, system_index, executor_->name(),
-                                   command_hash(systems_[system_index].command.grade), regrading));
+  const bool regrading = would_regrade(chosen, system_index, earlier);
+  Job job = job_for(
+      chosen, system_index,
+      ledger_.record_start(chosen, system_index, executor_->name(),
+                           command_hash(systems_[system_index].commands[chosen.benchmark].grade),
+                           regrading));
   if (regrading) write_file_atomically(job.regrade_marker(), "");
   executor_->start(job);
   active_attempts_.push_back({chosen, system_index, std::move(job), errors_});
@@ -88,12 +93,13 @@ bool Launcher::collect() {
 
 void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending) {
   using enum AttemptOutcome::Kind;
-  AttemptOutcome outcome =
-      read_outcome(active.job, ending, calibration_, active.chosen.task, options_.scoring);
-  if (outcome.uncounted_judge_usd > 0 && options_.cost_per_task) {
+  const Benchmark& benchmark = benchmarks_[active.chosen.benchmark];
+  AttemptOutcome outcome = read_outcome(active.job, ending, *benchmark.calibration,
+                                        active.chosen.task, benchmark.scoring);
+  if (outcome.uncounted_judge_usd > 0 && benchmark.cost_per_task) {
     for (Run& run : outcome.runs)
       run.cost_usd =
-          (*options_.cost_per_task + outcome.uncounted_judge_usd) / std::ssize(outcome.runs);
+          (*benchmark.cost_per_task + outcome.uncounted_judge_usd) / std::ssize(outcome.runs);
   }
   // If an attempt that this process started vanishes without being cancelled, it must use up a
   // retry. Otherwise the task could be restarted for ever.
@@ -104,7 +110,7 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
     outcome.runs.front().fault_detail = "the command was stopped from outside";
   }
   const int task_errors = ledger_.record_end(active.chosen, active.system_index, outcome).errors;
-  const std::string& task = calibration_.tasks[active.chosen.task].id;
+  const std::string& task = benchmark.calibration->tasks[active.chosen.task].id;
   if (ending.kind == Ending::Kind::unscheduled && options_.on_error) {
     options_.on_error(
         fmt::format("task '{}': the cluster had no room for it yet; it is queued again", task));
@@ -121,14 +127,15 @@ void Launcher::record_outcome(const ActiveAttempt& active, const Ending& ending)
   retry_at_[{active.chosen, active.system_index}] =
       Clock::now() + std::chrono::milliseconds(std::llround(1000 * pause));
   const SystemCommand& runner = systems_[active.system_index];
-  last_error_ =
-      fmt::format("{}task '{}': {} (logs in {})", runner.is_candidate ? runner.system + ", " : "",
-                  task, outcome.runs.front().fault_detail,
-                  (options_.folder / "attempts" / active.job.folder.filename()).string());
+  const std::string whose = command_key(runner.is_candidate ? runner.system : "", benchmark.name);
+  last_error_ = fmt::format("{}task '{}': {} (logs in {})", whose.empty() ? "" : whose + ", ", task,
+                            outcome.runs.front().fault_detail,
+                            (options_.folder / "attempts" / active.job.folder.filename()).string());
   if (options_.on_error) options_.on_error(last_error_);
   // No result at all may be a stumble, if the command has given a score before.
   const auto has_score = [&](const ChosenTask& chosen) {
-    return chosen.by_system[active.system_index].is_scored();
+    return chosen.benchmark == active.chosen.benchmark &&
+           chosen.by_system[active.system_index].is_scored();
   };
   if (outcome.output == AttemptOutcome::Output::malformed ||
       (outcome.output == AttemptOutcome::Output::missing &&
@@ -142,9 +149,10 @@ void Launcher::cancel_all() {
   for (const ActiveAttempt& active : active_attempts_) executor_->cancel(active.job);
 }
 
-int Launcher::running(int system_index) const {
-  return static_cast<int>(
-      std::ranges::count(active_attempts_, system_index, &ActiveAttempt::system_index));
+int Launcher::running(int system_index, int benchmark) const {
+  return static_cast<int>(std::ranges::count_if(active_attempts_, [&](const ActiveAttempt& active) {
+    return active.system_index == system_index && active.chosen.benchmark == benchmark;
+  }));
 }
 
 bool Launcher::is_backing_off(TaskTrial chosen, int system_index) const {

@@ -18,19 +18,20 @@ namespace fewrun::live {
 class Launcher {
  public:
   /// Takes over the attempts that the ledger lists as still running.
-  Launcher(Ledger& ledger, const Calibration& calibration, std::span<const SystemCommand> systems,
-           const LoopOptions& options);
+  Launcher(Ledger& ledger, std::span<const Benchmark> benchmarks,
+           std::span<const SystemCommand> systems, const LoopOptions& options);
 
   /// `earlier` holds the system's previous attempts at the task; null for a newly chosen task.
   void start(TaskTrial chosen, int system_index, const AttemptHistory* earlier);
   /// Whether `start` would run only the grader.
-  [[nodiscard]] bool would_regrade(int system_index, const AttemptHistory* earlier) const;
+  [[nodiscard]] bool would_regrade(Choice choice, int system_index,
+                                   const AttemptHistory* earlier) const;
   /// Records the attempts that have ended, and returns whether there were any.
   bool collect();
   void cancel_all();
 
   [[nodiscard]] int running() const { return static_cast<int>(active_attempts_.size()); }
-  [[nodiscard]] int running(int system_index) const;
+  [[nodiscard]] int running(int system_index, int benchmark) const;
   /// Whether the system must still wait before it retries this task.
   [[nodiscard]] bool is_backing_off(TaskTrial chosen, int system_index) const;
   [[nodiscard]] std::chrono::milliseconds longest_poll_pause() const;
@@ -55,11 +56,11 @@ class Launcher {
     std::optional<int> errors_at_start;
   };
 
-  [[nodiscard]] Job job_for(int task, int system_index, const Attempt& attempt) const;
+  [[nodiscard]] Job job_for(Choice choice, int system_index, const Attempt& attempt) const;
   void record_outcome(const ActiveAttempt& active, const Ending& ending);
 
   Ledger& ledger_;
-  const Calibration& calibration_;
+  std::span<const Benchmark> benchmarks_;
   std::span<const SystemCommand> systems_;
   const LoopOptions& options_;
   std::shared_ptr<Executor> executor_;

@@ -88,6 +88,10 @@ void revoke_grade(AttemptHistory& history) {
   }
 }
 
+std::string subject_of(std::span<const Benchmark> benchmarks) {
+  return benchmarks.front().name.empty() ? benchmarks.front().calibration->benchmark : "a suite";
+}
+
 std::filesystem::path prepared_journal_path(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
@@ -145,9 +149,9 @@ std::vector<Run> AttemptHistory::runs() const {
   return all;
 }
 
-Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibration,
+Ledger::Ledger(const std::filesystem::path& folder, std::span<const Benchmark> benchmarks,
                const RunIdentity& identity)
-    : calibration_(calibration),
+    : benchmarks_(benchmarks),
       journal_(prepared_journal_path(folder)),
       systems_(identity.systems),
       is_race_(identity.is_race) {
@@ -157,11 +161,16 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
     entries.push_back({{"format", journal_format},
                        {"version", journal_version},
                        {"id", fmt::format("{:08x}", std::random_device()())},
-                       {"benchmark", calibration.benchmark},
-                       {"edition", calibration.edition},
+                       {"benchmark", subject_of(benchmarks)},
+                       {"edition", benchmarks.front().calibration->edition},
                        {"systems", systems_},
                        {"design", identity.design.name},
                        {"stops_on_results", identity.design.stops_on_results}});
+    for (const Benchmark& benchmark : benchmarks) {
+      if (!benchmark.name.empty())
+        entries.front()["editions"][benchmark.calibration->benchmark] =
+            benchmark.calibration->edition;
+    }
     journal_.append(entries.front());
   }
   std::size_t line = 0;
@@ -179,9 +188,9 @@ Ledger::Ledger(const std::filesystem::path& folder, const Calibration& calibrati
 void Ledger::check_header(const Json& header, const RunIdentity& identity) const {
   if (header.value("format", "") != journal_format) fail("is not the journal of a run");
   if (header.at("version") > journal_version) fail("was written by a later fewrun; upgrade");
-  if (const std::string benchmark = header.at("benchmark"); benchmark != calibration_.benchmark) {
+  if (const std::string benchmark = header.at("benchmark"); benchmark != subject_of(benchmarks_)) {
     fail("the folder holds runs of '{}', not of '{}'; give another {}", benchmark,
-         calibration_.benchmark, option_name("out"));
+         subject_of(benchmarks_), option_name("out"));
   }
   if ((!is_race_ && header.at("systems") != Json(systems_)) ||
       header.at("design") != identity.design.name) {
@@ -190,11 +199,13 @@ void Ledger::check_header(const Json& header, const RunIdentity& identity) const
   }
 }
 
-bool Ledger::has_results(const std::string& system) const {
-  const int system_index = name_index(systems_, system);
+bool Ledger::has_results(const std::string& key) const {
   return std::ranges::any_of(chosen_tasks_, [&](const ChosenTask& chosen) {
-    const AttemptHistory& history = chosen.by_system[system_index];
-    return history.is_scored() || history.is_running();
+    return std::ranges::any_of(chosen.runners(), [&](int system) {
+      const AttemptHistory& history = chosen.by_system[system];
+      return (history.is_scored() || history.is_running()) &&
+             command_key(systems_[system], benchmarks_[chosen.benchmark].name) == key;
+    });
   });
 }
 
@@ -207,8 +218,9 @@ void Ledger::check_commands(const RunIdentity& identity) {
     fail(
         "{}: holds runs of another command{}; give another {}, or {} if this command runs the same "
         "system",
-        journal_.path().parent_path().string(), is_race_ ? " for " + system : "",
-        option_name("out"), option_name("same_system"));
+        journal_.path().parent_path().string(),
+        is_race_ || benchmarks_.size() > 1 ? " for " + system : "", option_name("out"),
+        option_name("same_system"));
   }
   const Json files = check_files(identity);
   const bool stops = stops_on_results_ || identity.design.stops_on_results;
@@ -250,7 +262,10 @@ int Ledger::times_chosen(Choice choice) const {
 }
 
 Json Ledger::entry_about(TaskTrial chosen, int system_index) const {
-  Json entry{{"task", calibration_.tasks[chosen.task].id}, {"system", systems_[system_index]}};
+  const Benchmark& benchmark = benchmarks_[chosen.benchmark];
+  Json entry{{"task", benchmark.calibration->tasks[chosen.task].id},
+             {"system", systems_[system_index]}};
+  if (!benchmark.name.empty()) entry["benchmark"] = benchmark.name;
   if (chosen.trial > 1) entry["trial"] = chosen.trial;
   return entry;
 }
@@ -289,8 +304,14 @@ void Ledger::commit(const Json& entry) {
 
 AttemptHistory& Ledger::history_of(const Json& entry) {
   const int system = name_index(systems_, entry.at("system"));
-  const TaskTrial chosen{{calibration_.task_index(entry.at("task").get<std::string>()),
-                          is_race_ ? std::optional(system) : std::nullopt},
+  const std::string name = entry.value("benchmark", "");
+  const auto benchmark = std::ranges::find(benchmarks_, name, &Benchmark::name);
+  if (benchmark == benchmarks_.end())
+    fail("the folder holds runs of '{}', which the suite lacks; put it back, or give another {}",
+         name, option_name("out"));
+  const TaskTrial chosen{{benchmark->calibration->task_index(entry.at("task").get<std::string>()),
+                          is_race_ ? std::optional(system) : std::nullopt,
+                          static_cast<int>(benchmark - benchmarks_.begin())},
                          entry.value("trial", 1)};
   const auto [place, is_new] = positions_.try_emplace(chosen, chosen_tasks_.size());
   if (is_new) chosen_tasks_.push_back({chosen, std::vector<AttemptHistory>(systems_.size())});

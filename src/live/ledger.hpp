@@ -14,6 +14,7 @@
 #include "live/design.hpp"
 #include "live/journal.hpp"
 #include "live/outcome.hpp"
+#include "live/workload.hpp"
 
 namespace fewrun::live {
 
@@ -62,9 +63,9 @@ struct ChosenTask : TaskTrial {
 /// Identifies the experiment that a run folder belongs to. Resuming the folder requires a match.
 struct RunIdentity {
   std::vector<std::string> systems;
-  /// A hash of each system's command, by system name. The text itself may hold an API key.
+  /// A hash of each command, by its `command_key`. The text itself may hold an API key.
   std::map<std::string, std::string> commands;
-  /// Each system's `named_files`.
+  /// Each command's `named_files`.
   std::map<std::string, std::map<std::string, std::string>> files;
   Design design;
   bool commands_may_change = false;
@@ -76,7 +77,7 @@ struct RunIdentity {
 /// state as the one that stopped.
 class Ledger {
  public:
-  Ledger(const std::filesystem::path& folder, const Calibration& calibration,
+  Ledger(const std::filesystem::path& folder, std::span<const Benchmark> benchmarks,
          const RunIdentity& identity);
 
   /// In the order chosen.
@@ -109,12 +110,12 @@ class Ledger {
   void apply(const Json& entry);
   AttemptHistory& history_of(const Json& entry);
   void check_header(const Json& header, const RunIdentity& identity) const;
-  [[nodiscard]] bool has_results(const std::string& system) const;
+  [[nodiscard]] bool has_results(const std::string& key) const;
   void check_commands(const RunIdentity& identity);
   /// Returns the hashes to record.
   Json check_files(const RunIdentity& identity);
 
-  const Calibration& calibration_;
+  std::span<const Benchmark> benchmarks_;
   Journal journal_;
   std::string id_;
   std::vector<std::string> systems_;

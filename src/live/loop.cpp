@@ -16,7 +16,6 @@
 #include "live/named_files.hpp"
 #include "live/results_table.hpp"
 #include "live/spending.hpp"
-#include "methods/method.hpp"
 
 namespace fewrun::live {
 namespace {
@@ -27,30 +26,34 @@ using namespace std::chrono_literals;
 constexpr int errors_before_one_at_a_time = 3;
 constexpr auto longest_wait_for_cancelled = 20s;
 
-RunIdentity identity_of(std::span<const SystemCommand> systems, const Design& design,
+RunIdentity identity_of(std::span<const Benchmark> benchmarks,
+                        std::span<const SystemCommand> systems, const Design& design,
                         const LoopOptions& options) {
   RunIdentity identity{.design = design,
                        .commands_may_change = options.commands_may_change,
                        .is_race = systems.front().is_candidate};
   for (const SystemCommand& one : systems) {
     identity.systems.push_back(one.system);
-    if (one.has_withdrawn()) continue;
-    identity.commands[one.system] =
-        command_hash(one.command.identity.empty() ? one.command.run : one.command.identity);
-    identity.files[one.system] = named_files(one.command.run);
+    for (const auto& [benchmark, command] : std::views::zip(benchmarks, one.commands)) {
+      const std::string key = command_key(one.system, benchmark.name);
+      identity.commands[key] =
+          command_hash(command.identity.empty() ? command.run : command.identity);
+      identity.files[key] = named_files(command.run);
+    }
   }
   return identity;
 }
 
 class Loop {
  public:
-  Loop(Experiment& experiment, const Calibration& calibration,
+  Loop(Experiment& experiment, std::span<const Benchmark> benchmarks,
        std::span<const SystemCommand> systems, const Design& design, const LoopOptions& options)
       : experiment_(experiment),
+        benchmarks_(benchmarks),
         systems_(systems),
         options_(options),
-        ledger_(options.folder, calibration, identity_of(systems, design, options)),
-        launcher_(ledger_, calibration, systems, options),
+        ledger_(options.folder, benchmarks, identity_of(benchmarks, systems, design, options)),
+        launcher_(ledger_, benchmarks, systems, options),
         earlier_attempts_(ledger_.attempts()) {
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
       if (!experiment.reserve(chosen)) excluded_.insert(chosen);
@@ -96,7 +99,7 @@ class Loop {
     if (options_.regrade) ledger_.record_ungrading();
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
       for (const int system_index : chosen.runners()) {
-        if (launcher_.would_regrade(system_index, &chosen.by_system[system_index]))
+        if (launcher_.would_regrade(chosen, system_index, &chosen.by_system[system_index]))
           ledger_.forget_errors(chosen, system_index);
       }
     }
@@ -155,8 +158,9 @@ class Loop {
       std::vector<Run>& table =
           tables_[results_table_name(runner.is_candidate ? "" : runner.system)];
       for (Run& run : runs.by_system[system_index]) {
-        if (runner.is_candidate) run.system = runner.system;
-        run.trial = std::to_string(++told_trials_[{system_index, chosen.task}]);
+        run.system = runner.is_candidate ? runner.system : runner.stated_name;
+        run.benchmark = benchmarks_[chosen.benchmark].name;
+        run.trial = std::to_string(++told_trials_[{chosen.task, system_index, chosen.benchmark}]);
         table.push_back(run);
       }
     }
@@ -179,9 +183,11 @@ class Loop {
     spending_.clear();
     status_.charged_usd = status_.broken = 0;
     for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
-      spending_.push_back(
-          spending_of(ledger_.chosen_tasks(), system_index, options_.cost_per_task));
-      status_.charged_usd += spending_.back().charged_usd;
+      for (int benchmark = 0; benchmark < std::ssize(benchmarks_); ++benchmark) {
+        spending_.push_back(spending_of(ledger_.chosen_tasks(), system_index, benchmark,
+                                        benchmarks_[benchmark].cost_per_task));
+        status_.charged_usd += spending_.back().charged_usd;
+      }
       for (const ChosenTask& chosen : ledger_.chosen_tasks())
         status_.broken += chosen.by_system[system_index].broken_attempts();
     }
@@ -213,17 +219,17 @@ class Loop {
            !launcher_.not_understood().empty();
   }
 
-  /// Whether the budget covers the running attempts plus one more for this system, or else for
-  /// each. Until a system's first cost is known, it runs one attempt at a time.
-  [[nodiscard]] bool can_afford(std::optional<int> system) const {
+  /// Whether the budget covers the running attempts plus one more on this benchmark, for this
+  /// system or else for each. Until a command's first cost is known, it runs one attempt at a time.
+  [[nodiscard]] bool can_afford(int benchmark, std::optional<int> system) const {
     if (!options_.budget_usd) return true;
     double needed = status_.charged_usd;
-    for (int system_index = 0; system_index < std::ssize(systems_); ++system_index) {
-      const int attempts =
-          launcher_.running(system_index) + int(system.value_or(system_index) == system_index);
-      const std::optional<double>& reserve = spending_[system_index].reserve_usd;
-      if (!reserve && attempts > 1) return false;
-      needed += attempts * reserve.value_or(0);
+    for (const Spending& spending : spending_) {
+      const bool is_next =
+          spending.benchmark == benchmark && system.value_or(spending.system) == spending.system;
+      const int attempts = launcher_.running(spending.system, spending.benchmark) + int(is_next);
+      if (!spending.reserve_usd && attempts > 1) return false;
+      needed += attempts * spending.reserve_usd.value_or(0);
     }
     return status_.charged_usd < *options_.budget_usd && needed <= *options_.budget_usd + 1e-9;
   }
@@ -235,8 +241,9 @@ class Loop {
     if (options_.max_tasks && told_with_score_ + expected_scored >= *options_.max_tasks) {
       return StopReason::max_tasks;
     }
-    // What a race's next run costs is known only once its candidate is.
-    if (!systems_.front().is_candidate && !can_afford(std::nullopt)) return StopReason::budget;
+    // In a race or a suite, what the next run costs is known only once it is chosen.
+    if (!systems_.front().is_candidate && benchmarks_.size() == 1 && !can_afford(0, std::nullopt))
+      return StopReason::budget;
     if (out_of_tasks_) return StopReason::no_tasks_left;
     return std::nullopt;
   }
@@ -256,7 +263,7 @@ class Loop {
         if (!next_) next_ = experiment_.ask();
         out_of_tasks_ = !next_;
         if (!next_) return std::nullopt;
-        if (!can_afford(next_->system))
+        if (!can_afford(next_->benchmark, next_->system))
           return backing_off ? std::nullopt : std::optional(StopReason::budget);
         launcher_.start({*next_, ledger_.times_chosen(*next_) + 1}, next_->system.value_or(0),
                         nullptr);
@@ -271,9 +278,10 @@ class Loop {
         if (free == 0) break;
         const AttemptHistory& history = chosen.by_system[system_index];
         if (history.is_running() || history.is_scored() || is_given_up(chosen, history)) continue;
-        const bool only_grader_runs = launcher_.would_regrade(system_index, &history);
+        const bool only_grader_runs = launcher_.would_regrade(chosen, system_index, &history);
         if (!only_grader_runs && is_surplus) continue;
-        if (!only_grader_runs && !can_afford(system_index)) return StopReason::budget;
+        if (!only_grader_runs && !can_afford(chosen.benchmark, system_index))
+          return StopReason::budget;
         --free;
         if (launcher_.is_backing_off(chosen, system_index)) {
           backing_off = true;
@@ -331,8 +339,8 @@ class Loop {
 
   [[nodiscard]] LoopResult result(StopReason reason) const {
     std::set<std::string> warnings;
-    const std::string grader = command_hash(systems_.front().command.grade);
     for (const ChosenTask& chosen : ledger_.chosen_tasks()) {
+      const std::string grader = command_hash(systems_.front().commands[chosen.benchmark].grade);
       for (const AttemptHistory& history : chosen.by_system) {
         for (const Attempt& attempt : history.attempts) {
           if (!attempt.outcome) continue;
@@ -359,6 +367,7 @@ class Loop {
   }
 
   Experiment& experiment_;
+  std::span<const Benchmark> benchmarks_;
   std::span<const SystemCommand> systems_;
   const LoopOptions& options_;
   Ledger ledger_;
@@ -369,7 +378,7 @@ class Loop {
   std::size_t told_ = 0;        ///< How many chosen tasks have been passed to the experiment.
   int told_with_score_ = 0;
   std::map<std::string, std::vector<Run>> tables_;  ///< The runs told, by their table's name.
-  std::map<std::pair<int, int>, int> told_trials_;  ///< By system and task.
+  std::map<Choice, int> told_trials_;
   std::size_t written_ = 0;  ///< The value of `told_` when the tables were last written.
   std::chrono::steady_clock::time_point written_at_;
   std::vector<Spending> spending_;
@@ -410,7 +419,7 @@ bool tell_task(Session& session, int task, std::span<const Run> runs) {
   return scored;
 }
 
-LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
+LoopResult run_loop(Experiment& experiment, std::span<const Benchmark> benchmarks,
                     std::span<const SystemCommand> systems, const Design& design,
                     const LoopOptions& options) {
   if (options.folder.empty())
@@ -419,20 +428,17 @@ LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
   if (options.timeout_seconds && *options.timeout_seconds <= 0)
     fail("{} must exceed 0", option_name("timeout"));
   std::ignore = ColumnChoices(options.scoring.columns, {});  // Throws before anything is paid for.
-  const std::vector<std::string> ids = calibration.task_ids();
+  bool has_grader = false;
   for (const SystemCommand& one : systems) {
-    if (!one.has_withdrawn())
-      check_command(one.command, ids, options.folder, one.is_candidate ? one.system : "");
+    for (const auto& [benchmark, command] : std::views::zip(benchmarks, one.commands)) {
+      check_command(command, benchmark.calibration->task_ids(), options.folder,
+                    settings_of(one, benchmark));
+      has_grader |= !command.grade.empty();
+    }
   }
-  const bool can_regrade = !systems.front().command.grade.empty() &&
-                           (!options.executor || options.executor->can_regrade());
-  if (options.regrade && !can_regrade)
+  if (options.regrade && !(has_grader && (!options.executor || options.executor->can_regrade())))
     fail("{} needs {} and the local executor", option_name("regrade"), option_name("grade_cmd"));
-  LoopOptions measuring = options;
-  measuring.scoring.with_traces = calibration.model->reads_traces();
-  measuring.scoring.numbers.insert_range(measuring.scoring.numbers.begin(),
-                                         calibration.model->numbers());
-  return Loop(experiment, calibration, systems, design, measuring).run();
+  return Loop(experiment, benchmarks, systems, design, options).run();
 }
 
 }  // namespace fewrun::live

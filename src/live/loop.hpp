@@ -9,6 +9,7 @@
 #include "fewrun/live.hpp"
 #include "live/choice.hpp"
 #include "live/design.hpp"
+#include "live/workload.hpp"
 
 // The loop behind `run`, `race` and a live `compare`: it chooses tasks, starts their commands,
 // records the outcomes and decides when to stop.
@@ -53,17 +54,6 @@ class Experiment {
   virtual void show(const LoopStatus& status) const = 0;
 };
 
-struct SystemCommand {
-  std::string system;  ///< The system's name; empty where there is only one system.
-  TaskCommand command;
-  /// Whether it is in a race, and so runs only the tasks chosen for it.
-  bool is_candidate = false;
-
-  /// A candidate that has left the race. Its runs stay in the results, and count against the
-  /// limits.
-  [[nodiscard]] bool has_withdrawn() const { return is_candidate && command.run.empty(); }
-};
-
 /// `Experiment::reserve` and `tell` for a session. `tell_task` returns whether a run has a score.
 bool reserve_task(Session& session, int task);
 bool tell_task(Session& session, int task, std::span<const Run> runs);
@@ -72,7 +62,7 @@ bool tell_task(Session& session, int task, std::span<const Run> runs);
 /// `design.name`. Throws after too many errors in a
 /// row, quoting the command's own message, and when the disk or the executor fails. Commands that
 /// are running then continue, and the next call collects them.
-LoopResult run_loop(Experiment& experiment, const Calibration& calibration,
+LoopResult run_loop(Experiment& experiment, std::span<const Benchmark> benchmarks,
                     std::span<const SystemCommand> systems, const Design& design,
                     const LoopOptions& options);
 

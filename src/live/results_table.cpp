@@ -29,6 +29,7 @@ std::string results_table_name(std::string_view system) {
 
 void write_results_table(const std::filesystem::path& path, std::span<const Run> runs) {
   const bool are_named = !runs.empty() && !runs.front().system.empty();
+  const bool are_of_suite = !runs.empty() && !runs.front().benchmark.empty();
   const bool has_effort =
       std::ranges::any_of(runs, [](const Run& run) { return run.effort != Effort(); });
   const bool has_output =
@@ -36,12 +37,14 @@ void write_results_table(const std::filesystem::path& path, std::span<const Run>
   Numbers names;
   for (const Run& run : runs) names.merge(numbers_among(run.vectors));
   std::string table =
-      fmt::format("{}task,trial,score,cost_usd,fault{}{}", are_named ? "system," : "",
-                  has_effort ? ",steps,tokens" : "", has_output ? ",output_tokens" : "");
+      fmt::format("{}{}task,trial,score,cost_usd,fault{}{}", are_named ? "system," : "",
+                  are_of_suite ? "benchmark," : "", has_effort ? ",steps,tokens" : "",
+                  has_output ? ",output_tokens" : "");
   for (const auto& [name, value] : names) table += ',' + quoted_cell(name);
   table += '\n';
   for (const Run& run : runs) {
     if (are_named) table += quoted_cell(run.system) + ',';
+    if (are_of_suite) table += quoted_cell(run.benchmark) + ',';
     table += fmt::format("{},{},{},{},{}", quoted_cell(run.task), run.trial, number_text(run.score),
                          number_text(run.cost_usd), fault_names[static_cast<int>(run.fault)]);
     if (has_effort)

@@ -12,8 +12,8 @@ namespace fewrun::live {
 /// "results.csv", or "results-SYSTEM.csv".
 std::string results_table_name(std::string_view system);
 
-/// Writes a plain table, which any command reads. It has a column for the system if the runs name
-/// one.
+/// Writes a plain table, which any command reads. It has columns for the system and the benchmark
+/// if the runs name those.
 void write_results_table(const std::filesystem::path& path, std::span<const Run> runs);
 
 }  // namespace fewrun::live

@@ -12,12 +12,13 @@ constexpr int unpriced_run_limit = 3;
 
 }  // namespace
 
-Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
+Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index, int benchmark,
                      std::optional<double> cost_per_task) {
-  Spending spending{.reserve_usd = cost_per_task};
+  Spending spending{.system = system_index, .benchmark = benchmark, .reserve_usd = cost_per_task};
   std::vector<double> scored_costs;  // A broken attempt's cost says little about the next one's.
   int unpriced = 0;
   for (const ChosenTask& chosen : chosen_tasks) {
+    if (chosen.benchmark != benchmark) continue;
     for (const Attempt& attempt : chosen.by_system[system_index].attempts) {
       if (!attempt.outcome) spending.charged_usd += attempt.earlier_cost_usd.value_or(0);
       if (!attempt.outcome || attempt.outcome->runs.empty()) continue;

@@ -7,8 +7,10 @@
 
 namespace fewrun::live {
 
-/// What one system has spent of the budget.
+/// What one system has spent of the budget on one benchmark.
 struct Spending {
+  int system = 0;
+  int benchmark = 0;
   /// The total over all attempts that have ended, including broken ones. An attempt that reported
   /// no cost is charged `cost_per_task`, or else the mean cost of the scored attempts.
   double charged_usd = 0;
@@ -20,7 +22,7 @@ struct Spending {
   bool knows_no_price = false;
 };
 
-Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index,
+Spending spending_of(std::span<const ChosenTask> chosen_tasks, int system_index, int benchmark,
                      std::optional<double> cost_per_task);
 
 }  // namespace fewrun::live

@@ -6,6 +6,16 @@
 #include "fewrun/error.hpp"
 
 namespace fewrun {
+namespace {
+
+Eigen::LLT<Eigen::MatrixXd> factored(const Eigen::MatrixXd& matrix) {
+  Eigen::LLT<Eigen::MatrixXd> factor(matrix);
+  if (factor.info() != Eigen::Success)
+    fail("a {0} by {0} matrix is not positive definite", matrix.rows());
+  return factor;
+}
+
+}  // namespace
 
 Spectrum symmetric_spectrum(const Eigen::MatrixXd& symmetric) {
   if (symmetric.size() == 0) return {};
@@ -21,14 +31,17 @@ Spectrum symmetric_spectrum(const Eigen::MatrixXd& symmetric) {
   return spectrum;
 }
 
+Eigen::MatrixXd cholesky_root(const Eigen::MatrixXd& matrix) { return factored(matrix).matrixL(); }
+
+Eigen::MatrixXd solve_lower(const Eigen::MatrixXd& root, const Eigen::MatrixXd& right) {
+  if (root.size() == 0) return right;
+  return root.triangularView<Eigen::Lower>().solve(right);
+}
+
 Eigen::MatrixXd solve_positive_definite(const Eigen::MatrixXd& matrix,
                                         const Eigen::MatrixXd& right) {
   if (matrix.size() == 0) return right;
-  const Eigen::LLT<Eigen::MatrixXd> factor(matrix);
-  if (factor.info() != Eigen::Success) {
-    fail("a {0} by {0} matrix is not positive definite", matrix.rows());
-  }
-  return factor.solve(right);
+  return factored(matrix).solve(right);
 }
 
 Eigen::MatrixXd solve_symmetric(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& right) {

@@ -22,6 +22,12 @@ Eigen::MatrixXd solve_positive_definite(const Eigen::MatrixXd& matrix,
 /// The same for a symmetric matrix whose diagonal blocks are each positive or negative definite.
 Eigen::MatrixXd solve_symmetric(const Eigen::MatrixXd& matrix, const Eigen::MatrixXd& right);
 
+/// The lower triangular L whose L L' is `matrix`. Throws Error unless that is positive definite.
+Eigen::MatrixXd cholesky_root(const Eigen::MatrixXd& matrix);
+
+/// Solves L X = `right` for a result of `cholesky_root`.
+Eigen::MatrixXd solve_lower(const Eigen::MatrixXd& root, const Eigen::MatrixXd& right);
+
 Eigen::MatrixXd invert_positive_definite(const Eigen::MatrixXd& matrix);
 
 }  // namespace fewrun

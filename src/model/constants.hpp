@@ -302,6 +302,34 @@ struct StudyConstants {
   int most_shared_tasks = 128;
 };
 
+struct SuiteConstants {
+  /// Between one system's errors on two benchmarks. An agent that is stronger than the references
+  /// lead one to expect, or odd in some way, tends to be so on all.
+  double error_correlation = 0.3;
+  /// The prior counts as this many tasks, where a width is foreseen without playing runs out.
+  double prior_tasks = 2;
+};
+
+/// The priors of joint/factorial.hpp. Spreads are in log odds.
+struct SweepConstants {
+  double level_sd = 2;
+  /// The usual spread of a factor's effects, of two factors' interactions, and of what is a
+  /// system's own. Each has a half-t prior, so the runs can take it to nothing or far above.
+  double effect_sd = 1;
+  double interaction_sd = 0.4;
+  double own_sd = 0.3;
+  /// Real effects have heavier tails than a normal, and so a level that stands out is drawn in too
+  /// far. An effect's interval is this much wider than the posterior's.
+  double effect_widening = 1.25;
+  /// An interaction is named only if it moves a score by this much.
+  double least_interaction = 0.05;
+  /// A race soon leaves a weak level behind, and then says little of its effect. So one run in this
+  /// many goes to the cell whose levels have had fewest.
+  int balancing_interval = 3;
+  /// Until every level has had this many runs, all go so.
+  int first_runs = 4;
+};
+
 struct GateConstants {
   /// The model cannot see every kind of change, such as a small steady gain in partial credit. So
   /// the paired test may give a verdict too, on this share of the error rate.
@@ -332,6 +360,8 @@ inline constexpr FirstBatchConstants first_batch_constants;
 inline constexpr CostConstants cost_constants;
 inline constexpr MeasurementConstants measurement_constants;
 inline constexpr StudyConstants study_constants;
+inline constexpr SuiteConstants suite_constants;
+inline constexpr SweepConstants sweep_constants;
 inline constexpr GateConstants gate_constants;
 inline constexpr ChangeConstants change_constants;
 

@@ -36,10 +36,13 @@
 //   candidates   mean_s = level      + Normal(0, step^2 / 2), or a jump
 //   series       mean_s = mean_(s-1) + Normal(0, step^2),     or a jump
 //
+// In a sweep, a cell's mean is in log odds a sum of its levels' effects, their interactions and a
+// part of its own. One system's errors on the benchmarks of a suite are correlated.
+//
 // Inference has three stages, of which only the first iterates:
 //
 // 1. system/own_fit.hpp: each system's mixture, by expectation propagation.
 // 2. joint/shared_errors.hpp: for each kinship, what all runs say of the scores, in a model that is
 //    linear around those fits.
-// 3. joint/candidates.hpp and joint/series.hpp: the scores under the relation, over kinships and
-//    steps.
+// 3. joint/candidates.hpp, series.hpp and factorial.hpp: the scores under the relation, over
+//    kinships and steps. joint/suite_mean.hpp then gives their mean over benchmarks.

@@ -203,7 +203,7 @@ IntakeReport read_into_table(RunTable& table, const Inputs& inputs, const Intake
     tally.runs_left_out += std::ssize(batch.rows);
     tally.batches.push_back({batch.origin->file, 0, FileUse::ignored});
   }
-  if (tally.runs_left_out > 0) {
+  if (tally.runs_left_out > 0 && !options.expects_other_benchmarks) {
     parsed.warn(fmt::format("{} on other benchmarks than {} left out",
                             counted(tally.runs_left_out, "run"), options.naming.benchmark));
   }

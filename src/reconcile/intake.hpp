@@ -14,6 +14,7 @@ struct IntakeOptions {
   Naming naming;
   TraceHandler on_trace;
   ReadRequest request;
+  bool expects_other_benchmarks = false;
 };
 
 struct IntakeReport {

@@ -24,7 +24,8 @@ SourceParts::SourceParts(const Source& source)
               .request = {.columns = {source.columns, source.metrics},
                           .metrics = MetricChoice(source.metrics),
                           .benchmark = source.benchmark,
-                          .task_ids = {source.task_ids.begin(), source.task_ids.end()}}} {
+                          .task_ids = {source.task_ids.begin(), source.task_ids.end()}},
+              .expects_other_benchmarks = source.is_for_suite} {
   if (source.paths.empty() && source.tasks_file.empty() && source.systems_file.empty()) {
     fail("no file was given to read");
   }

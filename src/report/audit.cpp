@@ -41,6 +41,34 @@ std::string drifted_text(const Audit& audit) {
   return columns(rows) + (more > 0 ? fmt::format("and {} more; --json lists all\n\n", more) : "\n");
 }
 
+std::string suspects_text(const Audit& audit) {
+  TextRows rows{{"suspect", "probably", "because"}};
+  long saturated = 0;
+  for (const SuspectTask& one : audit.suspects) {
+    if (one.cause == SuspectTask::Cause::saturated)
+      ++saturated;
+    else
+      rows.push_back({one.task, std::string(cause_name(one.cause)), one.reason});
+  }
+  std::string text;
+  if (rows.size() > 1) {
+    text = columns(rows) + "\n";
+    if (!audit.retire.empty())
+      text += "Read those tasks' logs. To retire them:\n  " + audit.retire + "\n\n";
+  }
+  if (saturated == 0) return text;
+  constexpr long most_listed = 12;
+  text += fmt::format("Saturated: {} of {}, since {}.\n", saturated,
+                      counted(audit.tasks_checked, "task"), audit.suspects.back().reason);
+  if (audit.retire_saturated.empty()) return text + "\n";
+  return text +
+         (saturated > most_listed
+              ? "--json lists them, and its retire_saturated is the command that retires them.\n\n"
+              : "To retire them:\n  " + audit.retire_saturated + "\n\n");
+}
+
+Json command_json(const std::string& command) { return command.empty() ? Json() : Json(command); }
+
 }  // namespace
 
 Json audit_json(const Audit& audit) {
@@ -49,7 +77,10 @@ Json audit_json(const Audit& audit) {
   json.erase("name");
   json.update({{"benchmark", audit.benchmark},
                {"edition", edition_json(audit.edition)},
-               {"refresh", audit.refresh.empty() ? Json() : Json(audit.refresh)},
+               {"refresh", command_json(audit.refresh)},
+               {"retire", command_json(audit.retire)},
+               {"retire_saturated", command_json(audit.retire_saturated)},
+               {"suspect_tasks", Json::array()},
                {"proxy", audit.proxy},
                {"budget", audit.budget},
                {"level", audit.level},
@@ -68,6 +99,13 @@ Json audit_json(const Audit& audit) {
                                {"expected", task.expected},
                                {"observed", task.observed},
                                {"p_value", task.p_value}});
+  }
+  for (const auto& [task, cause, expected, observed, reason] : audit.suspects) {
+    json["suspect_tasks"].push_back({{"task", task},
+                                     {"cause", cause_name(cause)},
+                                     {"expected", expected},
+                                     {"observed", observed},
+                                     {"reason", reason}});
   }
   for (const AuditedSystem& system : audit.systems) {
     json["predictions"].push_back({{"system", system.system.name},
@@ -98,7 +136,7 @@ std::string audit_text(const Audit& audit) {
       audit.benchmark, audit.benchmark.empty() ? "" : ": ",
       counted(audit.overall.systems, "new system"), counted(audit.budget, unit),
       counted(audit.references_left_out, "reference"), columns(rows), 100 * audit.level,
-      drifted_text(audit), verdict);
+      drifted_text(audit) + suspects_text(audit), verdict);
 }
 
 }  // namespace fewrun::report

@@ -14,51 +14,19 @@
 namespace fewrun::report {
 namespace {
 
-std::string verdict_sentence(const CompareResult& result, const SideNames& names) {
-  const Judgement& judgement = result.judgement;
-  if (judgement.verdict == Verdict::equivalent)
-    return fmt::format("{} is equivalent to {}, within {:g} points", names[0], names[1],
-                       100 * result.margin);
-  if (judgement.verdict != Verdict::undecided)
-    return fmt::format("{} is {} than {}", names[0], verdict_name(judgement.verdict), names[1]);
-  if (!judgement.withheld.empty()) return "undecided: " + judgement.withheld;
-  if (judgement.low >= -result.margin && judgement.high <= result.margin) {
-    return "undecided: probably equivalent, but not yet safely so";
-  }
-  if (judgement.low == 0 || judgement.high == 0 ||
-      (result.decision_cost && result.decision_cost->more_tasks == 0)) {
-    return "undecided: two runs of one system could differ this much";
-  }
-  return "undecided";
-}
-
 TextRows comparison_facts(const CompareResult& result, const SideNames& names) {
   const Judgement& judgement = result.judgement;
-  const auto side_row = [&](const std::string& name, const Estimate& estimate,
-                            const Session& session) {
+  const auto side_cell = [&](const Estimate& estimate, const Session& session) {
     const auto unscored = session.unscored_tasks().size();
-    return std::vector{
-        name, fmt::format("{}   ({}) from {}{}", percent(estimate.score), points_range(estimate),
-                          counted(session.tasks_run(), "task"),
-                          unscored > 0 ? fmt::format(", with {} unscored", unscored) : "")};
+    return fmt::format("{}   ({}) from {}{}", percent(estimate.score), points_range(estimate),
+                       counted(session.tasks_run(), "task"),
+                       unscored > 0 ? fmt::format(", with {} unscored", unscored) : "");
   };
-  TextRows rows{
-      {"Difference",
-       fmt::format("{} points   ({} {})", signed_points(judgement.difference),
-                   interval_title(result.level), signed_range(judgement.low, judgement.high))},
-      side_row(names[0], judgement.a, result.a),
-      side_row(names[1], judgement.b, result.b),
-      {"Chance",
-       fmt::format("{} that {} is ahead", chance_text(judgement.probability_better), names[0])},
-      {"Shared tasks",
-       fmt::format("{} of {}: {} won {}, lost {} and tied {}", judgement.tasks_paired,
-                   result.a.calibration().tasks.size(), names[0], judgement.wins, judgement.losses,
-                   judgement.tasks_paired - judgement.wins - judgement.losses)}};
+  TextRows rows = answer_of(result).figures(
+      names, {side_cell(judgement.a, result.a), side_cell(judgement.b, result.b)},
+      std::ssize(result.a.calibration().tasks));
   rows.append_range(comparison_remarks(result, names));
-  if (const auto& loop = result.loop) {
-    if (loop->status.charged_usd > 0) rows.push_back({"Spent", dollars(loop->status.charged_usd)});
-    rows.push_back({"Stopped", compare_stop_text(result)});
-  }
+  rows.append_range(answer_of(result).loop_rows());
   return rows;
 }
 
@@ -85,21 +53,6 @@ std::string decision_cost_text(const DecisionCost& cost) {
                      counted(cost.more_tasks, "task"), price);
 }
 
-/// The reason for withholding a pass may quote a system's name, so it is left to the warnings.
-std::string markdown_answer(const CompareResult& result, const SideNames& names) {
-  if (result.judgement.no_worse == GateResult::undecided && !result.judgement.withheld.empty())
-    return "undecided";
-  return result.no_worse_than ? no_worse_text(result, names) : verdict_sentence(result, names);
-}
-
-Json judgement_json(const Judgement& judgement) {
-  return {{"verdict", verdict_name(judgement.verdict)},
-          {"difference", judgement.difference},
-          {"low", judgement.low},
-          {"high", judgement.high},
-          {"probability_better", judgement.probability_better}};
-}
-
 Json contender_json(const CompareResult& result, int side) {
   return interval_json(side == 0 ? result.judgement.a : result.judgement.b,
                        {{"system", result.names[side]},
@@ -109,14 +62,10 @@ Json contender_json(const CompareResult& result, int side) {
 
 }  // namespace
 
-std::string no_worse_text(const CompareResult& result, const SideNames& names) {
-  const GateResult gate = result.judgement.no_worse;
-  if (gate == GateResult::undecided && !result.judgement.withheld.empty())
-    return "undecided: " + result.judgement.withheld;
-  constexpr std::array<std::string_view, 3> claims{"may be more than", "is at most",
-                                                   "is more than"};
-  return fmt::format("{}: {} {} {:g} points behind", gate_result_name(gate), names[0],
-                     claims[static_cast<int>(gate)], 100 * *result.no_worse_than);
+ComparisonAnswer answer_of(const CompareResult& result) {
+  return {result.judgement, result.level,
+          result.margin,    result.no_worse_than,
+          result.loop,      result.decision_cost && result.decision_cost->more_tasks == 0};
 }
 
 TextRows comparison_remarks(const CompareResult& result, const SideNames& names) {
@@ -151,12 +100,9 @@ std::string reach_text(const Reach& reach) {
 }
 
 Json compare_json(const CompareResult& result) {
-  Json json = judgement_json(result.judgement);
+  Json json = answer_of(result).json();
   json.update({{"benchmark", result.a.calibration().benchmark},
                {"edition", edition_json(result.a.calibration().edition)},
-               {"level", result.level},
-               {"margin", result.margin},
-               {"tasks_run", result.judgement.tasks_paired},
                {"tasks_total", result.a.calibration().tasks.size()},
                {"a", contender_json(result, 0)},
                {"b", contender_json(result, 1)},
@@ -168,9 +114,6 @@ Json compare_json(const CompareResult& result) {
                {"findings", findings_json(result.findings)},
                {"flips", flips_json(result.flips)},
                {"warnings", result.warnings}});
-  json["no_worse_than"] = or_null(result.no_worse_than.transform([&](double allowed) {
-    return Json{{"margin", allowed}, {"result", gate_result_name(result.judgement.no_worse)}};
-  }));
   json["cost_ratio"] = or_null(result.costs.ratio.transform([](const Estimate& ratio) {
     return Json{{"ratio", ratio.score}, {"low", ratio.low}, {"high", ratio.high}};
   }));
@@ -181,7 +124,6 @@ Json compare_json(const CompareResult& result) {
   }));
   json["reach"] = or_null(result.reach.transform(reach_json));
   if (!result.loop) return json;
-  json.update(loop_json(result.loop->reason, result.loop->status));
   json["history"] = Json::array();
   for (const CompareStep& step : result.history) {
     json["history"].emplace_back(judgement_json(step.judgement))["task"] = step.task;
@@ -190,11 +132,7 @@ Json compare_json(const CompareResult& result) {
 }
 
 std::string compare_text(const CompareResult& result) {
-  // A gate answers its own question. That of better or worse is left out while it is open.
-  TextRows rows;
-  if (result.no_worse_than) rows.push_back({"Gate", no_worse_text(result, result.names)});
-  if (!result.no_worse_than || result.judgement.verdict != Verdict::undecided)
-    rows.push_back({"Verdict", verdict_sentence(result, result.names)});
+  TextRows rows = answer_of(result).rows(result.names);
   rows.append_range(comparison_facts(result, result.names));
   for (const std::string& task : result.next_tasks) {
     rows.push_back({&task == result.next_tasks.data() ? "Run next" : "", task});
@@ -204,10 +142,7 @@ std::string compare_text(const CompareResult& result) {
 }
 
 std::string compare_stop_text(const CompareResult& result) {
-  if (!result.loop) return "";
-  std::string_view goal = result.no_worse_than ? "the gate is decided" : "the verdict is safe";
-  if (!result.judgement.withheld.empty()) goal = "the folder's runs leave nothing more to ask";
-  return stop_text(result.loop->reason, result.loop->status, goal);
+  return answer_of(result).stop_reason();
 }
 
 std::string compare_markdown(const CompareResult& result) {
@@ -215,7 +150,7 @@ std::string compare_markdown(const CompareResult& result) {
   TextRows rows{{"", ""}};
   rows.append_range(comparison_facts(result, names));
   return fmt::format("### {}: {}\n\n{}{}{}{}", markdown_code(result.a.calibration().name()),
-                     markdown_answer(result, names), markdown_table(rows),
+                     answer_of(result).heading(names), markdown_table(rows),
                      findings_markdown(first_findings(result.findings), result.names),
                      markdown_warnings(result.warnings),
                      flips_markdown(result.flips, result.names));

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "fewrun/compare.hpp"
-#include "fewrun/terminal.hpp"
+#include "report/comparison_answer.hpp"
 
 namespace fewrun::report {
 
@@ -11,7 +11,6 @@ namespace fewrun::report {
 /// not shared add, the costs and what a verdict would take.
 TextRows comparison_remarks(const CompareResult& result, const std::array<std::string, 2>& names);
 
-/// The gate's answer. `no_worse_than` must be set.
-std::string no_worse_text(const CompareResult& result, const std::array<std::string, 2>& names);
+ComparisonAnswer answer_of(const CompareResult& result);
 
 }  // namespace fewrun::report

@@ -42,6 +42,19 @@ std::string predictions_text(const EstimateResult& result) {
   return result.predictions.empty() ? "" : "\n" + columns(rows);
 }
 
+Json guarantee_json(const GuaranteeRecord& record) {
+  Json draws = Json::array();
+  for (const auto& [task, probability, expected, expected_left] : record.draws) {
+    draws.push_back({{"task", task},
+                     {"probability", probability},
+                     {"expected", expected},
+                     {"expected_left", expected_left}});
+  }
+  return {{"stopped_early", record.stopped_early},
+          {"sampled", interval_json(record.sampled)},
+          {"draws", draws}};
+}
+
 }  // namespace
 
 Json outlook_json(const Outlook& outlook) {
@@ -51,9 +64,12 @@ Json outlook_json(const Outlook& outlook) {
 }
 
 Json estimate_json(const EstimateResult& result) {
-  Json json{{"benchmark", result.benchmark},
+  Json json{{"system", result.system},
+            {"benchmark", result.benchmark},
             {"edition", edition_json(result.edition)},
             {"method", result.method},
+            {"seed", result.seed},
+            {"guarantee", or_null(result.guarantee.transform(guarantee_json))},
             {"score", result.estimate.score},
             {"low", result.estimate.low},
             {"high", result.estimate.high},
@@ -100,10 +116,7 @@ Json estimate_json(const EstimateResult& result) {
   for (const auto& [task, chance] : result.predictions) {
     json["predictions"].push_back({{"task", task}, {"chance", chance}});
   }
-  if (const auto& gate = result.at_least) {
-    json["at_least"] = {{"score", gate->floor}, {"result", gate_result_name(gate->result)}};
-    if (!gate->withheld.empty()) json["warnings"].push_back("the gate is " + floor_text(*gate));
-  }
+  add_floor_json(result.at_least, json);
   if (const auto& rates = result.pass_rates) {
     json["pass_at_k"] = interval_json(rates->any, {{"k", rates->k}});
     json["pass_hat_k"] = interval_json(rates->all, {{"k", rates->k}});
@@ -146,6 +159,7 @@ std::string estimate_text(const EstimateResult& result) {
     rows.push_back(
         {"", dollars(result.judge_cost_usd) + " of the cost went on summaries and grades"});
   rows.push_back({"Reruns", rerun_text(result.rerun_noise, result.estimate.level)});
+  if (result.guarantee) rows.push_back({"Guarantee", guarantee_text(result)});
   rows.append_range(prior_rows(result.prior));
   if (result.edition > 0)
     rows.push_back({"Calibration", fmt::format("{}@{}", result.benchmark, result.edition)});
@@ -154,7 +168,11 @@ std::string estimate_text(const EstimateResult& result) {
     if (outlook.half_width >= result.estimate.half_width()) continue;
     rows.push_back({std::exchange(label, ""), outlook_line(outlook)});
   }
-  return columns(rows) + groups_text(result) + predictions_text(result);
+  return columns(rows) + breakdown_text(result);
+}
+
+std::string breakdown_text(const EstimateResult& result) {
+  return groups_text(result) + predictions_text(result);
 }
 
 }  // namespace fewrun::report

@@ -63,6 +63,18 @@ std::string floor_text(const FloorGate& gate) {
                      gate.result == GateResult::passed ? "at least" : "below", percent(gate.floor));
 }
 
+std::string guarantee_text(const EstimateResult& result) {
+  return fmt::format(
+      "tasks were drawn at random from seed {}, so the interval holds even if the model is wrong{}",
+      result.seed, result.guarantee->stopped_early ? ", and wherever the run stopped" : "");
+}
+
+void add_floor_json(const std::optional<FloorGate>& gate, Json& json) {
+  if (!gate) return;
+  json["at_least"] = {{"score", gate->floor}, {"result", gate_result_name(gate->result)}};
+  if (!gate->withheld.empty()) json["warnings"].push_back("the gate is " + floor_text(*gate));
+}
+
 Json prior_json(const std::optional<ScorePrior>& prior) {
   if (!prior) return nullptr;
   Json sources = Json::array();

@@ -34,6 +34,12 @@ std::string rerun_text(const RerunNoise& noise, double level);
 /// "passed: the score is at least 60.0%"
 std::string floor_text(const FloorGate& gate);
 
+/// "tasks were drawn at random from seed 7, so ...". There must be a guarantee.
+std::string guarantee_text(const EstimateResult& result);
+
+/// Adds the key `at_least` if there is a gate, and a warning if its pass was withheld.
+void add_floor_json(const std::optional<FloorGate>& gate, Json& json);
+
 /// Null for a calibration that is not shipped.
 inline Json edition_json(int edition) { return edition > 0 ? Json(edition) : Json(); }
 

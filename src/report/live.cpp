@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "core/names.hpp"
 #include "estimation/run_checks.hpp"
 #include "fewrun/estimate.hpp"
 #include "fewrun/terminal.hpp"
+#include "report/figures.hpp"
 
 namespace fewrun::report {
 namespace {
@@ -27,19 +29,21 @@ Json loop_json(live::StopReason reason, const live::LoopStatus& status) {
           {"reused_runs", status.reused}};
 }
 
+Json history_json(std::span<const RunStep> history) {
+  Json steps = Json::array();
+  for (const RunStep& step : history) {
+    steps.push_back(
+        interval_json(step.estimate, {{"task", step.task}, {"task_score", step.task_score}}));
+    steps.back()["spent_usd"] = or_null(step.spent_usd);
+    if (!step.benchmark.empty()) steps.back()["benchmark"] = step.benchmark;
+  }
+  return steps;
+}
+
 Json run_json(const RunResult& result) {
   Json json = estimate_json(result.estimate);
   json.update(loop_json(result.reason, result.status));
-  json["out"] = result.folder.string();
-  json["history"] = Json::array();
-  for (const RunStep& step : result.history) {
-    json["history"].push_back({{"task", step.task},
-                               {"task_score", step.task_score},
-                               {"score", step.estimate.score},
-                               {"low", step.estimate.low},
-                               {"high", step.estimate.high},
-                               {"spent_usd", or_null(step.spent_usd)}});
-  }
+  json.update({{"out", result.folder.string()}, {"history", history_json(result.history)}});
   return json;
 }
 
@@ -74,14 +78,19 @@ std::string stop_text(live::StopReason reason, const live::LoopStatus& status,
   return text;
 }
 
+std::string_view run_goal_text(const std::optional<FloorGate>& gate,
+                               std::span<const Session> sessions) {
+  if (std::ranges::all_of(sessions,
+                          [](const Session& one) { return nothing_passed(one).has_value(); }))
+    return "nothing passes, so the set-up may be broken";
+  if (gate && !gate->withheld.empty()) return "the folder's runs leave nothing more to ask";
+  return gate && gate->result != GateResult::undecided ? "the gate is decided"
+                                                       : "the interval is narrow enough";
+}
+
 std::string run_stop_text(const RunResult& result) {
-  const auto& gate = result.estimate.at_least;
-  std::string_view goal = gate && gate->result != GateResult::undecided
-                              ? "the gate is decided"
-                              : "the interval is narrow enough";
-  if (gate && !gate->withheld.empty()) goal = "the folder's runs leave nothing more to ask";
-  if (nothing_passed(result.session)) goal = "nothing passes, so the set-up may be broken";
-  return stop_text(result.reason, result.status, goal);
+  return stop_text(result.reason, result.status,
+                   run_goal_text(result.estimate.at_least, {&result.session, 1}));
 }
 
 std::string run_text(const RunResult& result) {

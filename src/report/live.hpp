@@ -8,6 +8,11 @@
 
 namespace fewrun::report {
 
+Json history_json(std::span<const RunStep> history);
+/// What it means that a run has met its goal.
+std::string_view run_goal_text(const std::optional<FloorGate>& gate,
+                               std::span<const Session> sessions);
+
 /// A status line on stderr that is redrawn in place. If stderr is not a terminal, as in a CI log,
 /// the line is printed once for each new result.
 class LiveLine {

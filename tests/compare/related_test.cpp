@@ -310,7 +310,7 @@ TEST_F(RelatedSystems, SpareWorkersDoNotProlongARaceThatIsWon) {
         running.push_back(*choice);
       }
       ASSERT_FALSE(running.empty());
-      const auto [task, system] = running.front();
+      const auto [task, system, benchmark] = running.front();
       live::TaskRuns runs{running.front(), {{}, {}}, {false, false}};
       runs.by_system[*system] = {
           {.task = calibration->tasks[task].id, .score = rows[*system][task].score}};

@@ -1,5 +1,7 @@
 """`fewrun audit`, on simulated systems."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,3 +93,54 @@ def test_another_version_asks_for_a_refit(fewrun, world, version, other):
     new = versioned("new.csv", world.systems("new", 3, ["agent"]), version)
     reasons = fewrun.json("audit", "c.json", new)["reasons"]
     assert any("version" in reason for reason in reasons) == other
+
+
+def test_names_each_fault_and_its_command_retires_them(fewrun, world):
+    fit(fewrun, world)
+    by_difficulty = np.argsort(world.difficulty["agent"]).astype(str)
+    planted = dict.fromkeys(by_difficulty[40:44], "broken") | dict.fromkeys(
+        by_difficulty[100:104], "leaked"
+    )
+    planted |= dict.fromkeys([*by_difficulty[:2], *by_difficulty[-2:]], "random")
+    runs = pd.read_csv(
+        write_runs(fewrun.folder / "new.csv", world.systems("new", 40, ["agent"], mean=0.5)),
+        dtype={"task": str},
+    )
+    chances = runs.task.map(planted).map({"broken": 0, "leaked": 1, "random": 0.5})
+    runs["score"] = runs.score.where(
+        chances.isna(), 1 * (np.random.default_rng(0).random(len(runs)) < chances)
+    )
+    runs.to_csv(fewrun.folder / "new.csv", index=False)
+    result = fewrun.json("audit", "c.json", "new.csv")
+    causes = {one["task"]: one["cause"] for one in result["suspect_tasks"]}
+    faulty = {task: cause for task, cause in causes.items() if cause != "saturated"}
+    assert planted.items() <= faulty.items() and len(faulty) <= len(planted) + 2
+    assert runs[runs.task.isin(causes.keys() - faulty.keys())].score.mean() > 0.85
+    assert result["retire"] in fewrun("audit", "c.json", "new.csv").stdout
+    words = shlex.split(result["retire"])
+    fewrun(*words[1:])
+    left = fewrun.json("plan", words[words.index("-o") + 1], "-n", 150)["tasks"]
+    assert set(left) == set(by_difficulty) - faulty.keys()
+
+
+def test_the_plain_mean_of_a_mini_is_fair_to_stronger_systems(fewrun, world):
+    fit(fewrun, world)
+    runs = pd.read_csv(
+        write_runs(fewrun.folder / "new.csv", world.systems("new", 100, ["agent"], mean=1)),
+        dtype={"task": str},
+    )
+    scores = runs.pivot(index="system", columns="task", values="score")
+
+    def errors(tasks):
+        return scores[tasks].mean(axis=1) - scores.mean(axis=1)
+
+    mini = fewrun.json("plan", "c.json", "-n", 30, "--mini")["tasks"]
+    dice = np.random.default_rng(0)
+    at_random = np.mean(
+        [errors(dice.choice(scores.columns, 30, replace=False)).abs().mean() for _ in range(100)]
+    )
+    assert (
+        len(set(mini)) == 30
+        and abs(errors(mini).mean()) < 0.02
+        and errors(mini).abs().mean() < at_random
+    )

@@ -122,6 +122,21 @@ def test_a_race_tells_each_job_its_candidate(fewrun, address):
     assert (result["winner"], result["runs"]) == ("good", len(calls(fewrun)))
 
 
+def test_a_suite_tells_each_job_its_benchmark(fewrun, address):
+    bench = Benchmark(fewrun)
+    (fewrun.folder / "suite.yaml").write_text("easy: cal.json\nhard: cal.json\n")
+    rule = 'score=0; [ "$3" = hard ] && [ "$FEWRUN_BENCHMARK" = hard ] || score=1'
+    command = bench.agent(bench.outcomes(0), before=rule, cost=1) + " {benchmark}"
+    result = fewrun.json(
+        "run", "suite.yaml", *on_ray(address, command, "--budget", 10, "-j", 3)[2:]
+    )
+    assert result["tasks_run"] == result["cost_usd"] == len(calls(fewrun)) == 10
+    assert {(step["benchmark"], step["task_score"]) for step in result["history"]} == {
+        ("easy", 1),
+        ("hard", 0),
+    }
+
+
 def test_jobs_that_outlive_a_kill_are_collected(fewrun, address):
     bench = Benchmark(fewrun)
     command = on_ray(

@@ -53,6 +53,10 @@ CASES = {
     "rank": f"{FIT}; rank cal.json later.csv",
     "race": f"{FIT}; race cal.json --cmd './agent.sh {{task}} {{candidate}}' --candidates 20,60,90 "
     "--max-runs 12 --out out",
+    "race a sweep": f"{FIT}; race cal.json --cmd './agent.sh {{task}} {{skill}} {{mood}}' "
+    "--factor skill=20,90 --factor mood=calm,keen --max-runs 12 --out out",
+    "plan a suite": f"plan {SHIPPED},terminal-bench-2 --budget 15 --cost-per-task 1",
+    "run a suite": f"{FIT}; run cal.json,{SHIPPED} --cmd './agent.sh {{task}} 60' --max-tasks 6 --out out",
     "trend": f"{FIT}; trend cal.json later.csv newcomer.csv --next 3",
     "backtest": f"backtest {REFERENCES} --budgets 3,10 --method auto,irt,sample,mean --draws 2",
     "backtest at random": f"backtest {REFERENCES} --budgets 8 --method auto,guarantee "

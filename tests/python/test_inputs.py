@@ -118,7 +118,8 @@ RESULT_FORMS = {
 @pytest.mark.parametrize("form", RESULT_FORMS)
 def test_results_in_any_form(form, calibration, tmp_path):
     path = write_scores(tmp_path / "results.csv", RESULTS)
-    assert api.estimate(calibration, RESULT_FORMS[form]) == api.estimate(calibration, [path])
+    result = api.estimate(calibration, RESULT_FORMS[form])
+    assert result | {"system": ""} == api.estimate(calibration, [path])
 
 
 def test_an_array_of_results_needs_its_tasks_unless_they_are_numbered(calibration):

@@ -48,6 +48,32 @@ def test_fit_writes_the_same_file(files, calibration, tmp_path):
     assert (tmp_path / "python.json").read_bytes() == (tmp_path / "cal.json").read_bytes()
 
 
+def test_a_suite(fewrun, files, calibration, tmp_path):
+    fewrun("fit", "runs.csv", "--benchmark", "second", "-o", "second.json")
+    paths = [tmp_path / "cal.json", tmp_path / "second.json"]
+    named, results = ",".join(map(str, paths)), [tmp_path / "a.csv", tmp_path / "b.csv"]
+    assert_same(
+        api.plan(paths, 12, aim="mean"), fewrun.json("plan", named, "-n", 12, "--aim", "mean")
+    )
+    assert_same(api.estimate(named, results), fewrun.json("estimate", named, *results))
+    held = api.estimate([calibration, paths[1]], results)
+    assert list(held.to_frame().score) == [
+        one.score for one in api.estimate(paths, results).benchmarks
+    ]
+
+
+def test_a_sweep(fewrun, files, tmp_path):
+    command = f"{ROOT}/examples/simulated-agent.sh {{task}} {{skill}} {{mood}}"
+    factors = {"skill": [20, 90], "mood": ["calm", "keen"]}
+    result = api.race(
+        tmp_path / "cal.json", command, factor=factors, max_runs=12, out=tmp_path / "out"
+    )
+    assert_typed(result)
+    assert [one.level for one in result.effects] == ["20", "90", "calm", "keen"]
+    ranked = api.rank(tmp_path / "cal.json", tmp_path / "out", factor=list(factors))
+    assert_same(ranked, fewrun.json("rank", "cal.json", tmp_path / "out", "--factor", "skill,mood"))
+
+
 def test_explain(fewrun, tmp_path):
     traced_runs.write_runs(tmp_path / "new", traced_runs.MESSAGE)
     traced_runs.write_runs(tmp_path / "old")
@@ -225,7 +251,7 @@ def test_audit(files, fewrun, calibration, tmp_path):
     later.to_csv(tmp_path / "later.csv", index=False)
     result = api.audit(calibration, later, count=10)
     printed = fewrun.json("audit", "cal.json", "later.csv", "-n", 10)
-    assert_same(result, printed | {"refresh": None})
+    assert_same(result, printed | dict.fromkeys(["refresh", "retire", "retire_saturated"]))
     assert len(result.predictions) == 16
 
 

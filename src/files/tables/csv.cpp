@@ -10,6 +10,14 @@
 
 namespace fewrun {
 
+bool is_blank_or_remark(Cells cells) {
+  const auto is_rule = [](std::string_view cell) {
+    return cell.find_first_not_of("-:") == std::string_view::npos;
+  };
+  return std::ranges::all_of(cells, is_rule) || cells.front().starts_with('#') ||
+         cells.front().starts_with("```");
+}
+
 std::vector<std::string> markdown_cells(std::string_view line) {
   std::vector<std::string> cells(1);
   line = trimmed_cell(line);

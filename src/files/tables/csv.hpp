@@ -18,6 +18,9 @@ using Cells = std::span<const std::string_view>;
 /// a link's address or escapes.
 std::vector<std::string> markdown_cells(std::string_view line);
 
+/// Whether a record is empty, a comment, or a rule or fence of Markdown.
+bool is_blank_or_remark(Cells cells);
+
 /// Splits lines into the cells of RFC 4180 records. It also allows spaces around a quoted cell, and
 /// a quotation mark inside a bare one. A line that starts with the separator `|` is Markdown.
 class CsvSplitter {

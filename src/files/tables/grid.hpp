@@ -54,6 +54,10 @@ void read_json_grids(InputFile& file, const ColumnChoices& choices, const GridCh
 void read_xlsx_grids(InputFile& file, const ColumnChoices& choices, const GridChooser& choose);
 void read_junit_grid(InputFile& file, const ReadRequest& request, const GridChooser& choose);
 
+/// Whichever of those the file's content calls for.
+void read_grids(InputFile& file, const ReadRequest& request, const ColumnChoices& choices,
+                const GridChooser& choose);
+
 /// Parts the records of a text or a sheet into tables. A record with no cells is a gap.
 std::vector<Grid> grids_among(std::vector<GridRow> records, const ColumnChoices& choices,
                               bool is_whole = true);

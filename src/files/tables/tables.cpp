@@ -57,17 +57,8 @@ class TableReader {
         choices_(records.request.columns) {}
 
   void read() {
-    const GridChooser chooser = [this](std::span<const Grid> grids) { return choose(grids); };
-    const std::string_view head = trimmed_cell(file_.head());
-    if (file_.head().starts_with(zip_magic)) {
-      read_xlsx_grids(file_, choices_, chooser);
-    } else if (head.starts_with("<?xml") || head.starts_with("<testsuite")) {
-      read_junit_grid(file_, records_.request, chooser);
-    } else if (starts_like_json(head)) {
-      read_json_grids(file_, choices_, chooser);
-    } else {
-      read_text_grids(file_, choices_, chooser);
-    }
+    read_grids(file_, records_.request, choices_,
+               [this](std::span<const Grid> grids) { return choose(grids); });
   }
 
  private:
@@ -288,6 +279,20 @@ long read_named(InputFile& file, TableKind wanted, Records& records) {
 }
 
 }  // namespace
+
+void read_grids(InputFile& file, const ReadRequest& request, const ColumnChoices& choices,
+                const GridChooser& choose) {
+  const std::string_view head = trimmed_cell(file.head());
+  if (file.head().starts_with(zip_magic)) {
+    read_xlsx_grids(file, choices, choose);
+  } else if (head.starts_with("<?xml") || head.starts_with("<testsuite")) {
+    read_junit_grid(file, request, choose);
+  } else if (starts_like_json(head)) {
+    read_json_grids(file, choices, choose);
+  } else {
+    read_text_grids(file, choices, choose);
+  }
+}
 
 void read_table(InputFile& file, Records& records) {
   if (read_named(file, TableKind::unknown, records) == 0)

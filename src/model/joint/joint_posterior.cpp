@@ -10,6 +10,9 @@
 namespace fewrun {
 namespace {
 
+/// Scores that are known, and closer than this, tie.
+constexpr float tie = 1e-4F;
+
 /// The prior on a score that the explanations make together, as one normal.
 NormalForecast pooled_prior(const CurvesCalibration& calibration) {
   const MixtureConstants& odds = calibration.constants.mixture;
@@ -68,12 +71,24 @@ Estimate summarise_draws(Eigen::ArrayXf draws, double level) {
           level};
 }
 
+std::vector<double> chances_highest(const Eigen::ArrayXXf& draws) {
+  const Eigen::ArrayXf best = draws.rowwise().maxCoeff() - tie;
+  Eigen::ArrayXd winners = Eigen::ArrayXd::Zero(draws.rows());
+  for (const auto& own : draws.colwise()) winners += (own >= best).cast<double>();
+  std::vector<double> chances;
+  for (const auto& own : draws.colwise())
+    chances.push_back(((own >= best).cast<double>() / winners).mean());
+  return chances;
+}
+
 JointPosterior::JointPosterior(std::vector<std::shared_ptr<const OwnFit>> systems,
-                               Relation relation, Random random)
+                               const Relation& relation, Random random)
     : systems_(std::move(systems)), random_(random) {
   const NormalForecast prior = pooled_prior(*own(0).calibration);
   measured_ = measure_scores(systems_, prior);
-  if (relation == Relation::series && size() > 2) {
+  if (!relation.levels.empty()) {
+    draws_ = draw_factorial(measured_, relation.levels, random_);
+  } else if (relation.is_series && size() > 2) {
     draws_ = draw_series(measured_, prior, random_);
   } else {
     candidates_.emplace(measured_, prior);
@@ -98,7 +113,7 @@ MeanBounds JointPosterior::bounds(int system, Score score) const {
 
 Estimate JointPosterior::estimate_of(int system, Score score, double level) const {
   const MeanBounds possible = bounds(system, score);
-  if (size() == 2)
+  if (is_exact_pair())
     return combination(candidates_->pair(system, 1 - system, score), {1, 0}, possible)
         .estimate(level);
   const Eigen::ArrayXXf& arcsines = score == Score::this_pass ? draws().passes : draws().means;
@@ -113,7 +128,7 @@ double JointPosterior::expected(int system, Score score) const {
   if (size() == 1) return own(0).score.mean();
   score = of_interest(system, score);
   const MeanBounds possible = bounds(system, score);
-  if (size() == 2)
+  if (is_exact_pair())
     return combination(candidates_->pair(system, 1 - system, score), {1, 0}, possible).mean();
   const ScoreDraws& drawn = draws();
   // The centres are free of each system's own draws, so equal runs give equal scores.
@@ -160,9 +175,7 @@ MeanDistribution JointPosterior::measured_difference() const {
 }
 
 std::vector<double> JointPosterior::chances_best() const {
-  // Scores that are known, and closer than this, tie.
-  constexpr float tie = 1e-4F;
-  if (size() == 2) {
+  if (is_exact_pair()) {
     double lead = 0;
     for (const auto& [weight, mean, covariance] : candidates_->pair(0, 1, Score::over_reruns)) {
       const double variance = covariance.trace() - 2 * covariance(0, 1);
@@ -172,14 +185,7 @@ std::vector<double> JointPosterior::chances_best() const {
     lead = std::round(lead * 1e9) / 1e9;
     return {0.5 + lead, 0.5 - lead};
   }
-  const Eigen::ArrayXXf& means = draws().means;
-  const Eigen::ArrayXf best = means.rowwise().maxCoeff() - tie;
-  Eigen::ArrayXd winners = Eigen::ArrayXd::Zero(means.rows());
-  for (const auto& own : means.colwise()) winners += (own >= best).cast<double>();
-  std::vector<double> chances;
-  for (const auto& own : means.colwise())
-    chances.push_back(((own >= best).cast<double>() / winners).mean());
-  return chances;
+  return chances_highest(draws().means);
 }
 
 std::vector<double> JointPosterior::information_values() const {
@@ -192,7 +198,11 @@ std::vector<double> JointPosterior::information_values() const {
   }
   const MeasuredScores& likeliest =
       *std::ranges::max_element(measured_, {}, &MeasuredScores::log_weight);
-  const Eigen::ArrayXd errors = likeliest.own_sds.square() + likeliest.luck_sds.square() + 1e-12;
+  Eigen::ArrayXd errors = likeliest.own_sds.square() + likeliest.luck_sds.square() + 1e-12;
+  constexpr double error_of_one_run = 0.25;
+  for (int system = 0; system < size(); ++system) {
+    if (own(system).seen.empty()) errors[system] = error_of_one_run;
+  }
   // It is half the variance that the runs resolve, times the density of a tie with the best other.
   std::vector<double> values;
   for (int system = 0; system < size(); ++system) {

@@ -4,20 +4,27 @@
 #include <vector>
 
 #include "model/joint/candidates.hpp"
+#include "model/joint/factorial.hpp"
 
 namespace fewrun {
 
-/// How the systems of a study stand to each other. Two systems are the same under both.
-enum class Relation {
-  candidates,  ///< In no order.
-  series,      ///< Each is a later version of the one before.
+/// How the systems of a study stand to each other. Two candidates are the same as a series of two.
+struct Relation {
+  /// Each is a later version of the one before. If not, they are candidates, in no order.
+  bool is_series = false;
+  Levels levels;  ///< Empty unless the candidates are the cells of a sweep.
+
+  static const Relation candidates;
+  static const Relation series;
 };
+inline const Relation Relation::candidates;
+inline const Relation Relation::series{.is_series = true};
 
 /// The posterior of a study's scores. Those of one or two systems are exact mixtures, and those of
 /// more are read from draws.
 class JointPosterior {
  public:
-  JointPosterior(std::vector<std::shared_ptr<const OwnFit>> systems, Relation relation,
+  JointPosterior(std::vector<std::shared_ptr<const OwnFit>> systems, const Relation& relation,
                  Random random);
 
   [[nodiscard]] int size() const { return static_cast<int>(systems_.size()); }
@@ -46,6 +53,7 @@ class JointPosterior {
   [[nodiscard]] std::vector<double> information_values() const;
 
  private:
+  [[nodiscard]] bool is_exact_pair() const { return size() == 2 && candidates_; }
   [[nodiscard]] Score of_interest(int system, Score asked) const;
   [[nodiscard]] MeanBounds bounds(int system, Score score) const;
   [[nodiscard]] Estimate estimate_of(int system, Score score, double level) const;
@@ -60,5 +68,8 @@ class JointPosterior {
 
 /// The mean of the draws, and the interval that holds the middle `level` of them.
 Estimate summarise_draws(Eigen::ArrayXf draws, double level);
+
+/// By column: the share of the rows in which it is the highest. Ties are shared.
+std::vector<double> chances_highest(const Eigen::ArrayXXf& draws);
 
 }  // namespace fewrun

@@ -28,7 +28,7 @@ struct ScoreDraws {
   Eigen::ArrayXXf means;   ///< Over reruns.
   Eigen::ArrayXXf passes;  ///< The finished passes.
   /// Among candidates, `means` is a normal about these, with these sds, given all that the systems
-  /// share. They are empty for a series.
+  /// share; in a sweep, given the spreads. They are empty for a series.
   Eigen::ArrayXXf centres;
   Eigen::ArrayXXf sds;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "math/distributions.hpp"
@@ -162,6 +163,7 @@ void measure(OwnFits systems, std::span<const LinearSystem> linear, std::span<co
   made.values.resize(count);
   made.luck_sds.resize(count);
   made.open_sides.resize(count);
+  made.plain_scores = means;
   for (int at = 0; at < count; ++at) {
     const Reruns& reruns = systems[at]->reruns;
     // What two systems have in common, a rerun of one cannot draw afresh. It may draw all the rest,
@@ -175,6 +177,7 @@ void measure(OwnFits systems, std::span<const LinearSystem> linear, std::span<co
     if (systems[at]->seen.empty()) {
       made.values[at] = arcsine_of(own[at].score);
       made.own_sds[at] = unmeasured_sd;
+      made.plain_scores[at] = std::numeric_limits<double>::quiet_NaN();
     }
     made.open_sides[at] = own[at].open_side;
   }

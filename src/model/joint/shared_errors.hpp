@@ -36,6 +36,9 @@ struct MeasuredScores {
   Eigen::ArrayXd luck_sds;
   /// -1 where every run failed, and any lower score fits as well; 1 where all passed; else 0.
   Eigen::ArrayXi open_sides;
+  /// `values` as scores, with nothing of a prior left. Those near 0 or 1 are then unbiased, and so
+  /// may lie a little beyond. It is NaN for a system with no runs.
+  Eigen::ArrayXd plain_scores;
 };
 
 /// One for each kinship that the runs leave plausible. `prior` is the one on a score that the own

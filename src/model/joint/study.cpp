@@ -5,7 +5,9 @@
 namespace fewrun {
 
 Study::Study(const Posterior& fresh, int systems, Relation relation, std::uint64_t seed)
-    : systems_(systems, {fresh}), relation_(relation), random_(Random(seed).fork("study")) {}
+    : systems_(systems, {fresh}),
+      relation_(std::move(relation)),
+      random_(Random(seed).fork("study")) {}
 
 void Study::tell(int system, int task, double score) {
   systems_.at(system).posterior.observe(task, score);

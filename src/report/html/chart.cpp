@@ -36,6 +36,15 @@ std::string series_tone(int series) {
                      series / series_colours % 2 == 1 ? " dashed" : "");
 }
 
+Chart interval_chart(std::string title, Axis x, std::vector<Layer> spans) {
+  const int rows = static_cast<int>(spans.size());
+  const Axis y{"", "none", 0.6 - rows, 0.8};
+  for (int row = 0; row < rows; ++row) spans[row].marks.front().y = -1.0 * row;
+  if (x.unit == "points")
+    spans.insert(spans.begin(), {"guide", "ink", "", {{0, *y.from}, {0, *y.to}}});
+  return {std::move(title), std::move(x), y, std::move(spans), 70 + 48 * rows};
+}
+
 std::string chart_data(const Chart& chart) {
   Json layers = Json::array();
   for (const Layer& layer : chart.layers) {

@@ -51,6 +51,9 @@ struct Chart {
 inline constexpr int series_colours = 7;
 std::string series_tone(int series);
 
+/// One "span" below another. It sets their marks' y. An axis of points gets a guide at 0.
+Chart interval_chart(std::string title, Axis x, std::vector<Layer> spans);
+
 /// The JSON that charts.js reads.
 std::string chart_data(const Chart& chart);
 

@@ -21,7 +21,7 @@ std::string compare_answer(const CompareResult& result, const Entrant& a, const 
   const std::string where = benchmark_title(calibration.benchmark, calibration.benchmark_version);
   if (result.no_worse_than) {
     if (result.judgement.no_worse == GateResult::undecided)
-      return fmt::format("The gate is {}.", no_worse_text(result, {a.name, b.name}));
+      return fmt::format("The gate is {}.", answer_of(result).gate({a.name, b.name}));
     return fmt::format("{} is {} {:g} points behind {} on {}.", a.name,
                        result.judgement.no_worse == GateResult::passed ? "at most" : "more than",
                        100 * *result.no_worse_than, b.name, where);

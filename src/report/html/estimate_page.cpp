@@ -173,6 +173,7 @@ std::string session_page(const Session& session, const EstimateResult& result,
     page.note(fmt::format("The gate {}{}.",
                           result.at_least->result == GateResult::undecided ? "is " : "",
                           floor_text(*result.at_least)));
+  if (result.guarantee) page.note(fmt::format("With a guarantee: {}.", guarantee_text(result)));
   if (!stopped.empty()) page.note(fmt::format("Stopped: {}.", stopped));
   page.warnings(estimate_warnings(result));
   add_leaderboard(page, calibration.leaderboard(), {target});

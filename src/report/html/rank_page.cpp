@@ -30,28 +30,56 @@ void add_standings(Page& page, const Ranking& ranking) {
                               {"Score", "share"}}};
   if (has_costs)
     table.columns.insert(table.columns.begin() + 1, {"Cost per task", "number", false});
-  Chart chart{.title = "Each system's score, with its interval",
-              .x = {"Score", "percent"},
-              .y = {"", "none"}};
+  std::vector<Layer> spans;
   for (const RankedSystem& one : ranking.systems) {
     table.rows.push_back({one.name, std::to_string(one.tasks_run), percent_range(one.estimate),
                           chance_text(one.chance_best), percent(one.estimate.score)});
     if (has_costs)
       table.rows.back().insert(table.rows.back().begin() + 1,
                                one.cost_per_task_usd.transform(dollars).value_or(""));
-    if (chart.layers.size() == most_labels) continue;
-    Mark mark = system_mark(one, one.estimate.score);
-    mark.y = -1.0 * std::ssize(chart.layers);
-    chart.layers.push_back({"span", chart.layers.empty() ? "accent" : "muted", "", {mark}});
+    if (spans.size() < most_labels)
+      spans.push_back(
+          {"span", spans.empty() ? "accent" : "muted", "", {system_mark(one, one.estimate.score)}});
   }
-  chart.y.from = 0.6 - std::ssize(chart.layers);
-  chart.y.to = 0.8;
-  chart.height = 70 + 48 * static_cast<int>(chart.layers.size());
   page.section("Scores",
                "Each is a mean over reruns on the whole benchmark, whichever tasks the system ran. "
                "A leader is partly lucky, so close scores are drawn together. Reruns " +
                    rerun_text(ranking.systems.front().session->rerun_noise(), ranking.level) + ".");
-  page.charts({chart});
+  page.charts(
+      {interval_chart("Each system's score, with its interval", {"Score", "percent"}, spans)});
+  page.table(table);
+}
+
+void add_effects(Page& page, const Ranking& ranking) {
+  if (ranking.effects.empty()) return;
+  double reach = 0;
+  for (const Effect& one : ranking.effects) reach = std::max({reach, -one.size.low, one.size.high});
+  page.section("What each factor does",
+               "A level's score over all cells, against the mean of its factor's levels. An "
+               "interval that crosses 0 leaves the sign open.");
+  std::vector<Chart> charts;
+  for (const Factor& factor : ranking.factors) {
+    std::vector<Layer> spans;
+    for (const Effect& one : ranking.effects) {
+      if (one.factor == factor.name) spans.push_back(difference_span(one.level, one.size));
+    }
+    charts.push_back(interval_chart("The effects of " + factor.name,
+                                    {factor.name + ", points", "points", -reach, reach}, spans));
+  }
+  page.charts(charts);
+  if (ranking.interactions.empty()) return;
+  page.section("Levels that go together",
+               "How far a pair scores from what its two effects add up to.");
+  std::vector<Layer> spans;
+  PageTable table{
+      .columns = {{"Pair", "name"}, {interval_title(ranking.level), "number", false}, {"Points"}}};
+  for (const Interaction& one : ranking.interactions) {
+    if (spans.size() < most_labels)
+      spans.push_back(difference_span(one.levels[0] + " with " + one.levels[1], one.size));
+    table.rows.push_back({interaction_name(one), signed_range(one.size.low, one.size.high),
+                          signed_points(one.size.score)});
+  }
+  page.charts({interval_chart("The strong interactions", {"Points", "points"}, spans)});
   page.table(table);
 }
 
@@ -105,6 +133,7 @@ std::string ranking_page(const Ranking& ranking, const RaceResult* race) {
   page.tiles(tiles);
   if (race != nullptr) page.note(fmt::format("Stopped: {}.", race_stop_text(*race)));
   page.warnings(ranking.warnings);
+  add_effects(page, ranking);
   add_standings(page, ranking);
   add_costs(page, ranking);
   std::vector<Subject> leaders;

@@ -177,6 +177,27 @@ void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>
   page.charts({chart});
 }
 
+Layer score_span(const std::string& name, const Estimate& score, std::string tone) {
+  const std::string tip =
+      fmt::format("{}\n{} ({})", name, percent(score.score), percent_range(score));
+  return {"span",
+          std::move(tone),
+          "",
+          {{score.score, 0, tip, score.low, score.high, chart_label(name)}}};
+}
+
+Layer difference_span(const std::string& name, const Estimate& difference) {
+  const auto& [size, low, high, level, warnings] = difference;
+  const std::string tip =
+      fmt::format("{}\n{} ({})", name, signed_points(size), signed_range(low, high));
+  return {"span",
+          low > 0    ? "good"
+          : high < 0 ? "bad"
+                     : "muted",
+          "",
+          {{size, 0, tip, low, high, chart_label(name)}}};
+}
+
 std::vector<std::string> calibration_sources(const Calibration& calibration) {
   std::vector<std::string> sources = calibration.credits;
   sources.insert(

@@ -34,6 +34,10 @@ void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>
 /// A name cut to fit beside a mark.
 std::string chart_label(const std::string& name);
 
+/// Rows for `interval_chart`. A difference takes the colour of its sign, unless that is in doubt.
+Layer score_span(const std::string& name, const Estimate& score, std::string tone);
+Layer difference_span(const std::string& name, const Estimate& difference);
+
 /// What the figures rest on, for the footer.
 std::vector<std::string> calibration_sources(const Calibration& calibration);
 
