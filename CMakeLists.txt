@@ -28,7 +28,7 @@ fewrun_configure(fewrun)
 fewrun_embed_resources(fewrun)
 # These spend their time in the other folders or in libraries, and are half of the code to build.
 fewrun_optimise_folders(${FEWRUN_LIGHT_OPTIMISATION}
-  audit bank estimation harnesses live report text)
+  audit bank estimation harnesses live report text watch)
 target_compile_features(fewrun PUBLIC cxx_std_23)
 target_include_directories(fewrun PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
 target_link_libraries(fewrun PUBLIC ${FEWRUN_PUBLIC_LIBRARIES} PRIVATE ${FEWRUN_PRIVATE_LIBRARIES})

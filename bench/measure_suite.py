@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from common import print_table
+from related_cases import real_set
 from replays import held_out_groups, live, read_set, replay_command
 
 SETS = ("openhands-swe-bench", "openhands-swt-bench", "openhands-gaia")
@@ -21,7 +22,7 @@ def replay_system(system: str, folder: Path) -> Iterator[dict[str, object]]:
         runs = read_set(name)[0].query("system == @system", local_dict={"system": system})
         command = replay_command(runs, folder / f"{name}.jsonl").replace(name, "{benchmark}")
         truths.append(runs.score.mean())
-        full_cost += runs.cost_usd.sum()
+        full_cost += runs.cost_usd.mean() * len(runs)
     suite = folder / "suite.yaml"
     suite.write_text("".join(f"{name}: {name}/cal.json\n" for name in SETS))
     for share in SHARES:
@@ -91,8 +92,9 @@ def replay_model(systems: list[str], model: str) -> list[dict[str, object]]:
 
 
 def main() -> None:
-    priced = [read_set(name)[0].groupby("system").cost_usd.count() for name in SETS]
-    shared = set.intersection(*(set(runs.index[runs > 0.9 * runs.max()]) for runs in priced))
+    shared = set.intersection(*(set(real_set(name).scores.index) for name in SETS))
+    for name in SETS:
+        shared &= set(read_set(name)[0].dropna(subset="cost_usd").system)
     described = read_set(SETS[0])[1]
     models = described[described.system.isin(shared)].groupby("model").system.agg(list)
     with ThreadPoolExecutor(2) as pool:

@@ -1,6 +1,6 @@
-// Replays recorded systems through the objects behind `--like`, a live `compare` and `race`,
-// without starting a process for each run. related_cases.py drives it: a request and its answer are
-// each a line of JSON. A request names a calibration file, and lists cases of one kind.
+// Replays recorded systems through the objects behind `--like`, a live `compare`, `race` and
+// `watch`, without starting a process for each run. related_cases.py drives it: a request and its
+// answer are each a line of JSON. A request names a calibration file, and lists cases of one kind.
 
 #include <iostream>
 
@@ -9,6 +9,7 @@
 #include "compare/race_experiment.hpp"
 #include "compare/sweep.hpp"
 #include "fewrun/parallel.hpp"
+#include "watch/today.hpp"
 
 namespace {
 
@@ -132,13 +133,37 @@ Json replay_race(const SharedCalibration& calibration, const Json& field, const 
   return standings;
 }
 
+/// For each day: its verdict, its runs, and its score with the interval's ends. `systems` has each
+/// one's recorded trials by task, of which a run draws one, and `days` names each day's system.
+Json replay_watch(const SharedCalibration& calibration, const Json& series,
+                  const Json& /*budgets*/) {
+  Random random(series["seed"].get<std::uint64_t>());
+  Baseline baseline(Session(calibration).expected_scores());
+  Json answers;
+  for (const int system : series["days"]) {
+    Today today(baseline, {.seed = random.bits()});
+    while (const std::optional<int> task = today.ask()) {
+      const Json& trials = series["systems"][system][*task];
+      today.tell(*task, trials[random.below(static_cast<int>(trials.size()))]);
+    }
+    const DayJudgement judgement = today.judge();
+    answers.push_back({{"verdict", day_verdict_name(judgement.verdict)},
+                       {"runs", today.runs_told()},
+                       {"ends", ends_of(judgement.estimate)}});
+    baseline.add_day(today.runs(), judgement.verdict);
+    if (series.value("accepts", false)) baseline.accept();
+  }
+  return answers;
+}
+
 }  // namespace
 
 int main() try {
   const std::map<std::string, decltype(&replay_race)> kinds{{"version", replay_version},
                                                             {"flips", replay_flips},
                                                             {"gate", replay_gate},
-                                                            {"race", replay_race}};
+                                                            {"race", replay_race},
+                                                            {"watch", replay_watch}};
   for (std::string line; std::getline(std::cin, line);) {
     const Json request = Json::parse(line);
     const auto calibration = std::make_shared<const Calibration>(

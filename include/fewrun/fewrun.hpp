@@ -30,3 +30,4 @@
 #include "fewrun/task_flags.hpp"
 #include "fewrun/terminal.hpp"
 #include "fewrun/trend.hpp"
+#include "fewrun/watch.hpp"

@@ -43,6 +43,9 @@ struct TaskCommand {
   /// The command without the words that only spell out the benchmark. A resumed run must have the
   /// same. Empty if that is `run`.
   Words identity;
+  /// How many tasks {select} may pick for one start. Their results must then be files in {out}. It
+  /// counts as 1 with a grader, a time-out or scoring by exit code, and for a retry.
+  int batch = 1;
 };
 
 /// Returns a harness's built-in template, with the user's `arguments` inserted. `model` is passed

@@ -22,6 +22,7 @@ from .results import (
     Result,
     Run,
     Trend,
+    Watch,
 )
 from .session import Session
 
@@ -44,6 +45,7 @@ __all__ = [
     "Run",
     "Session",
     "Trend",
+    "Watch",
     "options",
     "proxy",
 ]

@@ -24,6 +24,7 @@ from .results import (
     Result,
     Run,
     Trend,
+    Watch,
 )
 
 if TYPE_CHECKING:
@@ -48,6 +49,7 @@ __all__ = [
     "show",
     "summarize",
     "trend",
+    "watch",
 ]
 
 Benchmarks: TypeAlias = Calibration | FilePath | Sequence[Calibration | FilePath]
@@ -197,6 +199,18 @@ def trend(
     """Estimates versions in order, each with its neighbours' help, and finds the real changes."""
     named, results = _named_and_results(calibration, results)
     return call(Trend, "trend", CAL=named, RESULTS=results, **options)
+
+
+def watch(
+    tasks: Calibration | FilePath,
+    results: Data | None = None,
+    *,
+    history: FilePath,
+    **options: Unpack[keywords.WatchOptions],
+) -> Watch:
+    """Adds a day to `history`, from `results` or by running `cmd`, and says whether it is steady."""
+    runs = None if results is None else target_runs(results, None)
+    return call_interruptibly(Watch, "watch", TASKS=tasks, RESULTS=runs, history=history, **options)
 
 
 def backtest(source: Data, **options: Unpack[keywords.BacktestOptions]) -> Backtest:

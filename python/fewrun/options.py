@@ -349,9 +349,10 @@ class RankOptions(TypedDict, total=False):
 
 
 class RunOptions(TypedDict, total=False):
+    harness_args: str | Sequence[object]
+    batch: int
     until: float
     at_least: float
-    harness_args: str | Sequence[object]
     level: float
     system: str
     aim: Literal["widest", "mean"]
@@ -472,6 +473,48 @@ class TrendOptions(TypedDict, total=False):
     same_system: bool
     per_dollar: bool
     exclude: FilePath | Iterable[FilePath]
+    seed: int
+    threads: int
+
+
+class WatchOptions(TypedDict, total=False):
+    cmd: str | Sequence[object]
+    harness_args: str | Sequence[object]
+    batch: int
+    system: str
+    accept: bool
+    margin: float
+    harness: str
+    model: str
+    no_traces: bool
+    level: float
+    report: FilePath
+    markdown: FilePath
+    budget: float
+    max_tasks: int
+    max_trials: int
+    jobs: int
+    cost_per_task: float
+    grade_cmd: str | Sequence[object]
+    regrade: bool
+    exit_code: bool
+    timeout: float
+    on_timeout: Literal["fail", "error"]
+    retries: int
+    retry_delay: float
+    max_errors: int
+    same_system: bool
+    executor: Literal["local", "ray"]
+    ray_address: str
+    ray_cpus: float
+    ray_gpus: float
+    ray_runtime_env: str | Mapping[str, Any]
+    benchmark: str
+    errors_as_failures: bool
+    column: str | Iterable[str]
+    remember_columns: bool
+    evidence: str | Iterable[str]
+    metric: str | Iterable[str]
     seed: int
     threads: int
 

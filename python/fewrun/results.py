@@ -420,6 +420,40 @@ class Trend(Result):
     warnings: list[str]
 
 
+class Day(Score):
+    verdict: str
+    system: str
+    date: str
+    baseline: float
+    accepted: bool
+    tasks_run: int
+    runs: int
+    tasks_total: int
+    spent_usd: float | None
+    full_cost_usd: float | None
+
+
+class Watch(Day):
+    _main_rows = "days"
+
+    level: float
+    margin: float
+    could_miss: float | None
+    slide_days: int
+    flaky: list[str]
+    flips: list[Flip]
+    findings: list[Finding]
+    saved_usd: float | None
+    days: list[Day]
+    # These are None unless a command was run.
+    stopped: str | None
+    charged_usd: float | None
+    broken_runs: int | None
+    reused_runs: int | None
+    inputs: Inputs | None
+    warnings: list[str]
+
+
 class Prediction(Score):
     system: str
     draw: int

@@ -79,7 +79,16 @@ function drawAxes(svg, chart, x, y) {
     add(svg, "line", { class: "grid", x1: x.start, x2: x.end, y1: y.start, y2: y.start });
   }
   add(svg, "text", { x: 0, y: 12 }, chart.y.label);
-  add(svg, "text", { x: (x.start + x.end) / 2, y: y.start + 40, "text-anchor": "middle" }, chart.x.label);
+  const centre = { x: (x.start + x.end) / 2, y: y.start + 40, "text-anchor": "middle" };
+  fitText(add(svg, "text", centre, chart.x.label), x.end - x.start);
+}
+
+// Takes letters from the middle only if it must, since names often differ in their last part.
+function fitText(text, width) {
+  const letters = [...text.textContent];
+  for (let kept = Math.min(letters.length - 2, 200); kept > 6 && text.getComputedTextLength() > width; kept -= 2) {
+    text.textContent = [...letters.slice(0, kept / 2), "…", ...letters.slice(-kept / 2)].join("");
+  }
 }
 
 // Above their marks, or else in the nearest place that the chart's edge and other labels leave.
@@ -91,6 +100,7 @@ function drawLabels(svg, layers, x, y) {
     const label = add(svg, "svg", { class: `label ${tone}`, height });
     add(label, "rect", { width: "100%", height, rx: height / 2 });
     const text = add(label, "text", { x: "50%", y: 15, "text-anchor": "middle" }, mark.label);
+    fitText(text, x.end - x.start - 18);
     const width = Math.max(text.getComputedTextLength() + 18, height);
     const left = Math.max(Math.min(x.at(mark.x) - width / 2, x.end - width), x.start);
     const ends = shape === "target" ? [mark.high ?? mark.y, mark.low ?? mark.y] : [mark.y, mark.y];

@@ -30,12 +30,12 @@ std::function<bool()> watch_for_signals() {
   return [] { return stop_was_asked.load(); };
 }
 
-void declare_option(CLI::App& parser, const Option& option) {
+void declare_option(CLI::App& parser, const Option& option, const std::string& group) {
   if (option.kind == Kind::flag) {
-    parser.add_flag(option.names)->description(option.help);
+    parser.add_flag(option.names)->description(option.help)->group(group);
     return;
   }
-  CLI::Option* declared = parser.add_option(option.names)->description(option.help);
+  CLI::Option* declared = parser.add_option(option.names)->description(option.help)->group(group);
   declared->type_name(option.value_name)->required(option.is_required);
   if (!option.default_text.empty()) declared->default_str(option.default_text);
   if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
@@ -93,7 +93,9 @@ ExitCode dispatch(int argc, char** argv) {
         space == std::string::npos ? &program : parsers.at(usage.name.substr(0, space));
     CLI::App* parser = parent->add_subcommand(usage.name.substr(space + 1), usage.summary);
     parser->footer("Example: " + usage.example);
-    for (const Option& option : usage.options) declare_option(*parser, option);
+    for (std::size_t at = 0; const Option& option : usage.options)
+      declare_option(*parser, option,
+                     at++ < usage.common || usage.common == 0 ? "OPTIONS" : "MORE OPTIONS");
     parsers[usage.name] = parser;
   }
 

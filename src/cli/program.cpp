@@ -1,5 +1,7 @@
 #include "cli/program.hpp"
 
+#include <algorithm>
+
 #include "cli/completions.hpp"
 #include "cli/reference.hpp"
 
@@ -54,6 +56,11 @@ const std::vector<Usage>& usages() {
       usage.is_group = command.make == nullptr;
       if (!usage.is_group)
         usage.options.assign_range(commands::Invocation(command).options.declared());
+      const auto others = std::ranges::stable_partition(usage.options, [&](const Option& option) {
+        return !option.names.starts_with('-') ||
+               (command.common + " ").contains(option.long_name() + " ");
+      });
+      if (!command.common.empty()) usage.common = others.begin() - usage.options.begin();
     }
     return all;
   }();

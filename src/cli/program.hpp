@@ -19,7 +19,8 @@ struct Usage {
   std::string name;
   std::string summary;
   std::string example;
-  std::vector<Option> options;
+  std::vector<Option> options;  ///< The common ones first.
+  std::size_t common = 0;  ///< How many those are, with the positional ones; 0 if none is marked.
   bool is_group = true;
 };
 

@@ -3,17 +3,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cli/program.hpp"
 
 namespace fewrun::cli {
 namespace {
-
-bool is_common(const Option& option) {
-  return std::ranges::all_of(usages(), [&](const Usage& command) {
-    return command.is_group || std::ranges::contains(command.options, option.names, &Option::names);
-  });
-}
 
 std::string option_usage(const Option& option) {
   std::string usage = option.names;
@@ -36,11 +31,16 @@ std::string option_row(const Option& option) {
   return fmt::format("| `{}` | {} | {} |\n", option_usage(option), meaning, fallback);
 }
 
-std::string option_table(const Usage& command, bool common) {
-  std::string rows;
-  for (const Option& option : command.options) {
-    if (is_common(option) == common) rows += option_row(option);
-  }
+/// Whether another command has the very same row, so that it is listed once for all.
+bool is_shared(const Option& option) {
+  const std::string row = option_row(option);
+  return option.names.starts_with('-') &&
+         std::ranges::count_if(usages(), [&](const Usage& command) {
+           return std::ranges::contains(command.options, row, option_row);
+         }) > 1;
+}
+
+std::string option_table(const std::string& rows) {
   return rows.empty() ? "" : "\n| Argument | Meaning | Default |\n|---|---|---|\n" + rows;
 }
 
@@ -68,13 +68,30 @@ Json reference_json() {
 }
 
 std::string reference_markdown() {
-  std::string text = "## Options of every command\n" + option_table(usages().front(), true);
+  std::string text;
+  std::set<std::string> shared_rows;
   for (const Usage& command : usages()) {
     if (command.is_group) continue;
-    text += fmt::format("\n## fewrun {}\n\n{}.\n\n```console\n{}\n```\n{}", command.name,
-                        command.summary, command.example, option_table(command, false));
+    std::string rows;
+    std::vector<std::string> shared;
+    for (const Option& option : command.options) {
+      if (!is_shared(option)) {
+        rows += option_row(option);
+        continue;
+      }
+      shared_rows.insert(option_row(option));
+      const auto has_it = [&](const Usage& other) {
+        return other.is_group || std::ranges::contains(other.options, option.names, &Option::names);
+      };
+      if (!std::ranges::all_of(usages(), has_it)) shared.push_back(option.long_name());
+    }
+    text += fmt::format("## fewrun {}\n\n{}.\n\n```console\n{}\n```\n{}\n", command.name,
+                        command.summary, command.example, option_table(rows));
+    if (!shared.empty())
+      text += fmt::format("[Shared](#shared-options): `{}`.\n\n", fmt::join(shared, "`, `"));
   }
-  return text;
+  return text + "## Shared options\n\nEvery command takes `--json`, `--seed` and `--threads`.\n" +
+         option_table(fmt::to_string(fmt::join(shared_rows, "")));
 }
 
 }  // namespace fewrun::cli

@@ -108,7 +108,7 @@ struct AuditCommand final : Operation {
 std::vector<Command> audit_commands() {
   return {{"audit", "Check a calibration against systems since run in full",
            "fewrun audit swe-bench-verified new-runs.csv --systems systems.csv",
-           make_operation<AuditCommand>}};
+           make_operation<AuditCommand>, "--check --systems"}};
 }
 
 }  // namespace fewrun::commands

@@ -76,9 +76,9 @@ struct ListCommand final : Operation {
 std::vector<Command> bank_commands() {
   return {{"import", "Read result files, folders or archives into a bank",
            "fewrun import bank.db runs.csv traces.tar.xz --systems systems.csv",
-           make_operation<ImportCommand>},
+           make_operation<ImportCommand>, "--system --systems --benchmark"},
           {"show", "Say what a bank or a calibration holds, and what looks wrong",
-           "fewrun show bank.db", make_operation<ShowCommand>},
+           "fewrun show bank.db", make_operation<ShowCommand>, "--report --benchmark"},
           {"list", "List the shipped calibrations, with their measured errors", "fewrun list",
            make_operation<ListCommand>}};
 }

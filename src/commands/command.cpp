@@ -20,8 +20,8 @@ const std::vector<Command>& all_commands() {
   static const std::vector<Command> table = [] {
     std::vector<Command> all;
     for (const auto group : {estimation_commands, live_commands, compare_commands, explain_commands,
-                             ranking_commands, trend_commands, bank_commands, fitting_commands,
-                             text_commands, proxy_commands, audit_commands}) {
+                             ranking_commands, trend_commands, watch_commands, bank_commands,
+                             fitting_commands, text_commands, proxy_commands, audit_commands}) {
       all.append_range(group());
     }
     return all;

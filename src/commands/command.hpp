@@ -58,6 +58,7 @@ struct Command {
   std::string summary;
   std::string example;
   std::unique_ptr<Operation> (*make)() = nullptr;
+  std::string common;  ///< The flags that its help shows first, parted by spaces.
 };
 
 template <typename Concrete>
@@ -90,6 +91,7 @@ std::vector<Command> compare_commands();
 std::vector<Command> explain_commands();
 std::vector<Command> ranking_commands();
 std::vector<Command> trend_commands();
+std::vector<Command> watch_commands();
 std::vector<Command> bank_commands();
 std::vector<Command> fitting_commands();
 std::vector<Command> text_commands();

@@ -207,7 +207,8 @@ struct CompareCommand final : Operation {
 std::vector<Command> compare_commands() {
   return {{"compare", "Say whether A is better than B, from results or by running them",
            "fewrun compare swe-bench-verified --cmd-a './one.sh {task}' last-full-run/ --out gate",
-           make_operation<CompareCommand>}};
+           make_operation<CompareCommand>,
+           "--no-worse-than --cmd-a --cmd-b --out --budget --max-tasks --report"}};
 }
 
 }  // namespace fewrun::commands

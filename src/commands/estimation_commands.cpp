@@ -221,9 +221,10 @@ struct PlanCommand final : Operation {
 
 std::vector<Command> estimation_commands() {
   return {{"estimate", "Estimate the full score from the runs so far",
-           "fewrun estimate swe-bench-verified results/", make_operation<EstimateCommand>},
+           "fewrun estimate swe-bench-verified results/", make_operation<EstimateCommand>,
+           "--report --by --at-least --guarantee --system"},
           {"plan", "Choose the tasks to run next", "fewrun plan swe-bench-verified -n 20",
-           make_operation<PlanCommand>}};
+           make_operation<PlanCommand>, "--count --budget --until --given --format"}};
 }
 
 }  // namespace fewrun::commands

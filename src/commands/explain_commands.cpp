@@ -128,7 +128,8 @@ struct ExplainCommand final : Operation {
 
 std::vector<Command> explain_commands() {
   return {{"explain", "Say what two systems do differently, from their traces",
-           "fewrun explain tonight/ last-week/ --report why.html", make_operation<ExplainCommand>}};
+           "fewrun explain tonight/ last-week/ --report why.html", make_operation<ExplainCommand>,
+           "--system-a --system-b --report"}};
 }
 
 }  // namespace fewrun::commands

@@ -231,10 +231,11 @@ struct BacktestCommand final : Operation {
 
 std::vector<Command> fitting_commands() {
   return {{"fit", "Make a calibration from earlier systems' runs, or add runs to one",
-           "fewrun fit runs.csv --systems systems.csv -o mine.json", make_operation<FitCommand>},
+           "fewrun fit runs.csv --systems systems.csv -o mine.json", make_operation<FitCommand>,
+           "--output --base --systems --benchmark --tasks"},
           {"backtest", "Measure methods on systems that they were not fitted to",
            "fewrun backtest runs.csv --systems systems.csv --holdout family --budgets 1,5,20",
-           make_operation<BacktestCommand>}};
+           make_operation<BacktestCommand>, "--holdout --budgets --method --systems --report"}};
 }
 
 }  // namespace fewrun::commands

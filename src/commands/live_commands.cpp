@@ -1,31 +1,20 @@
 #include <ranges>
 
+#include "commands/agent_options.hpp"
 #include "commands/calibration_choice.hpp"
 #include "commands/judge_options.hpp"
 #include "commands/loop_options.hpp"
 #include "commands/report_file.hpp"
 #include "commands/suite_options.hpp"
 #include "fewrun/error.hpp"
-#include "harnesses/run_templates.hpp"
 #include "methods/method.hpp"
 
 namespace fewrun::commands {
 namespace {
 
-/// A calibration of any name is of SWE-bench Verified if its name says nothing else, and its tasks
-/// are among that benchmark's.
-std::string data_set_of(const Calibration& calibration) {
-  const std::string verified = "swe-bench-verified";
-  const bool is_verified =
-      !has_benchmark_flags(calibration.benchmark) &&
-      std::ranges::contains(shipped_with_tasks(calibration.task_ids()), verified);
-  return is_verified ? verified : calibration.benchmark;
-}
-
 struct RunCommand final : Operation {
   Input calibration;
-  std::optional<std::string> command;
-  std::optional<std::string> harness_arguments;
+  AgentArguments agent;
   LoopArguments loop;
   SourceArguments reading;
   SessionArguments target;
@@ -38,10 +27,7 @@ struct RunCommand final : Operation {
 
   void declare(Options& options) override {
     declare_calibration(options, calibration, true);
-    options
-        .add("--cmd", command, "Runs one task; {task} is its id and {out} a folder for its files",
-             "TEMPLATE")
-        .of_kind(Kind::words);
+    agent.declare(options);
     options
         .add("--out", loop.loop.folder, "Folder for the results; the same command resumes from it",
              "DIR")
@@ -50,10 +36,6 @@ struct RunCommand final : Operation {
         .of_kind(Kind::points);
     declare_floor(options, running.at_least,
                   "Stop once the score is safely above this (exit 0) or below it (1); else exit 3");
-    options
-        .add("--harness-args", harness_arguments, "Further arguments for the template of --harness",
-             "WORDS")
-        .of_kind(Kind::words);
     declare_level(options, running.level);
     options.add("--system", running.system, "The target's name, for the results and the reports",
                 "NAME");
@@ -91,7 +73,7 @@ struct RunCommand final : Operation {
     const Session session =
         session_on(opened, target.resolve(*opened, context.seed, reading, &warnings));
     running.judge = judge.resolve(session.options());
-    running.command = command_or_template(*opened, {});
+    running.command = agent.resolve(*opened, target.session.target, loop);
     running.loop = loop.resolve(context, reading, line);
     RunResult result = run_live(session, running);
     prepend_warnings(result.estimate.estimate.warnings, warnings);
@@ -116,7 +98,8 @@ struct RunCommand final : Operation {
          std::views::zip(suite.benchmarks, suite.listed,
                          suite.settings(target, context.seed, reading, warnings))) {
       sessions.push_back(session_on(benchmark.calibration, settings));
-      commands.push_back(command_or_template(*benchmark.calibration, listed));
+      commands.push_back(
+          agent.resolve(*benchmark.calibration, target.session.target, loop, listed));
     }
     warn_if_alike(suite, commands, line);
     running.judge = judge.resolve(sessions.front().options());
@@ -146,32 +129,6 @@ struct RunCommand final : Operation {
   static ExitCode exit_code(live::StopReason reason, const std::optional<FloorGate>& gate) {
     return reason == live::StopReason::interrupted ? ExitCode::interrupted : gate_exit_code(gate);
   }
-
-  /// What a suite lists for a benchmark prevails over the options.
-  [[nodiscard]] live::TaskCommand command_or_template(const Calibration& opened,
-                                                      const ListedBenchmark& listed) const {
-    const TargetInfo& known = target.session.target;
-    const auto either = [](const std::string& own, const std::string& shared) {
-      return own.empty() ? shared : own;
-    };
-    const std::string harness = either(listed.harness, known.harness);
-    live::Words grade = live::split_command(either(listed.grade_command, loop.grade_command));
-    if (command && harness_arguments)
-      fail("{} is for a template, not for {}", option_name("harness_args"), option_name("cmd"));
-    if (!listed.command.empty() || (command && listed.harness.empty()))
-      return {live::split_command(either(listed.command, command.value_or(""))), std::move(grade),
-              harness};
-    if (harness.empty()) {
-      fail("give {}, or {} for a ready template{}", option_name("cmd"), option_name("harness"),
-           listed.calibration.name.empty()
-               ? ""
-               : ": the suite has no command for " + listed.calibration.name);
-    }
-    return live::harness_command(
-        harness,
-        live::split_command(either(listed.harness_arguments, harness_arguments.value_or(""))),
-        known.model, std::move(grade), data_set_of(opened));
-  }
 };
 
 }  // namespace
@@ -179,7 +136,7 @@ struct RunCommand final : Operation {
 std::vector<Command> live_commands() {
   return {{"run", "Choose tasks, run them and stop when the estimate is good enough",
            "fewrun run swe-bench-verified --cmd './one.sh {task}' --until 3 --budget 50 --out run1",
-           make_operation<RunCommand>}};
+           make_operation<RunCommand>, "--cmd --out --until --budget --max-tasks --jobs --report"}};
 }
 
 }  // namespace fewrun::commands

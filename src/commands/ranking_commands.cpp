@@ -171,11 +171,13 @@ struct RaceCommand final : Operation {
 
 std::vector<Command> ranking_commands() {
   return {{"rank", "Estimate several systems from their results, and say which is best",
-           "fewrun rank swe-bench-verified results/", make_operation<RankCommand>},
+           "fewrun rank swe-bench-verified results/", make_operation<RankCommand>,
+           "--factor --systems --report"},
           {"race", "Run several candidates on one budget, to find the best",
            "fewrun race swe-bench-verified --cmd './one.sh {candidate} {task}' --candidates a,b,c "
            "--max-runs 200 --out race1",
-           make_operation<RaceCommand>}};
+           make_operation<RaceCommand>,
+           "--cmd --candidates --factor --out --budget --max-runs --jobs --report"}};
 }
 
 }  // namespace fewrun::commands

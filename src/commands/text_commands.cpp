@@ -141,9 +141,9 @@ struct EmbedCommand final : Operation {
 std::vector<Command> text_commands() {
   return {{"summarize", "Have a language model describe and grade a bank's traces",
            "fewrun summarize bank.db --endpoint http://localhost:8080/v1 --model smollm2",
-           make_operation<SummarizeCommand>},
+           make_operation<SummarizeCommand>, "--bank --endpoint --model --budget --dry-run"},
           {"embed", "Turn a bank's traces, summaries and task texts into vectors",
-           "fewrun embed bank.db", make_operation<EmbedCommand>}};
+           "fewrun embed bank.db", make_operation<EmbedCommand>, "--bank --model --endpoint"}};
 }
 
 }  // namespace fewrun::commands

@@ -109,7 +109,8 @@ struct TrendCommand final : Operation {
 
 std::vector<Command> trend_commands() {
   return {{"trend", "Follow the score over versions or checkpoints, and say where it changed",
-           "fewrun trend swe-bench-verified checkpoints/", make_operation<TrendCommand>}};
+           "fewrun trend swe-bench-verified checkpoints/", make_operation<TrendCommand>,
+           "--systems --next --report"}};
 }
 
 }  // namespace fewrun::commands

@@ -32,7 +32,7 @@ void list_differences(const Comparison& comparison, std::span<const TaskInfo> de
   const auto side_runs = [&](int side, std::string_view letter) {
     const std::filesystem::path& folder = options.loop.folder;
     return SideRuns{result.names[side], session_of(result, side).runs(),
-                    folder.empty() ? folder : folder / live::results_table_name(letter),
+                    folder.empty() ? folder : folder / results_table_name(letter),
                     !options.comparison.outcomes_only};
   };
   const Calibration& calibration = result.a.calibration();

@@ -6,7 +6,7 @@
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
 #include "fewrun/rank.hpp"
-#include "live/attempt_folders.hpp"
+#include "harnesses/attempt_folders.hpp"
 #include "live/begun_folder.hpp"
 #include "live/command_template.hpp"
 
@@ -61,7 +61,7 @@ RaceResult run_race(const std::shared_ptr<const Calibration>& calibration,
     names.push_back(name);
   }
   std::set<std::string> withdrawn;
-  for (const live::StartedAttempt& attempt : live::started_attempts(options.loop.folder)) {
+  for (const StartedAttempt& attempt : started_attempts(options.loop.folder)) {
     if (!std::ranges::contains(names, attempt.system) && withdrawn.insert(attempt.system).second)
       systems.push_back({.system = attempt.system, .is_candidate = true});
   }

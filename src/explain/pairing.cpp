@@ -7,8 +7,7 @@
 
 #include "explain/quotes.hpp"
 #include "fewrun/error.hpp"
-#include "live/attempt_folders.hpp"
-#include "live/results_table.hpp"
+#include "harnesses/attempt_folders.hpp"
 
 namespace fewrun {
 namespace {
@@ -34,12 +33,12 @@ std::map<std::string, OwnRuns> runs_by_task(const SideRuns& side, bool with_benc
   }
   for (const auto& [file, system] : systems_by_file) {
     if (file.extension() != ".csv") continue;
-    for (const live::StartedAttempt& attempt : live::started_attempts(file.parent_path())) {
+    for (const StartedAttempt& attempt : started_attempts(file.parent_path())) {
       const auto own =
           by_task.find(with_benchmark ? attempt.benchmark + "/" + attempt.task : attempt.task);
       if (own != by_task.end() &&
           (attempt.benchmark.empty() || attempt.benchmark == own->second.runs.front()->benchmark) &&
-          (attempt.system == system || file.filename() == live::results_table_name(attempt.system)))
+          (attempt.system == system || file.filename() == results_table_name(attempt.system)))
         own->second.attempt = attempt.folder;
     }
   }
@@ -49,13 +48,16 @@ std::map<std::string, OwnRuns> runs_by_task(const SideRuns& side, bool with_benc
 std::shared_ptr<const TraceFile> trace_of_attempt(const std::filesystem::path& folder,
                                                   const std::string& task) {
   try {
-    for (const Run& run : load_target({.paths = {folder / "out"},
-                                       .with_traces = false,
-                                       .task_ids = {task},
-                                       .same_system = true,
-                                       .keep_traces = true})
-                              .runs) {
-      if (run.trace) return run.trace;
+    const std::vector<Run> runs = load_target({.paths = {folder / "out"},
+                                               .with_traces = false,
+                                               .task_ids = {task},
+                                               .same_system = true,
+                                               .keep_traces = true})
+                                      .runs;
+    // A batch leaves several tasks' traces.
+    const bool is_named = std::ranges::contains(runs, task, &Run::task);
+    for (const Run& run : runs) {
+      if (run.trace && (run.task == task || !is_named)) return run.trace;
     }
   } catch (const Error&) {
     return nullptr;  // A command need leave no files.
@@ -68,7 +70,7 @@ std::vector<PairedRun> best_first(const OwnRuns& own, int task, bool with_traces
   std::vector<PairedRun> runs;
   for (const Run* run : own.runs) {
     std::shared_ptr<const TraceFile> file = with_traces ? run->trace : nullptr;
-    if (with_traces && !file && !own.attempt.empty() && run == own.runs.back())
+    if (with_traces && run->file.empty() && !file && !own.attempt.empty() && run == own.runs.back())
       file = trace_of_attempt(own.attempt, run->task);
     runs.emplace_back(task, run, file ? file->read() : nullptr,
                       file && !file->name.empty() ? file->name : run->file);

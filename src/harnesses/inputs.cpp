@@ -6,6 +6,7 @@
 #include "fewrun/error.hpp"
 #include "files/tables/tables.hpp"
 #include "files/walker.hpp"
+#include "harnesses/attempt_folders.hpp"
 #include "harnesses/known_folders.hpp"
 #include "harnesses/leaderboards.hpp"
 #include "harnesses/unread_files.hpp"
@@ -50,6 +51,8 @@ class InputReader {
     const auto visit = [&](InputFile& file, bool named) {
       if (!named && inputs_.written_since && is_older(file, *inputs_.written_since)) return;
       uses.push_back(read_found(file, named, named ? file.path() : root));
+      if (uses.back() == FileUse::used && live_run_setup(file.path()).settings)
+        add_attempt_traces(records_);
       shows_progress |= inputs_.progress && !named;
       if (shows_progress) inputs_.progress("Reading files", uses.size(), 0);
     };

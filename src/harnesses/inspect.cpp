@@ -65,7 +65,10 @@ void read_inspect_sample(JsonValue sample, InspectLog& log, const InputFile& fil
   add_inspect_usage(builder, sample["model_usage"]);
   const Trace trace = builder.finish();
   run.cost_usd = trace.cost_usd;
-  records.add_task(run.benchmark, {.id = run.task, .text = content_text(sample["input"])});
+  records.add_task(run.benchmark,
+                   {.id = run.task,
+                    .text = content_text(sample["input"]),
+                    .category = sample["metadata"].first_of({"category", "Category"}).text()});
   if (epoch == "1" || !log.reduces_epochs())
     records.add_ungraded_run(run, sample["messages"].front() ? &trace : nullptr);
   log.add_sample(sample, std::move(run), records);

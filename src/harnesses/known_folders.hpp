@@ -13,6 +13,10 @@ namespace fewrun {
 /// The journal that `fewrun run` writes, by which its output folder is recognised.
 inline constexpr const char* run_journal_name = "fewrun-journal.jsonl";
 
+/// The files of a history that `fewrun watch` keeps.
+inline constexpr const char* history_journal_name = "fewrun-history.jsonl";
+inline constexpr const char* history_bank_name = "bank.db";
+
 /// The name of the nearest folder above the file, at or under `root`, that has a runs.csv and a
 /// systems.csv. Empty if there is none.
 std::string data_set_of(const std::filesystem::path& file, const std::filesystem::path& root);

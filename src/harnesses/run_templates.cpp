@@ -68,8 +68,8 @@ HarnessTemplate harness_template(std::string_view harness, std::string_view benc
   if (harness == "harbor")
     return {"harbor run", "", "{select} -o {out} --job-name {name}", "--model -m"};
   if (harness == "inspect") {
-    return {"inspect eval", "", "{select} --log-dir {out} --log-format json --no-fail-on-error",
-            "--model"};
+    return {"inspect eval", "",    "{select} --log-dir {out} --log-format json --no-fail-on-error",
+            "--model",      false, 10};
   }
   if (harness == "lm-eval") return {"lm_eval", "", "{select} --log_samples --output_path {out}"};
   if (harness == "swe-bench") {

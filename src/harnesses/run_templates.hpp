@@ -17,6 +17,7 @@ struct HarnessTemplate {
   /// The spellings of the flag that sets the model, separated by spaces. fewrun uses the first.
   std::string model_flags;
   bool needs_grader = false;
+  int batch = 1;  ///< More where a start is slow, and the harness runs samples side by side.
 };
 
 /// The flags with which the harnesses that must be told a data set are told it.

@@ -23,8 +23,9 @@ ResultLine last_result_line(const std::filesystem::path& path, const ScoringOpti
 
 class ResultReader {
  public:
-  ResultReader(const Calibration& calibration, int task, const ScoringOptions& options)
-      : calibration_(calibration), task_(task), options_(options) {}
+  ResultReader(const Calibration& calibration, int task, const ScoringOptions& options,
+               bool is_batch = false)
+      : calibration_(calibration), task_(task), options_(options), is_batch_(is_batch) {}
 
   AttemptResults results;
 
@@ -44,7 +45,9 @@ class ResultReader {
       for (const std::string& warning : target.warnings) {
         if (warning.starts_with(ungraded_attempt_warning)) results.warnings.push_back(warning);
       }
-      results.agent_broke = target.agent_broke;
+      if (is_batch_)
+        std::erase_if(target.runs, [&](const Run& run) { return !is_this_task(run.task); });
+      results.agent_broke = target.agent_broke && !is_batch_;
       add_runs(std::move(target.runs));
     } catch (const std::exception& failure) {
       results.unreadable = failure.what();
@@ -153,6 +156,7 @@ class ResultReader {
   const Calibration& calibration_;
   int task_;
   const ScoringOptions& options_;
+  bool is_batch_;
 };
 
 /// Before 5.0, and with --modal, the SWE-bench grader ignores --report_dir, and writes
@@ -182,7 +186,7 @@ std::string file_tail(const std::filesystem::path& path, std::streamoff bytes) {
 AttemptResults find_results(const Job& job, const Ending& ending, const Calibration& calibration,
                             int task, const ScoringOptions& options) {
   collect_stray_reports(job);
-  ResultReader reader(calibration, task, options);
+  ResultReader reader(calibration, task, options, job.is_batch);
   AttemptResults& results = reader.results;
   // An attempt that was cut short, or has yet to be graded, will be read again.
   const bool is_over =
@@ -190,6 +194,11 @@ AttemptResults find_results(const Job& job, const Ending& ending, const Calibrat
       (ending.kind == Ending::Kind::exited && ending.step + 1 >= std::ssize(job.steps));
   reader.add_files({.paths = {job.out()}, .with_traces = options.with_traces},
                    is_over && options.load_and_grade);
+  if (job.is_batch) {
+    // What the command prints is no one task's. One that has no result is tried again alone.
+    results.invalid |= results.scored.empty();
+    return std::move(results);
+  }
   // Without a marker file, `since` is the earliest possible time, so that no file is too old.
   std::error_code absent;
   const auto since = std::filesystem::last_write_time(job.regrade_marker(), absent);

@@ -87,6 +87,10 @@ void check_pasting(const Words& words, std::string_view placeholder, std::string
 void check_command(const TaskCommand& command, std::span<const std::string> task_ids,
                    const std::filesystem::path& folder, std::span<const Setting> settings) {
   if (command.run.empty()) fail("the command is empty");
+  const auto names_task = [](const std::string& word) { return word.contains("{task}"); };
+  if (command.batch > 1 && (!std::ranges::contains(command.run, "{select}") ||
+                            std::ranges::any_of(command.run, names_task)))
+    fail("{} needs a command with {{select}}, and without {{task}}", option_name("batch"));
   for (const Words* words : {&command.run, &command.grade}) {
     check_placeholders(*words, settings);
     if (std::ranges::contains(*words, "{select}")) {

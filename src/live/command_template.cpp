@@ -138,7 +138,7 @@ Words fill_template(const Words& words, const Placeholders& values, std::string_
       continue;
     }
     const TaskFlags flags = task_flags(
-        harness, std::span(&values.task, 1),
+        harness, values.batch.empty() ? std::span(&values.task, 1) : std::span(values.batch),
         {.benchmark = values.benchmark, .list_file = values.out / "fewrun-selected.ids"});
     filled.insert(filled.end(), flags.words.begin(), flags.words.end());
   }
@@ -164,7 +164,11 @@ TaskCommand harness_command(std::string_view harness, const Words& arguments,
     words.insert(words.end(), {model_flags.front(), std::string(model)});
   }
   words.append_range(split_command(found.after));
-  TaskCommand command{.run = words, .grade = std::move(grade), .harness = name, .identity = words};
+  TaskCommand command{.run = words,
+                      .grade = std::move(grade),
+                      .harness = name,
+                      .identity = words,
+                      .batch = found.batch};
   command.run.insert_range(command.run.begin() + before, split_command(found.implied));
   return command;
 }

@@ -19,6 +19,7 @@ struct Placeholders {
   std::string benchmark;  ///< Some harnesses need it to name a task.
   std::string grading = "1";
   std::vector<Setting> settings;
+  std::vector<std::string> batch;  ///< The tasks for {select}, if there are several.
 };
 
 /// Fills in the placeholders, except after a backslash. A command that starts with NAME=value is

@@ -24,6 +24,7 @@ struct Job {
   std::optional<double> timeout_seconds;           ///< For each step.
   int highest_verdict_code = 0;            ///< A higher exit code from the last step is an error.
   std::optional<double> earlier_cost_usd;  ///< For a regrading, the attempt's cost until now.
+  bool is_batch = false;                   ///< It is for several attempts, each at another task.
 
   [[nodiscard]] std::filesystem::path out() const { return folder / "out"; }
   /// A file written at the start of each regrading. Its time separates old result files from new.

@@ -8,13 +8,14 @@
 
 namespace fewrun::live {
 
-Journal::Journal(const std::filesystem::path& path) : file_(path, O_RDWR | O_CREAT | O_APPEND) {
+Journal::Journal(const std::filesystem::path& path, std::string_view folder_option)
+    : file_(path, O_RDWR | O_CREAT | O_APPEND) {
   // Retry briefly: a process that was just killed, or a supervisor that it had just forked, may
   // hold the lock for a moment longer.
   for (int tries = 0; !file_.try_lock(); ++tries) {
     if (tries == 50) {
       fail("{}: is in use by another run; wait for it, or give another {}",
-           path.parent_path().string(), option_name("out"));
+           path.parent_path().string(), option_name(folder_option));
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }

@@ -12,7 +12,7 @@ namespace fewrun::live {
 class Journal {
  public:
   /// Creates the file if need be. Throws where another process has it open.
-  explicit Journal(const std::filesystem::path& path);
+  explicit Journal(const std::filesystem::path& path, std::string_view folder_option = "out");
 
   /// Returns every entry, in order. A last line that a crash cut short is removed from the file;
   /// damage anywhere else throws.

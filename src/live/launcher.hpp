@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <list>
 #include <map>
@@ -22,7 +23,15 @@ class Launcher {
            std::span<const SystemCommand> systems, const LoopOptions& options);
 
   /// `earlier` holds the system's previous attempts at the task; null for a newly chosen task.
+  /// An attempt that may have company waits for `start_batches`.
   void start(TaskTrial chosen, int system_index, const AttemptHistory* earlier);
+  void start_batches();
+  /// Whether some batch has yet to start, and whether `start` would add this attempt to one.
+  [[nodiscard]] bool has_open_batch() const {
+    return std::ranges::contains(jobs_, false, &ActiveJob::has_started);
+  }
+  [[nodiscard]] bool would_join(Choice choice, int system_index,
+                                const AttemptHistory* earlier) const;
   /// Whether `start` would run only the grader.
   [[nodiscard]] bool would_regrade(Choice choice, int system_index,
                                    const AttemptHistory* earlier) const;
@@ -30,7 +39,9 @@ class Launcher {
   bool collect();
   void cancel_all();
 
-  [[nodiscard]] int running() const { return static_cast<int>(active_attempts_.size()); }
+  [[nodiscard]] int jobs() const { return static_cast<int>(jobs_.size()); }
+  /// These count attempts.
+  [[nodiscard]] int running() const;
   [[nodiscard]] int running(int system_index, int benchmark) const;
   /// Whether the system must still wait before it retries this task.
   [[nodiscard]] bool is_backing_off(TaskTrial chosen, int system_index) const;
@@ -48,23 +59,32 @@ class Launcher {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct ActiveAttempt {
-    TaskTrial chosen;
+  struct ActiveJob {
+    std::vector<TaskTrial> tasks;  ///< On one benchmark.
     int system_index = 0;
-    Job job;
-    /// `errors_` when the attempt started. Unset if an earlier process started it.
+    Attempt first;
+    /// `errors_` when the job started. Unset if an earlier process started it.
     std::optional<int> errors_at_start;
+    bool has_started = false;
+    Job job;
+
+    [[nodiscard]] bool takes(Choice choice, int system) const {
+      return !has_started && system == system_index && choice.benchmark == tasks.front().benchmark;
+    }
   };
 
-  [[nodiscard]] Job job_for(Choice choice, int system_index, const Attempt& attempt) const;
-  void record_outcome(const ActiveAttempt& active, const Ending& ending);
+  [[nodiscard]] int batch_size(Choice choice, int system_index,
+                               const AttemptHistory* earlier) const;
+  [[nodiscard]] Job job_for(const ActiveJob& active) const;
+  void launch(std::list<ActiveJob>::iterator active);
+  void record_outcome(const ActiveJob& active, TaskTrial chosen, const Ending& ending);
 
   Ledger& ledger_;
   std::span<const Benchmark> benchmarks_;
   std::span<const SystemCommand> systems_;
   const LoopOptions& options_;
   std::shared_ptr<Executor> executor_;
-  std::list<ActiveAttempt> active_attempts_;
+  std::list<ActiveJob> jobs_;
   std::map<std::pair<TaskTrial, int>, Clock::time_point> retry_at_;  ///< With the system.
   bool cancelling_ = false;
   int errors_ = 0;

@@ -271,10 +271,11 @@ Json Ledger::entry_about(TaskTrial chosen, int system_index) const {
 }
 
 const Attempt& Ledger::record_start(TaskTrial chosen, int system_index, std::string_view executor,
-                                    std::string_view grader, bool regrading) {
+                                    std::string_view grader, bool regrading, int batch) {
   Json entry = entry_about(chosen, system_index);
   entry.update({{"event", "regrade"}, {"executor", executor}, {"grader", grader}});
   if (!regrading) entry.update({{"event", "start"}, {"attempt", attempts_ + 1}});
+  if (batch > 0) entry["batch"] = batch;
   commit(entry);
   return history_of(entry).attempts.back();
 }
@@ -302,20 +303,24 @@ void Ledger::commit(const Json& entry) {
   apply(entry);
 }
 
-AttemptHistory& Ledger::history_of(const Json& entry) {
+TaskTrial Ledger::trial_of(const Json& entry) const {
   const int system = name_index(systems_, entry.at("system"));
   const std::string name = entry.value("benchmark", "");
   const auto benchmark = std::ranges::find(benchmarks_, name, &Benchmark::name);
   if (benchmark == benchmarks_.end())
     fail("the folder holds runs of '{}', which the suite lacks; put it back, or give another {}",
          name, option_name("out"));
-  const TaskTrial chosen{{benchmark->calibration->task_index(entry.at("task").get<std::string>()),
-                          is_race_ ? std::optional(system) : std::nullopt,
-                          static_cast<int>(benchmark - benchmarks_.begin())},
-                         entry.value("trial", 1)};
+  return {{benchmark->calibration->task_index(entry.at("task").get<std::string>()),
+           is_race_ ? std::optional(system) : std::nullopt,
+           static_cast<int>(benchmark - benchmarks_.begin())},
+          entry.value("trial", 1)};
+}
+
+AttemptHistory& Ledger::history_of(const Json& entry) {
+  const TaskTrial chosen = trial_of(entry);
   const auto [place, is_new] = positions_.try_emplace(chosen, chosen_tasks_.size());
   if (is_new) chosen_tasks_.push_back({chosen, std::vector<AttemptHistory>(systems_.size())});
-  return chosen_tasks_[place->second].by_system[system];
+  return chosen_tasks_[place->second].by_system[name_index(systems_, entry.at("system"))];
 }
 
 void Ledger::apply(const Json& entry) {
@@ -332,7 +337,9 @@ void Ledger::apply(const Json& entry) {
     for (ChosenTask& chosen : chosen_tasks_) std::ranges::for_each(chosen.by_system, revoke_grade);
   } else if (event == "start") {
     attempts_ = entry.at("attempt");
+    batches_[entry.value("batch", attempts_)].push_back(trial_of(entry).task);
     history_of(entry).attempts.push_back({.number = attempts_,
+                                          .batch = entry.value("batch", attempts_),
                                           .executor = entry.at("executor"),
                                           .grader = entry.value("grader", "")});
   } else if (event == "regrade" || event == "end") {
@@ -342,6 +349,7 @@ void Ledger::apply(const Json& entry) {
     if (event == "regrade") {
       if (!attempt.outcome) fail("the attempt has not ended");
       attempt = {.number = attempt.number,
+                 .batch = attempt.batch,
                  .executor = entry.at("executor"),
                  .grader = entry.value("grader", ""),
                  .regradings = attempt.regradings + 1,

@@ -20,6 +20,7 @@ namespace fewrun::live {
 
 struct Attempt {
   int number = 0;  ///< Counts from 1, across all the folder's tasks and systems.
+  int batch = 0;   ///< The number of the first attempt of its job, and so usually its own.
   std::string executor;
   std::string grader;  ///< The hash of the grade command that it was last started with.
   int regradings = 0;  ///< How many times its grader alone has been run again.
@@ -83,6 +84,10 @@ class Ledger {
   /// In the order chosen.
   [[nodiscard]] const std::vector<ChosenTask>& chosen_tasks() const { return chosen_tasks_; }
   [[nodiscard]] int times_chosen(Choice choice) const;
+  /// The tasks of the attempts with this `Attempt::batch`, in order.
+  [[nodiscard]] const std::vector<int>& tasks_in_batch(int batch) const {
+    return batches_.at(batch);
+  }
   /// A random id that keeps the attempt names of different folders distinct.
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int attempts() const { return attempts_; }
@@ -90,8 +95,9 @@ class Ledger {
   [[nodiscard]] const std::set<std::string>& changed_files() const { return changed_files_; }
 
   /// Call this before starting the attempt. A trial's first attempt adds it to `chosen_tasks`.
+  /// `batch` is 0 unless it joins one.
   const Attempt& record_start(TaskTrial chosen, int system_index, std::string_view executor,
-                              std::string_view grader, bool regrading);
+                              std::string_view grader, bool regrading, int batch = 0);
   const AttemptHistory& record_end(TaskTrial chosen, int system_index,
                                    const AttemptOutcome& outcome);
   /// Records that the run halted on repeated errors. The tasks were probably not the cause, so
@@ -108,6 +114,7 @@ class Ledger {
   [[nodiscard]] Json entry_about(TaskTrial chosen, int system_index) const;
   void commit(const Json& entry);
   void apply(const Json& entry);
+  [[nodiscard]] TaskTrial trial_of(const Json& entry) const;
   AttemptHistory& history_of(const Json& entry);
   void check_header(const Json& header, const RunIdentity& identity) const;
   [[nodiscard]] bool has_results(const std::string& key) const;
@@ -126,6 +133,7 @@ class Ledger {
   bool stops_on_results_ = false;
   std::vector<ChosenTask> chosen_tasks_;
   std::map<TaskTrial, std::size_t> positions_;
+  std::map<int, std::vector<int>> batches_;
   int attempts_ = 0;
 };
 

@@ -81,6 +81,7 @@ class Loop {
     for (auto pause = shortest_pause; !is_interrupted();) {
       const int running_before = launcher_.running();
       const std::optional<StopReason> stop = start_due_attempts();
+      launcher_.start_batches();
       if (launcher_.running() != running_before) show();
       if (launcher_.running() == 0 && (stop || must_halt())) return finish(stop);
       write_tables(false);
@@ -254,10 +255,14 @@ class Loop {
     if (must_halt()) return std::nullopt;
     const int job_limit =
         launcher_.errors_in_a_row() >= errors_before_one_at_a_time ? 1 : options_.jobs;
-    int free = job_limit - launcher_.running();
+    int free = job_limit - launcher_.jobs();
+    const auto takes_place = [&](Choice choice, int system_index, const AttemptHistory* earlier) {
+      return launcher_.would_join(choice, system_index, earlier) || free-- > 0;
+    };
     bool backing_off = false;
     int expected_scored = told_with_score_;
-    for (std::size_t at = told_; free > 0 && !is_interrupted(); ++at) {
+    for (std::size_t at = told_; (free > 0 || launcher_.has_open_batch()) && !is_interrupted();
+         ++at) {
       if (at == ledger_.chosen_tasks().size()) {
         if (const auto reason = reason_not_to_choose()) return backing_off ? std::nullopt : reason;
         if (!next_) next_ = experiment_.ask();
@@ -265,24 +270,24 @@ class Loop {
         if (!next_) return std::nullopt;
         if (!can_afford(next_->benchmark, next_->system))
           return backing_off ? std::nullopt : std::optional(StopReason::budget);
+        if (!takes_place(*next_, next_->system.value_or(0), nullptr)) return std::nullopt;
         launcher_.start({*next_, ledger_.times_chosen(*next_) + 1}, next_->system.value_or(0),
                         nullptr);
         next_.reset();
-        --free;
       }
       const ChosenTask& chosen = ledger_.chosen_tasks()[at];
       // After a halt, the tasks that were given up are all due again, and may exceed `max_tasks`.
       expected_scored += is_given_up(chosen) ? 0 : 1;
       const bool is_surplus = options_.max_tasks && expected_scored > *options_.max_tasks;
       for (const int system_index : chosen.runners()) {
-        if (free == 0) break;
+        if (free <= 0 && !launcher_.has_open_batch()) break;
         const AttemptHistory& history = chosen.by_system[system_index];
         if (history.is_running() || history.is_scored() || is_given_up(chosen, history)) continue;
         const bool only_grader_runs = launcher_.would_regrade(chosen, system_index, &history);
         if (!only_grader_runs && is_surplus) continue;
         if (!only_grader_runs && !can_afford(chosen.benchmark, system_index))
           return StopReason::budget;
-        --free;
+        if (!takes_place(chosen, system_index, &history)) return std::nullopt;
         if (launcher_.is_backing_off(chosen, system_index)) {
           backing_off = true;
         } else {

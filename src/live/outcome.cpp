@@ -124,7 +124,11 @@ AttemptOutcome read_outcome(const Job& job, const Ending& ending, const Calibrat
 
   const bool last_step = ending.step + 1 >= std::ssize(job.steps);
   AttemptResults results = find_results(job, ending, calibration, task, options);
-  if (!last_step || ending.kind == Ending::Kind::cancelled) results.scored.clear();
+  if (!last_step || (ending.kind == Ending::Kind::cancelled && !job.is_batch))
+    results.scored.clear();
+  // In a batch, the samples that had ended without a fault owe nothing to the cancellation.
+  if (ending.kind == Ending::Kind::cancelled)
+    std::erase_if(results.scored, [](const Run& run) { return run.fault != Fault::none; });
 
   // A harness that is killed by the time-out may report an error, so the time-out overrides that.
   const bool timed_out = ending.kind == Ending::Kind::timed_out;

@@ -23,10 +23,6 @@ std::string count_text(float count) { return count > 0 ? fmt::format("{:.0f}", c
 
 }  // namespace
 
-std::string results_table_name(std::string_view system) {
-  return system.empty() ? "results.csv" : fmt::format("results-{}.csv", system);
-}
-
 void write_results_table(const std::filesystem::path& path, std::span<const Run> runs) {
   const bool are_named = !runs.empty() && !runs.front().system.empty();
   const bool are_of_suite = !runs.empty() && !runs.front().benchmark.empty();

@@ -9,9 +9,6 @@
 
 namespace fewrun::live {
 
-/// "results.csv", or "results-SYSTEM.csv".
-std::string results_table_name(std::string_view system);
-
 /// Writes a plain table, which any command reads. It has columns for the system and the benchmark
 /// if the runs name those.
 void write_results_table(const std::filesystem::path& path, std::span<const Run> runs);

@@ -31,8 +31,4 @@ std::vector<Setting> settings_of(const SystemCommand& system, const Benchmark& b
   return settings;
 }
 
-std::string command_key(const std::string& system, const std::string& benchmark) {
-  return system + (system.empty() || benchmark.empty() ? "" : " on ") + benchmark;
-}
-
 }  // namespace fewrun::live

@@ -7,6 +7,7 @@
 
 #include "fewrun/calibration.hpp"
 #include "fewrun/live.hpp"
+#include "harnesses/attempt_folders.hpp"
 
 // What a loop runs: each system's command on each benchmark.
 
@@ -44,8 +45,5 @@ struct Setting {
 };
 
 std::vector<Setting> settings_of(const SystemCommand& system, const Benchmark& benchmark);
-
-/// Tells apart the commands of one folder, in its journal and in the names of its attempts.
-std::string command_key(const std::string& system, const std::string& benchmark);
 
 }  // namespace fewrun::live

@@ -330,6 +330,51 @@ struct SweepConstants {
   int first_runs = 4;
 };
 
+/// The priors of history/.
+struct HistoryConstants {
+  /// A task's chance starts as a beta distribution worth so many runs, each with its prior chance.
+  /// Most are U-shaped, since one agent nearly always passes most tasks, or nearly never.
+  std::array<std::array<double, 2>, 5> concentrations{
+      {{0.15, 0.15}, {0.6, 0.35}, {1.5, 0.3}, {5, 0.12}, {25, 0.08}}};
+  /// The chance that an accepted change has nothing to do with what the tasks did before.
+  double fresh_start = 0.2;
+  /// A move of 1 in log odds scatters the tasks by this much, and breaks or mends this share.
+  double scatter = 1;
+  double breakage = 0.18;
+  /// The chance that a task behaves anew on a day that is like the last, and that this lasts. The
+  /// first keeps one task from deciding a verdict.
+  double odd_task = 0.015;
+  double lasting_odd_task = 0.004;
+  /// The prior chance that a day differs from the one before, and that nearly everything fails.
+  double daily_move = 0.5;
+  double outage = 0.01;
+  double learning_rate = 0.25;  ///< Of how far the agent usually moves in a day.
+  /// The strength of the move by which a baseline of one full pass is usually off.
+  double level_doubt = 0.2;
+};
+
+/// The rules of `watch`, tuned with those priors. Evidence is a Bayes factor against no change.
+struct WatchConstants {
+  /// The default drop to look for is this over the root of the number of tasks, so that a quiet day
+  /// takes about the same share of any benchmark.
+  double margin_scale = 1.1;
+  double rise_margins = 1.2;  ///< A rise must be this many margins to be looked for.
+  double evidence_for_worse = 40;
+  double evidence_for_better = 60;
+  double evidence_to_repeat = 10;  ///< For yesterday's verdict.
+  double last_look_share = 0.3;    ///< Of those, where no more runs will come.
+  double evidence_for_slide = 30;
+  double evidence_left_for_drop = 0.12;  ///< Below this, a drop of that size is ruled out.
+  double evidence_left_for_rise = 0.4;
+  /// A day goes on until its score's standard deviation is at most this many margins.
+  double score_sd_margins = 0.4;
+  double share_for_change = 0.4;  ///< Of the tasks, on the first day of a change.
+  double most_passes = 1.5;       ///< A day's runs, in full passes.
+  int longest_gap = 7;            ///< In days, between two runs of a task.
+  double surprise = 0.25;         ///< An outcome with a lower chance is rerun before a verdict.
+  int surprises_rerun = 4;
+};
+
 struct GateConstants {
   /// The model cannot see every kind of change, such as a small steady gain in partial credit. So
   /// the paired test may give a verdict too, on this share of the error rate.
@@ -362,6 +407,8 @@ inline constexpr MeasurementConstants measurement_constants;
 inline constexpr StudyConstants study_constants;
 inline constexpr SuiteConstants suite_constants;
 inline constexpr SweepConstants sweep_constants;
+inline constexpr HistoryConstants history_constants;
+inline constexpr WatchConstants watch_constants;
 inline constexpr GateConstants gate_constants;
 inline constexpr ChangeConstants change_constants;
 

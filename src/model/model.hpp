@@ -39,6 +39,9 @@
 // In a sweep, a cell's mean is in log odds a sum of its levels' effects, their interactions and a
 // part of its own. One system's errors on the benchmarks of a suite are correlated.
 //
+// One agent that is watched day by day (history/) starts from p_t, and then has a free chance on
+// each task.
+//
 // Inference has three stages, of which only the first iterates:
 //
 // 1. system/own_fit.hpp: each system's mixture, by expectation propagation.

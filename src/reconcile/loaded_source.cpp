@@ -6,6 +6,7 @@
 #include "bank/trace_codec.hpp"
 #include "core/names.hpp"
 #include "fewrun/error.hpp"
+#include "harnesses/known_folders.hpp"
 #include "reconcile/retries.hpp"
 #include "text/trace_features.hpp"
 
@@ -32,6 +33,8 @@ SourceParts::SourceParts(const Source& source)
   for (const std::filesystem::path& path : source.paths) {
     if (!source.in_memory.contains(path) && bank::Bank::is_bank(path)) {
       banks.emplace_back(path);
+    } else if (std::error_code absent; exists(path / history_journal_name, absent)) {
+      banks.emplace_back(path / history_bank_name);
     } else {
       inputs.paths.push_back(path == "-" ? "/dev/stdin" : path);
     }

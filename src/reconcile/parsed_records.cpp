@@ -26,6 +26,16 @@ class Digest {
   std::uint64_t state_ = 0;
 };
 
+/// Returns the value for `UngradedRun::path`.
+std::filesystem::path identifying_path(const Origin& origin) {
+  std::filesystem::path above = origin.root.parent_path();
+  if (origin.path == origin.root) above = above.parent_path().parent_path();
+  const std::filesystem::path inside = origin.path.lexically_relative(above);
+  return inside.empty() || *inside.begin() == ".." ? origin.path.relative_path() : inside;
+}
+
+}  // namespace
+
 TraceId trace_id(const Trace& trace, std::string_view task) {
   Digest digest;
   digest.add(task).add(trace.instruction).add(trace.patch).add(trace.cost_usd.value_or(-1));
@@ -38,16 +48,6 @@ TraceId trace_id(const Trace& trace, std::string_view task) {
   }
   return static_cast<TraceId>(digest.value() >> 1U);
 }
-
-/// Returns the value for `UngradedRun::path`.
-std::filesystem::path identifying_path(const Origin& origin) {
-  std::filesystem::path above = origin.root.parent_path();
-  if (origin.path == origin.root) above = above.parent_path().parent_path();
-  const std::filesystem::path inside = origin.path.lexically_relative(above);
-  return inside.empty() || *inside.begin() == ".." ? origin.path.relative_path() : inside;
-}
-
-}  // namespace
 
 ParsedBatch& ParsedRecords::batch_of(const Run& run) {
   if (latest_ < batches.size()) {

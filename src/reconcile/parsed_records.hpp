@@ -10,6 +10,8 @@
 
 namespace fewrun {
 
+TraceId trace_id(const Trace& trace, std::string_view task);
+
 using OriginPointer = std::shared_ptr<const Origin>;
 
 /// One file's graded runs of one system on one benchmark, read but not yet added to the table.

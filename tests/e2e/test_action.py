@@ -1,4 +1,4 @@
-"""The shell steps of actions/gate, run as GitHub would run them, with a stand-in for `gh`."""
+"""The shell steps of the actions, run as GitHub would run them, with a stand-in for `gh`."""
 
 import os
 import re
@@ -8,8 +8,30 @@ import pytest
 import yaml
 from manual import ROOT
 
-ACTION = yaml.safe_load((ROOT / "actions/gate/action.yml").read_text())
+ACTIONS = {
+    name: yaml.safe_load((ROOT / f"actions/{name}/action.yml").read_text())
+    for name in ("gate", "watch")
+}
 AGENT = f"{ROOT}/examples/simulated-agent.sh {{task}}"
+
+
+def run_action(name, fewrun, given, github):
+    """The highest exit code of its steps, and its outputs."""
+    inputs = {key: one.get("default") for key, one in ACTIONS[name]["inputs"].items()} | given
+    context = {f"inputs.{key}": value for key, value in inputs.items()} | github
+    path = os.pathsep.join([str(fewrun.folder), str(fewrun.path.parent), os.environ["PATH"]])
+    runner = {"PATH": path, "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": "summary"}
+    (fewrun.folder / "output").write_text("")
+    codes = []
+    for step in (step for step in ACTIONS[name]["runs"]["steps"] if "run" in step):
+        assert "${{" not in step["run"] and (not any(codes) or step["if"] == "always()")
+        variables = {
+            key: context[re.fullmatch(r"\$\{\{ (.*) \}\}", value)[1]]
+            for key, value in step["env"].items()
+        }
+        shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
+        codes.append(subprocess.run(shell, cwd=fewrun.folder, env=runner | variables).returncode)
+    return max(codes), (fewrun.folder / "output").read_text().strip()
 
 
 @pytest.fixture
@@ -19,25 +41,13 @@ def gate(fewrun, tmp_path):
     (tmp_path / "gh").chmod(0o755)
 
     def run(percent, restored="", **given):
-        inputs = {name: one.get("default") for name, one in ACTION["inputs"].items()}
-        inputs |= {"calibration": "terminal-bench-1", "baseline": "main", "token": "a-token"}
+        inputs = {"calibration": "terminal-bench-1", "baseline": "main", "token": "a-token"}
         inputs |= {"command": f"{AGENT} {percent}", "out": f"gate-{percent}", **given}
-        context = {f"inputs.{name}": value for name, value in inputs.items()}
-        context["github.event.pull_request.number"] = "7"
-        context["steps.restore.outputs.cache-matched-key"] = restored
-        path = os.pathsep.join([str(tmp_path), str(fewrun.path.parent), os.environ["PATH"]])
-        runner = {"PATH": path, "GITHUB_OUTPUT": "output", "GITHUB_STEP_SUMMARY": "summary"}
-        (tmp_path / "output").write_text("")
-        codes = []
-        for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-            assert "${{" not in step["run"] and (not any(codes) or step["if"] == "always()")
-            variables = {
-                name: context[re.fullmatch(r"\$\{\{ (.*) \}\}", value)[1]]
-                for name, value in step["env"].items()
-            }
-            shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-            codes.append(subprocess.run(shell, cwd=tmp_path, env=runner | variables).returncode)
-        return max(codes), (tmp_path / "output").read_text().strip()
+        github = {
+            "github.event.pull_request.number": "7",
+            "steps.restore.outputs.cache-matched-key": restored,
+        }
+        return run_action("gate", fewrun, inputs, github)
 
     return run
 
@@ -72,8 +82,27 @@ def test_bad_inputs_fail_and_stay_text(gate, tmp_path):
     assert not {"hit", "comments"} & {path.name for path in tmp_path.iterdir()}
 
 
-def test_the_example_workflow_gives_the_inputs_that_the_action_has():
-    workflow = yaml.safe_load((ROOT / "examples/github-actions-gate.yml").read_text())
-    given = set(workflow["jobs"]["compare"]["steps"][-1]["with"])
-    assert {name for name, one in ACTION["inputs"].items() if one.get("required")} <= given
-    assert given <= set(ACTION["inputs"])
+def test_a_watch_fails_on_a_drop_until_that_is_accepted(fewrun, tmp_path):
+    (tmp_path / "tasks.txt").write_text("".join(f"ticket-{at}\n" for at in range(40)))
+
+    def night(commit, percent, **given):
+        inputs = {"tasks": "tasks.txt", "command": f"{AGENT} {percent}", **given}
+        return run_action("watch", fewrun, inputs, {"github.sha": commit})
+
+    assert night("a", 80) == (0, "verdict=first")
+    assert night("b", 80) == (0, "verdict=steady")
+    assert night("c", 20) == night("c", 20) == (1, "verdict=worse")
+    assert night("c", 20, accept="true") == night("d", 20) == (0, "verdict=steady")
+    assert len(list((tmp_path / "fewrun-history/days").iterdir())) == 4
+    assert "`c`, worse" in (tmp_path / "summary").read_text()
+    assert night("e", 20, tasks="$(touch hit)") == (2, "verdict=error")
+    assert not (tmp_path / "hit").exists()
+
+
+@pytest.mark.parametrize("name", ACTIONS)
+def test_the_example_workflow_gives_the_inputs_that_the_action_has(name):
+    (job,) = yaml.safe_load((ROOT / f"examples/github-actions-{name}.yml").read_text())[
+        "jobs"
+    ].values()
+    given, inputs = set(job["steps"][-1]["with"]), ACTIONS[name]["inputs"]
+    assert {key for key, one in inputs.items() if one.get("required")} <= given <= set(inputs)

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 
@@ -38,6 +39,8 @@ def last_json(fewrun, inputs, tmp_path):
                 done = fewrun(*shlex.split(command), "--json", expect=None)
                 assert done.stdout, done.stderr
         printed = done.stdout.replace(str(tmp_path), ".").replace(server.url, "URL")
+        if commands.startswith("watch"):
+            printed = re.sub(r"\d{4}-\d\d-\d\d", "TODAY", printed)
         result = json.loads(printed)
         result.pop("encoding_cpu_seconds", None)
         return {"exit code": done.returncode, **result}

@@ -58,6 +58,8 @@ CASES = {
     "plan a suite": f"plan {SHIPPED},terminal-bench-2 --budget 15 --cost-per-task 1",
     "run a suite": f"{FIT}; run cal.json,{SHIPPED} --cmd './agent.sh {{task}} 60' --max-tasks 6 --out out",
     "trend": f"{FIT}; trend cal.json later.csv newcomer.csv --next 3",
+    "watch": "watch swe-bench-verified main.csv --history h --system old;"
+    "watch swe-bench-verified results.csv --history h --system new",
     "backtest": f"backtest {REFERENCES} --budgets 3,10 --method auto,irt,sample,mean --draws 2",
     "backtest at random": f"backtest {REFERENCES} --budgets 8 --method auto,guarantee "
     "--select random,stratified --draws 2 --metadata --holdout newest --predictions",

@@ -62,6 +62,16 @@ def test_a_suite(fewrun, files, calibration, tmp_path):
     ]
 
 
+def test_watch(fewrun, files, calibration, tmp_path):
+    for name, results in (("a", A), ("b", B)):
+        result = api.watch(calibration, results, history=tmp_path / "python", system=name)
+        printed = fewrun.json(
+            "watch", "cal.json", f"{name}.csv", "--history", "h", "--system", name, expect=None
+        )
+    assert_typed(result)
+    assert result.verdict == "worse" and result.days == printed["days"]
+
+
 def test_a_sweep(fewrun, files, tmp_path):
     command = f"{ROOT}/examples/simulated-agent.sh {{task}} {{skill}} {{mood}}"
     factors = {"skill": [20, 90], "mood": ["calm", "keen"]}

@@ -12,7 +12,7 @@ namespace {
 PageColumn subject_column(std::span<const Subject> subjects, std::size_t at, const char* alone,
                           const char* kind) {
   constexpr std::size_t most_on_phone = 2;
-  return {subjects.size() == 1 ? alone : chart_label(subjects[at].name), kind, at < most_on_phone};
+  return {subjects.size() == 1 ? alone : subjects[at].name, kind, at < most_on_phone};
 }
 
 std::string score_and_range(const Estimate& estimate) {

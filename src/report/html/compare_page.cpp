@@ -44,8 +44,7 @@ std::vector<Tile> compare_tiles(const CompareResult& result) {
   const Judgement& judgement = result.judgement;
   std::vector<Tile> tiles{
       {"Difference, points", signed_points(judgement.difference), lead_range(judgement)},
-      {"Chance of being ahead", chance_text(judgement.probability_better),
-       chart_label(result.names[0])},
+      {"Chance of being ahead", chance_text(judgement.probability_better), result.names[0]},
       {"Shared tasks", std::to_string(judgement.tasks_paired),
        fmt::format("{} won, {} lost", judgement.wins, judgement.losses)}};
   if (result.loop && result.loop->status.charged_usd > 0) {
@@ -71,14 +70,14 @@ void add_difference(Page& page, const CompareResult& result) {
                fmt::format("How far {} is ahead of {} on the whole benchmark. While luck alone "
                            "could explain the gap, the interval includes 0.",
                            result.names[0], result.names[1]));
-  page.charts({{.title = "The difference, with its interval",
-                .x = {fmt::format("points; {} is better →", chart_label(result.names[0])), "points",
-                      -reach, reach},
-                .y = {"", "none", -1, 1},
-                .layers = {margin_layer(result, "columns"),
-                           {"guide", "ink", "", {{0, -1}, {0, 1}}},
-                           {"span", "accent", interval_title(result.level), {lead}}},
-                .height = 160}});
+  page.charts(
+      {{.title = "The difference, with its interval",
+        .x = {fmt::format("points; {} is better →", result.names[0]), "points", -reach, reach},
+        .y = {"", "none", -1, 1},
+        .layers = {margin_layer(result, "columns"),
+                   {"guide", "ink", "", {{0, -1}, {0, 1}}},
+                   {"span", "accent", interval_title(result.level), {lead}}},
+        .height = 160}});
 }
 
 void add_difference_path(Page& page, const CompareResult& result) {
@@ -107,9 +106,8 @@ std::string compare_page(const CompareResult& result) {
   const Calibration& calibration = result.a.calibration();
   const Judgement& judgement = result.judgement;
   const auto& [first, second] = result.names;
-  const std::vector<Entrant> sides{
-      {first, chart_label(first), judgement.a, result.a.map_position()},
-      {second, chart_label(second), judgement.b, result.b.map_position()}};
+  const std::vector<Entrant> sides{{first, judgement.a, result.a.map_position()},
+                                   {second, judgement.b, result.b.map_position()}};
   Page page("Comparison", compare_answer(result, sides[0], sides[1]),
             fmt::format("They would score about {} and {}, a difference of {} points; the {} is "
                         "{}. They share {} of {}.",

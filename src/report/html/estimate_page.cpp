@@ -161,7 +161,7 @@ std::string session_page(const Session& session, const EstimateResult& result,
                          const std::string& stopped) {
   const Calibration& calibration = session.calibration();
   const std::string name = result.system.empty() ? "This system" : result.system;
-  const Entrant target{name, chart_label(name), result.estimate, session.map_position()};
+  const Entrant target{name, result.estimate, session.map_position()};
   const bool exact = result.estimate.half_width() == 0 && result.tasks_run == result.tasks_total;
   Page page(stopped.empty() ? "Estimate" : "Live run",
             fmt::format("{} {} {} on {}.", target.name, exact ? "scored" : "would score about",

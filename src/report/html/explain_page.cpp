@@ -48,8 +48,8 @@ void add_example(Page& page, const Finding& finding) {
 void add_findings(Page& page, std::span<const Finding> findings, const SideNames& names) {
   PageTable table{.columns = {{"", "place"},
                               {"Behaviour", "name"},
-                              {chart_label(names[0])},
-                              {chart_label(names[1])},
+                              {names[0]},
+                              {names[1]},
                               {"Tasks", "number", false},
                               {"Points"}}};
   for (const Finding& finding : findings) {
@@ -86,8 +86,8 @@ void add_flips(Page& page, std::span<const Flip> flips, const SideNames& names) 
                         "differ anyway; two runs of one system also differ on some tasks.",
                         names[0]));
   PageTable table{.columns = {{"Task", "name"},
-                              {chart_label(names[0])},
-                              {chart_label(names[1]), "number", false},
+                              {names[0]},
+                              {names[1], "number", false},
                               {"Flips anyway"},
                               {"Log", "name", false},
                               {"Text", "text", false}}};

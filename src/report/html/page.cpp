@@ -74,7 +74,9 @@ std::string cell_html(const PageColumn& column, const std::string& text) {
 std::string table_html(const PageTable& table, const std::function<bool(int)>& is_shown) {
   std::string html = "<div class='table'><table><thead><tr>";
   for (const PageColumn& column : table.columns) {
-    html += element("th", column.title, column_style(column));
+    constexpr std::size_t longest_unbroken = 20;
+    html += element("th", column.title,
+                    column_style(column) + (column.title.size() > longest_unbroken ? " long" : ""));
   }
   html += "</tr></thead><tbody>\n";
   int previous = -1;

@@ -18,7 +18,7 @@ Mark system_mark(const RankedSystem& one, double x) {
   std::string tip = fmt::format("{}\n{} ({})", one.name, percent(one.estimate.score),
                                 percent_range(one.estimate));
   if (one.cost_per_task_usd) tip += fmt::format("\n{} a task", dollars(*one.cost_per_task_usd));
-  return {x, one.estimate.score, tip, one.estimate.low, one.estimate.high, chart_label(one.name)};
+  return {x, one.estimate.score, tip, one.estimate.low, one.estimate.high, one.name};
 }
 
 void add_standings(Page& page, const Ranking& ranking) {

@@ -54,13 +54,13 @@ Chart leaderboard_chart(const std::vector<LeaderboardRow>& standings,
       references.marks.push_back({place, score, reference->name + "\n" + percent(score)});
       continue;
     }
-    const auto& [name, label, estimate, position] = entrants[entrant];
+    const auto& [name, estimate, position] = entrants[entrant];
     const Mark mark{place,
                     score,
                     fmt::format("{}\n{} ({})", name, percent(score), percent_range(estimate)),
                     estimate.low,
                     estimate.high,
-                    label + " · " + percent(score)};
+                    name + " · " + percent(score)};
     const std::string tone = series_tone(entrant);
     if (entrants.size() == 1) {
       chart.layers.push_back({"rows", tone, interval_title(estimate.level), {mark}});
@@ -117,17 +117,6 @@ std::string benchmark_title(const std::string& name, const std::string& version)
   return version.empty() ? name : name + " " + version;
 }
 
-std::string chart_label(const std::string& name) {
-  constexpr std::size_t kept =
-      13;  // At either end, since names often differ only in their last part.
-  if (name.size() <= 2 * kept + 2) return name;
-  const auto letter_at = [&](std::size_t at) {
-    while (at > 0 && (static_cast<unsigned char>(name[at]) & 0xC0U) == 0x80U) --at;
-    return at;
-  };
-  return name.substr(0, letter_at(kept)) + "…" + name.substr(letter_at(name.size() - kept));
-}
-
 void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references,
                      const std::vector<Entrant>& entrants) {
   if (references.empty()) return;
@@ -166,9 +155,9 @@ void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>
       "Systems lie close together when, for their strength, they pass and fail the same tasks. The "
       "axes have no unit, and neither is the score.";
   bool has_target = false;
-  for (const auto& [name, label, estimate, position] : entrants) {
+  for (const auto& [name, estimate, position] : entrants) {
     if (!position) continue;
-    const Mark mark{.x = (*position)[0], .y = (*position)[1], .tip = name, .label = label};
+    const Mark mark{.x = (*position)[0], .y = (*position)[1], .tip = name, .label = name};
     chart.layers.push_back({"target", "ink", "", {mark}});
     has_target = true;
   }
@@ -180,10 +169,7 @@ void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>
 Layer score_span(const std::string& name, const Estimate& score, std::string tone) {
   const std::string tip =
       fmt::format("{}\n{} ({})", name, percent(score.score), percent_range(score));
-  return {"span",
-          std::move(tone),
-          "",
-          {{score.score, 0, tip, score.low, score.high, chart_label(name)}}};
+  return {"span", std::move(tone), "", {{score.score, 0, tip, score.low, score.high, name}}};
 }
 
 Layer difference_span(const std::string& name, const Estimate& difference) {
@@ -195,7 +181,7 @@ Layer difference_span(const std::string& name, const Estimate& difference) {
           : high < 0 ? "bad"
                      : "muted",
           "",
-          {{size, 0, tip, low, high, chart_label(name)}}};
+          {{size, 0, tip, low, high, name}}};
 }
 
 std::vector<std::string> calibration_sources(const Calibration& calibration) {

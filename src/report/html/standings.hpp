@@ -16,7 +16,6 @@ namespace fewrun::report {
 /// A target to be shown among the references.
 struct Entrant {
   std::string name;
-  std::string label;  ///< Short enough for a chart.
   Estimate estimate;
   std::optional<MapPoint> position;
 };
@@ -30,9 +29,6 @@ void add_leaderboard(Page& page, const std::vector<ReferenceSummary>& references
 
 /// Adds nothing for an empty map.
 void add_system_map(Page& page, const SystemMap& map, const std::vector<Entrant>& entrants);
-
-/// A name cut to fit beside a mark.
-std::string chart_label(const std::string& name);
 
 /// Rows for `interval_chart`. A difference takes the colour of its sign, unless that is in doubt.
 Layer score_span(const std::string& name, const Estimate& score, std::string tone);

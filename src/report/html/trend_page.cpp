@@ -33,7 +33,7 @@ void add_curve(Page& page, const Trend& trend) {
   constexpr int most_labelled = 4;
   for (const Change& change : largest_first(trend.changes) | std::views::take(most_labelled)) {
     Mark mark = layers[2].marks[change.version];
-    mark.label = fmt::format("{} · {}", chart_label(trend.versions[change.version].system.name),
+    mark.label = fmt::format("{} · {}", trend.versions[change.version].system.name,
                              signed_points(change.size.score));
     layers.push_back({"target", change.size.score > 0 ? "good" : "bad", "", {mark}});
   }
