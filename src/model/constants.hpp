@@ -338,9 +338,13 @@ struct HistoryConstants {
       {{0.15, 0.15}, {0.6, 0.35}, {1.5, 0.3}, {5, 0.12}, {25, 0.08}}};
   /// The chance that an accepted change has nothing to do with what the tasks did before.
   double fresh_start = 0.2;
-  /// A move of 1 in log odds scatters the tasks by this much, and breaks or mends this share.
+  /// An uneven move of 1 in log odds scatters the tasks by this much, and breaks or mends this
+  /// share.
   double scatter = 1;
   double breakage = 0.18;
+  /// An even move of 1 shifts the log odds by this much, and turns this share of the outcomes.
+  double even_shift = 0.6;
+  double turning = 0.15;
   /// The chance that a task behaves anew on a day that is like the last, and that this lasts. The
   /// first keeps one task from deciding a verdict.
   double odd_task = 0.015;
@@ -360,12 +364,13 @@ struct WatchConstants {
   double margin_scale = 1.1;
   double rise_margins = 1.2;  ///< A rise must be this many margins to be looked for.
   double evidence_for_worse = 40;
-  double evidence_for_better = 60;
-  double evidence_to_repeat = 10;  ///< For yesterday's verdict.
-  double last_look_share = 0.3;    ///< Of those, where no more runs will come.
-  double evidence_for_slide = 30;
-  double evidence_left_for_drop = 0.12;  ///< Below this, a drop of that size is ruled out.
-  double evidence_left_for_rise = 0.4;
+  double evidence_for_better = 80;
+  double evidence_to_repeat = 15;  ///< For yesterday's verdict.
+  double last_look_share = 0.5;    ///< Of those, where no more runs will come.
+  double evidence_for_slide = 100;
+  double largest_slide_step = 0.15;
+  double evidence_left_for_drop = 0.2;  ///< Below this, a drop of that size is ruled out.
+  double evidence_left_for_rise = 0.5;
   /// A day goes on until its score's standard deviation is at most this many margins.
   double score_sd_margins = 0.4;
   double share_for_change = 0.4;  ///< Of the tasks, on the first day of a change.

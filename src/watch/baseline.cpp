@@ -12,7 +12,7 @@ namespace fewrun {
 namespace {
 
 /// How many earlier days a slide may have taken.
-constexpr std::array slide_lengths{2, 5, 10, 20, 40};
+constexpr std::array slide_lengths{2, 5, 10, 15, 25, 40};
 
 DayPosterior day_from(TaskChances before, const RunNoise& noise, const DayRuns& runs) {
   DayPosterior day(std::move(before), noise, history_constants.lasting_odd_task);
@@ -64,10 +64,14 @@ void Baseline::add_day(const DayRuns& runs, DayVerdict verdict) {
   if (is_empty()) {
     accepted_ = latest_;
   } else if (verdict == DayVerdict::steady) {
-    steady_days_.push_front({accepted_, unchanged(), runs});
+    steady_days_.push_front({accepted_, unchanged()});
     if (std::ssize(steady_days_) > slide_lengths.back()) steady_days_.pop_back();
     accepted_ = day_from(accepted_, noise_, runs).after(unchanged());
   }
+  // A breakage that was mended is no part of a slide.
+  if (!has_changed || std::abs(open_size()) < watch_constants.largest_slide_step)
+    latest_runs_.push_front(runs);
+  if (std::ssize(latest_runs_) == watch_constants.longest_gap) latest_runs_.pop_back();
   open_days_ = has_changed ? 1 + (verdict == open_verdict_ ? open_days_ : 0) : 0;
   open_verdict_ = has_changed ? verdict : DayVerdict::steady;
   (has_changed ? open_runs_ : accepted_runs_) += static_cast<double>(runs.size());
@@ -93,6 +97,7 @@ void Baseline::accept() {
            .accounts)
     accepted_.accounts.emplace_back(std::move(account)).weight *= history_constants.fresh_start;
   steady_days_.clear();
+  latest_runs_.clear();
   accepted_runs_ = open_runs_;
   open_verdict_ = DayVerdict::steady;
   open_days_ = 0;
@@ -126,8 +131,9 @@ Baseline::Slide Baseline::slide(const DayRuns& today, Side side) const {
     if (length > std::ssize(steady_days_)) break;
     const SteadyDay& start = steady_days_[length - 1];
     DayPosterior together(start.before, noise_, history_constants.odd_task);
+    // A slide has gone furthest on the latest days, and they take in every task.
     std::vector days{&today};
-    for (const SteadyDay& day : steady_days_ | std::views::take(length)) days.push_back(&day.runs);
+    for (const DayRuns& day : latest_runs_ | std::views::take(length)) days.push_back(&day);
     together.observe(days);
     const double evidence = together.evidence(Moves::changed(side), start.unchanged);
     if (evidence > likeliest.evidence) likeliest = {evidence, length + 1, start.before.score()};

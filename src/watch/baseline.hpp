@@ -50,14 +50,13 @@ class Baseline {
     int days = 0;      ///< With today.
     double start = 0;  ///< The level before them.
   };
-  /// Tests the last few steady days together with today's runs, against the level before them.
+  /// Tests the last few days together with today's runs, against earlier levels.
   [[nodiscard]] Slide slide(const DayRuns& today, Side side) const;
 
  private:
   struct SteadyDay {
     TaskChances before;
     Moves::Values unchanged;
-    DayRuns runs;
   };
 
   std::vector<double> expected_;
@@ -66,6 +65,7 @@ class Baseline {
   TaskChances latest_;
   TaskChances before_outage_;          ///< `latest_`, as if no outage had been.
   std::deque<SteadyDay> steady_days_;  ///< The newest first.
+  std::deque<DayRuns> latest_runs_;    ///< The same.
   int days_ = 0;
   double accepted_runs_ = 0;  ///< Behind the accepted level, counting a task once a day.
   double open_runs_ = 0;

@@ -11,13 +11,16 @@
 namespace fewrun {
 namespace {
 
-Moves::Values only_move(int move) { return Eigen::Matrix<double, Moves::count, 1>::Unit(move); }
+/// The move of this kind whose size is nearest to this one.
+int move_near(const DayPosterior& day, Side side, MoveKind kind, double size) {
+  return std::ranges::min(
+      std::views::iota(Moves::of(side, kind, 0), Moves::of(side, kind, Moves::rungs)), {},
+      [&](int move) { return std::abs(std::abs(day.sizes()[move]) - size); });
+}
 
-/// The rung of the ladder whose size is nearest to this one.
-int rung_near(const DayPosterior& day, Side side, double size) {
-  return std::ranges::min(std::views::iota(0, Moves::rungs), {}, [&](int rung) {
-    return std::abs(std::abs(day.sizes()[Moves::of(side, rung)]) - size);
-  });
+/// How far the score can move at all.
+double room_to_move(const DayPosterior& day, Side side) {
+  return std::abs(day.sizes()[Moves::of(side, MoveKind::uneven, Moves::rungs - 1)]);
 }
 
 /// The task of the highest merit, if any has some.
@@ -72,22 +75,17 @@ double Today::evidence(const Question& question) const {
   return posterior_for(question).evidence(Moves::changed(question.side), unchanged_for(question));
 }
 
+bool Today::rules_out(const Question& question, double size) const {
+  return posterior_for(question).evidence_at(question.side, size, unchanged_for(question)) <=
+         question.evidence_left;
+}
+
 std::optional<double> Today::not_ruled_out(const Question& question) const {
-  const DayPosterior& day = posterior_for(question);
-  std::optional<double> size;
-  double excess = 0;
-  for (int rung = Moves::rungs - 1; rung >= -1; --rung) {
-    const int move = rung < 0 ? 0 : Moves::of(question.side, rung);
-    const double own_size = std::abs(day.sizes()[move]);
-    const double own_excess =
-        std::log(day.evidence(only_move(move), unchanged_for(question)) / question.evidence_left);
-    if (own_excess > 0)
-      return size.transform([&](double larger) {
-        return std::lerp(own_size, larger, own_excess / (own_excess - excess));
-      });
-    std::tie(size, excess) = std::pair(own_size, own_excess);
-  }
-  return size;
+  constexpr double step = 0.005;
+  int steps = static_cast<int>(room_to_move(posterior_for(question), question.side) / step);
+  if (!rules_out(question, step * steps)) return std::nullopt;
+  while (steps > 0 && rules_out(question, step * (steps - 1))) --steps;
+  return step * steps;
 }
 
 const Today::Question* Today::proven() const {
@@ -102,10 +100,8 @@ std::vector<const Today::Question*> Today::open_questions() const {
   for (const Question& question : questions_) {
     if (answered != nullptr && (&question >= answered || !question.is_against_latest)) break;
     // A score near 0 cannot fall by the margin, nor one near 1 rise by it.
-    const double room =
-        std::abs(posterior_for(question).sizes()[Moves::of(question.side, Moves::rungs - 1)]);
-    if (room < question.margin / 3) continue;
-    if (not_ruled_out(question).value_or(1) > std::min(question.margin, room))
+    const double room = room_to_move(posterior_for(question), question.side);
+    if (room > question.margin / 3 && !rules_out(question, std::min(question.margin, room)))
       open.push_back(&question);
   }
   return open;
@@ -121,21 +117,23 @@ bool Today::may_run(int task) const {
 
 std::optional<int> Today::most_telling(std::span<const Question* const> questions,
                                        bool may_rerun) const {
-  std::vector<int> moves;
-  for (const Question* question : questions)
-    moves.push_back(Moves::of(
-        question->side, rung_near(posterior_for(*question), question->side, question->margin)));
+  std::vector<std::pair<const DayPosterior*, int>> moves;
+  for (const Question* question : questions) {
+    const DayPosterior& day = posterior_for(*question);
+    for (const MoveKind kind : move_kinds)
+      moves.emplace_back(&day, move_near(day, question->side, kind, question->margin));
+  }
   return task_of_most(order_, [&](int task) {
     if (!may_run(task) || !baseline_->accepted().is_known[task] ||
         (!may_rerun && runs_.contains(task)))
       return 0.0;
     double divergence = 0;
-    for (const auto& [question, move] : std::views::zip(questions, moves)) {
-      const Moves::Values passes = posterior_for(*question).next_pass(task);
+    for (const auto& [day, move] : moves) {
+      const Moves::Values passes = day->next_pass(task);
       divergence += (passes[move] - passes[0]) * (logit(passes[move]) - logit(passes[0]));
     }
     const double fresh = runs_.contains(task) ? square(1 - baseline_->noise().stickiness) : 1;
-    constexpr double least_worth = 0.005;
+    constexpr double least_worth = 0.01;
     return fresh * divergence - least_worth;
   });
 }
@@ -191,12 +189,13 @@ std::optional<int> Today::next_task() const {
     return due;
   if (const std::optional<int> task = surprise_to_rerun()) return task;
   if (const std::optional<int> task = most_telling(open_questions(), true)) return task;
-  // A new change needs enough tasks to be explained, and to become a baseline.
-  if (const Question* answered = proven();
-      answered != nullptr && baseline_->open_days() == 0 &&
-      std::ssize(runs_) + std::ssize(pending_) <
-          watch_constants.share_for_change * baseline_->tasks()) {
-    if (const std::optional<int> task = most_telling({&answered, 1}, false)) return task;
+  // A new change needs enough tasks to become a baseline.
+  if (const Question* answered = proven(); answered != nullptr && baseline_->open_days() == 0) {
+    const double share =
+        rules_.has_traces && answered->side == Side::down ? 1 : watch_constants.share_for_change;
+    if (std::ssize(runs_) + std::ssize(pending_) < share * baseline_->tasks()) {
+      if (const std::optional<int> task = most_telling({&answered, 1}, false)) return task;
+    }
   }
   return due ? due : best_for_score();
 }

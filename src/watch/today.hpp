@@ -15,6 +15,7 @@ struct DayRules {
   double level = 0.9;
   std::uint64_t seed = 0;
   std::optional<int> most_trials;  ///< Of one task.
+  bool has_traces = false;  ///< A new drop then runs all that might show it, for the findings.
 };
 
 struct DayJudgement {
@@ -61,6 +62,7 @@ class Today {
   [[nodiscard]] const DayPosterior& posterior_for(const Question& question) const;
   [[nodiscard]] Moves::Values unchanged_for(const Question& question) const;
   [[nodiscard]] double evidence(const Question& question) const;
+  [[nodiscard]] bool rules_out(const Question& question, double size) const;
   /// The largest move to its side that the runs do not rule out; unset if they rule out none.
   [[nodiscard]] std::optional<double> not_ruled_out(const Question& question) const;
   [[nodiscard]] const Question* proven() const;

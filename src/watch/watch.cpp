@@ -116,9 +116,12 @@ class Watch {
   }
 
   [[nodiscard]] Today fresh_day() const {
-    return {baseline_,
-            {options_.margin, options_.level,
-             Random(options_.seed).fork(std::to_string(days_learnt_)).bits(), options_.max_trials}};
+    const bool has_traces = !options_.outcomes_only && !history_.days().empty() &&
+                            std::ranges::any_of(history_.days().back().runs, [](const Run& run) {
+                              return run.trace != nullptr;
+                            });
+    const std::uint64_t seed = Random(options_.seed).fork(std::to_string(days_learnt_)).bits();
+    return {baseline_, {options_.margin, options_.level, seed, options_.max_trials, has_traces}};
   }
 
   /// Tasks that have left the list are passed over.
@@ -248,7 +251,8 @@ class Watch {
       // On a steady day, only a surprise that a rerun bore out is news.
       if (std::abs(own.mean - usual) > 1 - watch_constants.surprise &&
           (is_change(day.verdict) || own.trials > 1))
-        result_.flips.push_back({task.id, {own.mean, usual}, std::nullopt, task.logs, task.text});
+        result_.flips.push_back(
+            {task.id, {own.mean, usual}, 2 * usual * (1 - usual), task.logs, task.text});
     }
     std::ranges::stable_sort(result_.flips, {},
                              [](const Flip& flip) { return flip.scores[0] - flip.scores[1]; });

@@ -66,6 +66,8 @@ def test_inspect_with_its_mock_model(fewrun):
     outcomes = {task: at % 2 for at, task in enumerate(tasks)}
     (fewrun.folder / "local.py").write_text(INSPECT_TASK.format(outcomes=outcomes))
     drive(fewrun, "inspect", "local.py", outcomes)
+    assert len(list(fewrun.folder.glob("out/attempts/*"))) == 1
+    assert fewrun.json("show", "out")["traces"] == 4
 
 
 def test_lm_eval_with_its_dummy_model(fewrun):

@@ -118,7 +118,8 @@ def test_a_limit_is_kept_and_its_price_is_stated(night):
     assert (result["could_miss"] or 1) > 0.3 and "too few" in result["warnings"][0]
 
 
-def test_an_agent_that_begins_to_crash_is_not_steady(night):
+def test_an_agent_that_begins_to_crash_is_not_steady(fewrun, night):
+    (fewrun.folder / "tasks.txt").write_text("\n".join(TASKS[4:]))
     night(60), night(60)
     result = night(60, "--retries", 0, "--max-errors", 99, expect=1, CRASH_FROM="25")
     assert "count as failed" in result["warnings"][0]

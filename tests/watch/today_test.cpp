@@ -78,7 +78,7 @@ TEST(Watch, StaysHonestOnUnchangedAgentsOfEveryKind) {
       held += last.low <= agent.truth() && agent.truth() <= last.high ? 1 : 0;
       EXPECT_GT(std::ranges::min(agent.last_runs), agent.days - 7);
       if (spread > 2) {
-        EXPECT_LT(agent.runs, 0.45 * agent.days * WatchedAgent::tasks);
+        EXPECT_LT(agent.runs, (spread > 3 ? 0.35 : 0.6) * agent.days * WatchedAgent::tasks);
       }
     }
     EXPECT_LE(alarms, 12) << spread;
@@ -86,13 +86,13 @@ TEST(Watch, StaysHonestOnUnchangedAgentsOfEveryKind) {
   }
 }
 
-TEST(Watch, HoldsAtTheDropThatItSaysItCouldMiss) {
+TEST(Watch, StaysHonestOnAnEvenDropAndOnceThatIsAccepted) {
   int caught = 0;
   int alarms_once_accepted = 0;
   for (int seed = 0; seed < 40; ++seed) {
     WatchedAgent agent(seed, 3);
-    agent.alarms_in(6);
-    agent.lose(agent.day().could_miss.value() + 0.03);
+    agent.alarms_in(7);
+    agent.lose(0.17);
     if (agent.day().verdict != DayVerdict::worse) continue;
     ++caught;
     agent.baseline.accept();

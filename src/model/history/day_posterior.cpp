@@ -69,6 +69,21 @@ void DayPosterior::observe(std::span<const DayRuns* const> days) {
   weigh_accounts();
 }
 
+double DayPosterior::evidence_at(Side side, double size, const Moves::Values& against) const {
+  double total = 0;
+  for (const MoveKind kind : move_kinds) {
+    int rung = 0;
+    while (rung + 1 < Moves::rungs && std::abs(sizes_[Moves::of(side, kind, rung)]) < size) ++rung;
+    const int above = Moves::of(side, kind, rung);
+    const int below = rung > 0 ? above - 1 : 0;
+    const double share = std::min(
+        (size - std::abs(sizes_[below])) / (std::abs(sizes_[above] - sizes_[below]) + 1e-12), 1.0);
+    total +=
+        std::exp(std::lerp(std::log(likelihoods_[below]), std::log(likelihoods_[above]), share));
+  }
+  return total / move_kinds.size() / (against * likelihoods_).sum();
+}
+
 Moves::Values DayPosterior::next_pass(int task) const {
   Moves::Values chances = Moves::Values::Zero();
   for (const UnderAccount& own : accounts_)

@@ -27,6 +27,10 @@ class DayPosterior {
     return prior * likelihoods_ / (prior * likelihoods_).sum();
   }
 
+  /// That of a move of this size, with the kinds equally likely. A ladder's last rung stands for
+  /// any size beyond it.
+  [[nodiscard]] double evidence_at(Side side, double size, const Moves::Values& against) const;
+
   /// By move: what it adds to the score, going by the chances before the day's runs.
   [[nodiscard]] const Moves::Values& sizes() const { return sizes_; }
   /// By move: the chance that the task's next run passes.

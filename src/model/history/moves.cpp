@@ -29,16 +29,36 @@ ChanceWeights on_grid(const auto& density) {
   return weights / weights.sum();
 }
 
-MoveKernel kernel_of(double strength) {
+// The grid's ends stand for all that lies beyond them, which a small shift hardly moves.
+constexpr double start_at(int point) {
+  return log_odds_at(point) * (point == 0 || point == chance_points - 1 ? 1.5 : 1);
+}
+
+MoveKernel even_kernel(double strength) {
+  const double turned = -std::expm1(-history_constants.turning * std::abs(strength));
+  MoveKernel kernel = MoveKernel::Zero();
+  for (int from = 0; from < chance_points; ++from) {
+    const double shifted = sigmoid(start_at(from) + history_constants.even_shift * strength);
+    const double place =
+        std::clamp(logit(std::lerp(shifted, strength < 0 ? 0 : 1, turned)) / log_odds_step +
+                       (chance_points - 1) / 2.0,
+                   0.0, chance_points - 1.001);
+    const int below = static_cast<int>(place);
+    kernel.col(from).segment<2>(below) << static_cast<float>(below + 1 - place),
+        static_cast<float>(place - below);
+  }
+  return kernel;
+}
+
+MoveKernel uneven_kernel(double strength) {
   const double variance = std::max(square(history_constants.scatter) * std::abs(strength), 0.07);
   const auto broken =
       static_cast<float>(-std::expm1(-history_constants.breakage * std::abs(strength)));
   MoveKernel kernel;
   for (int from = 0; from < chance_points; ++from) {
-    // The grid's ends stand for all that lies beyond them, which a small shift hardly moves.
-    const double start = log_odds_at(from) * (from == 0 || from == chance_points - 1 ? 1.5 : 1);
-    const ChanceWeights shifted = on_grid(
-        [&](double to) { return std::exp(-square(to - start - strength) / (2 * variance)); });
+    const ChanceWeights shifted = on_grid([&](double to) {
+      return std::exp(-square(to - start_at(from) - strength) / (2 * variance));
+    });
     ChanceWeights outright = chance_prior(strength < 0 ? 0.25 : 0.75);
     // Breaking never helps a task, nor mending harms one.
     auto beyond = strength < 0 ? outright.tail(chance_points - from) : outright.head(from + 1);
@@ -59,8 +79,11 @@ const MoveKernels& move_kernels() {
     };
     kernel(0).setIdentity();
     for (int rung = 0; rung < Moves::rungs; ++rung) {
-      for (const Side side : {Side::down, Side::up})
-        kernel(Moves::of(side, rung)) = kernel_of(static_cast<int>(side) * move_strengths[rung]);
+      for (const Side side : {Side::down, Side::up}) {
+        const double strength = static_cast<int>(side) * move_strengths[rung];
+        kernel(Moves::of(side, MoveKind::uneven, rung)) = uneven_kernel(strength);
+        kernel(Moves::of(side, MoveKind::even, rung)) = even_kernel(strength);
+      }
     }
     kernel(Moves::outage).row(0).setOnes();
     return made;
@@ -70,7 +93,9 @@ const MoveKernels& move_kernels() {
 
 Moves::Values on_ladder(Side side, const std::array<double, Moves::rungs>& weights) {
   Moves::Values prior = Moves::Values::Zero();
-  for (int rung = 0; rung < Moves::rungs; ++rung) prior[Moves::of(side, rung)] = weights[rung];
+  for (const MoveKind kind : move_kinds)
+    prior.segment<Moves::rungs>(Moves::of(side, kind, 0)) =
+        Eigen::Array<double, Moves::rungs, 1>::Map(weights.data());
   return prior / prior.sum();
 }
 
@@ -125,8 +150,8 @@ MoveKernel Moves::mixed(const Values& shares) {
 }
 
 Moves::Values Moves::either_side(Values shares) {
-  auto down = shares.segment<rungs>(of(Side::down, 0));
-  auto up = shares.segment<rungs>(of(Side::up, 0));
+  auto down = shares.segment<2 * rungs>(of(Side::down, MoveKind::uneven, 0));
+  auto up = shares.segment<2 * rungs>(of(Side::up, MoveKind::uneven, 0));
   up = down = (down + up) / 2;
   return shares;
 }
@@ -135,7 +160,7 @@ Moves::Values Moves::unchanged(double doubt) {
   Values prior = Values::Zero();
   prior[0] = 1;
   for (int rung = 0; rung < rungs; ++rung)
-    prior[of(Side::down, rung)] = prior[of(Side::up, rung)] =
+    prior[of(Side::down, MoveKind::uneven, rung)] = prior[of(Side::up, MoveKind::uneven, rung)] =
         std::exp(-move_strengths[rung] / doubt);
   return prior / prior.sum();
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <array>
 
 // One agent's chance on a task, on a grid of log odds, and the ways in which all chances may move
-// from one day to the next. A move of strength s shifts each task's log odds by s, scatters them,
-// and breaks a share of the tasks outright, or mends it.
+// from one day to the next. An uneven move, as by another model, shifts each task's log odds,
+// scatters them, and breaks or mends some tasks outright. An even one, as by a tighter limit or a
+// flaky tool, shifts all alike and turns a share of the outcomes.
 
 namespace fewrun {
 
@@ -18,16 +20,20 @@ const ChanceWeights& chance_grid();
 ChanceWeights chance_prior(double expected, double concentration = 1);
 
 enum class Side { down = -1, up = 1 };
+enum class MoveKind { uneven, even };
+inline constexpr std::array move_kinds{MoveKind::uneven, MoveKind::even};
 
-/// Move 0 changes nothing. Each side has a ladder of moves from weak to strong, and the last move
-/// is an outage, in which nearly everything fails.
+/// Move 0 changes nothing. Each side and kind has a ladder of moves from weak to strong, and the
+/// last move is an outage, in which nearly everything fails.
 struct Moves {
   static constexpr int rungs = 8;
-  static constexpr int count = 2 * rungs + 2;
+  static constexpr int count = 4 * rungs + 2;
   static constexpr int outage = count - 1;
   using Values = Eigen::Array<double, count, 1>;
 
-  static constexpr int of(Side side, int rung) { return 1 + rung + (side == Side::up ? rungs : 0); }
+  static constexpr int of(Side side, MoveKind kind, int rung) {
+    return 1 + rung + rungs * (static_cast<int>(kind) + (side == Side::up ? 2 : 0));
+  }
 
   /// Column by move: a task's weights after it.
   static Eigen::Matrix<float, chance_points, count> apply(const ChanceWeights& weights);
