@@ -19,24 +19,22 @@ GREY, BLUE, ORANGE = "#747d89", "#2f7bea", "#c4650c"
 @dataclass
 class Curve:
     name: str
-    method: str
-    select: str
+    flags: str
     colour: str
     dashes: str
 
 
 CURVES = [
-    Curve("Random sample", "sample", "random", GREY, "2 6"),
-    Curve("Item response theory", "irt", "best", ORANGE, "8 6"),
-    Curve("fewrun", "auto", "best", BLUE, "none"),
+    Curve("Random tasks, plain score", "--method sample --select random", GREY, "2 6"),
+    Curve("fewrun plan, then estimate", "--method auto --batch", ORANGE, "8 6"),
+    Curve("fewrun run", "--method auto --per-dollar", BLUE, "none"),
 ]
 
 
 def backtest(curve: Curve) -> Any:
     return fewrun(
-        *("backtest", *data_set("swe-bench-verified"), "--holdout", "family", "--no-traces"),
-        *("--method", curve.method, "--select", curve.select),
-        *("--budgets", ",".join(map(str, BUDGETS))),
+        *("backtest", *data_set("openhands-swe-bench"), "--holdout", "rolling", "--no-traces"),
+        *(*curve.flags.split(), "--budgets", ",".join(map(str, BUDGETS))),
     )
 
 
@@ -83,7 +81,7 @@ def curve_parts(curve: Curve, errors: dict[int, float], place: int) -> list[str]
     ]
 
 
-def picture(errors: list[dict[int, float]], systems: int, tasks: int) -> str:
+def picture(errors: list[dict[int, float]], tasks: int) -> str:
     title = "Error of the estimated SWE-bench Verified score, in points"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '
@@ -93,7 +91,9 @@ def picture(errors: list[dict[int, float]], systems: int, tasks: int) -> str:
         f'<clipPath id="plot"><rect y="{TOP - 5}" width="{WIDTH}" height="{HEIGHT}"/></clipPath>',
         text(12, 26, title, 'font-size="18" font-weight="600"'),
         text(
-            12, 49, f"Mean over {systems} leaderboard systems, each with its model family held out"
+            12,
+            49,
+            "Mean over the agents of the OpenHands Index, each estimated from those dated earlier",
         ),
         *axes(),
         text((LEFT + RIGHT) / 2, BOTTOM + 45, f"Tasks run, of {tasks}", 'text-anchor="middle"'),
@@ -109,10 +109,19 @@ def main() -> None:
     errors = [{row["budget"]: 100 * row["mae"] for row in result["rows"]} for result in results]
     path = ROOT / "docs/images/error-by-tasks.svg"
     path.parent.mkdir(exist_ok=True)
-    path.write_text(picture(errors, results[0]["systems"], results[0]["tasks"]))
+    path.write_text(picture(errors, results[0]["tasks"]))
     print_table(
-        ["tasks", *(curve.method for curve in CURVES)],
-        ([tasks, *(f"{one[tasks]:.1f}" for one in errors)] for tasks in BUDGETS),
+        ["tasks", *(curve.name for curve in CURVES)],
+        (
+            [
+                rows[0]["budget"],
+                *(
+                    f"{100 * one['mae']:.1f} ({one['coverage']:.0%}), ${one['cost_usd']:.0f}"
+                    for one in rows
+                ),
+            ]
+            for rows in zip(*(result["rows"] for result in results), strict=True)
+        ),
     )
 
 

@@ -77,7 +77,7 @@ class RealSweep:
             )
             if grid.notna().all():
                 break
-        # A rerun keeps each real outcome four times in five, and else is drawn from the cell's mean.
+        # A rerun keeps a real outcome four times in five, and else goes by the cell's mean.
         real = np.repeat(self.scores.loc[grid].to_numpy(), idle_levels, axis=0)
         chances = 0.8 * real + 0.2 * real.mean(axis=1, keepdims=True)
         levels = list(np.ndindex(3, 3, idle_levels))

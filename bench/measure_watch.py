@@ -44,8 +44,20 @@ class Recorded:
         return replay_systems("watch", self.calibration, cases, [])
 
 
-def switches_row(name: str, least_trials: float, folder: Path) -> list[str]:
-    runs, random = read_runs(name), np.random.default_rng(0)
+def simulated_runs(spread: float) -> pd.DataFrame:
+    """Systems whose log odds differ by the same amount on every task, with 40 trials of each."""
+    ease = spread * np.random.default_rng(0).normal(size=60)
+    rows = [
+        (f"s{at}", f"t{task}", float(trial < 40 / (1 + np.exp(-ability - ease[task])) - 0.5))
+        for at, ability in enumerate(np.linspace(-0.5, 0.5, 8) * (1 + spread))
+        for task in range(len(ease))
+        for trial in range(40)
+    ]
+    return pd.DataFrame(rows, columns=["system", "task", "score"])
+
+
+def switches_row(name: str, runs: pd.DataFrame, least_trials: float, folder: Path) -> list[str]:
+    random = np.random.default_rng(0)
     systems = runs.groupby("system").task.agg(["size", "nunique"])
     is_kept = (systems["size"] >= least_trials * systems["nunique"]) & (
         systems["nunique"] > 0.9 * systems["nunique"].max()
@@ -106,9 +118,11 @@ def main(is_tuning: bool) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         rows = [
-            switches_row(name, trials, folder)
+            switches_row(name, read_runs(name), trials, folder)
             for name, trials in (TUNING if is_tuning else REPORT).items()
         ]
+        for name, spread in {"simulated, even drops": 3, "simulated, all flaky": 0}.items():
+            rows.append(switches_row(name, simulated_runs(spread), 1, folder))
         print_table(["set", "false alarms in 25 days", "runs (with the first day)", *DROPS], rows)
         agents = ["agent06", "agent09"] if is_tuning else ["agent02"]
         rows = [

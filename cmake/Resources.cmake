@@ -1,9 +1,11 @@
-# Builds every text file under resources/ into the library; core/resources.hpp reads them.
+# Builds every text file under resources/ and examples/ into the library; core/resources.hpp reads them.
 if(CMAKE_SCRIPT_MODE_FILE)
-  file(GLOB_RECURSE names RELATIVE ${FOLDER} ${FOLDER}/*)
+  file(GLOB_RECURSE paths RELATIVE ${FOLDER} ${FOLDER}/resources/*)
+  file(GLOB examples LIST_DIRECTORIES false RELATIVE ${FOLDER} ${FOLDER}/examples/*)
   set(entries "")
-  foreach(name IN LISTS names)
-    file(READ ${FOLDER}/${name} content)
+  foreach(path IN LISTS paths examples)
+    file(READ ${FOLDER}/${path} content)
+    string(REGEX REPLACE "^resources/" "" name ${path})
     string(APPEND entries "{\"${name}\"sv, R\"resource(${content})resource\"sv},\n")
   endforeach()
   file(WRITE ${OUTPUT} "#include \"core/resources.hpp\"
@@ -18,11 +20,12 @@ std::string_view fewrun::version() { return \"${VERSION}\"; }
 endif()
 
 function(fewrun_embed_resources target)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/*)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS
+    ${PROJECT_SOURCE_DIR}/resources/* ${PROJECT_SOURCE_DIR}/examples/*)
   set(output ${PROJECT_BINARY_DIR}/generated/resources.cpp)
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/resources -DOUTPUT=${output}
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR} -DOUTPUT=${output}
             -DVERSION=${PROJECT_VERSION} -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     DEPENDS ${files} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
     VERBATIM)

@@ -8,12 +8,12 @@ from pathlib import Path
 from . import _native
 from ._host import use_installed_onnx_runtime, use_system_certificates
 
-MAY_USE_THE_NETWORK = {"summarize", "embed", "run", "race", "compare"}
+MAY_USE_THE_NETWORK = {"summarize", "embed", "run", "race", "compare", "watch", "--judge-endpoint"}
 
 
 def main() -> None:
     use_installed_onnx_runtime()
-    if MAY_USE_THE_NETWORK.intersection(sys.argv):
+    if MAY_USE_THE_NETWORK.intersection(word.partition("=")[0] for word in sys.argv):
         use_system_certificates()
     # Python ignores these, and the program and the commands that it runs would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

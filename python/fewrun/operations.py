@@ -208,7 +208,7 @@ def watch(
     history: FilePath,
     **options: Unpack[keywords.WatchOptions],
 ) -> Watch:
-    """Adds a day to `history`, from `results` or by running `cmd`, and says whether it is steady."""
+    """Adds a day to `history`, from `results` or by running `cmd`, and gives its verdict."""
     runs = None if results is None else target_runs(results, None)
     return call_interruptibly(Watch, "watch", TASKS=tasks, RESULTS=runs, history=history, **options)
 

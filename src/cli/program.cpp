@@ -4,6 +4,8 @@
 
 #include "cli/completions.hpp"
 #include "cli/reference.hpp"
+#include "core/file_io.hpp"
+#include "core/resources.hpp"
 
 namespace fewrun::cli {
 namespace {
@@ -26,6 +28,31 @@ struct CompletionsCommand final : commands::Operation {
   }
 };
 
+struct ExamplesCommand final : commands::Operation {
+  void declare(commands::Options& /*options*/) override {}
+
+  Output run(const Context& /*context*/) override {
+    namespace fs = std::filesystem;
+    Output output{{{"written", Json::array()}, {"warnings", Json::array()}}};
+    fs::create_directories("examples");
+    for (const auto& [name, content] : resources()) {
+      if (!name.starts_with("examples/")) continue;
+      if (fs::exists(name)) {
+        if (read_file(name) != content)
+          output.json["warnings"].push_back(
+              fmt::format("{} differs from the example, and was left as it is", name));
+        continue;
+      }
+      write_file_atomically(name, content);
+      if (content.starts_with("#!"))
+        fs::permissions(name, fs::perms::owner_exec, fs::perm_options::add);
+      output.json["written"].push_back(name);
+    }
+    output.remark = "The simulated examples are in examples/.\n";
+    return output;
+  }
+};
+
 struct ReferenceCommand final : commands::Operation {
   void declare(commands::Options& /*options*/) override {}
   Output run(const Context& /*context*/) override {
@@ -38,6 +65,8 @@ struct ReferenceCommand final : commands::Operation {
 const std::vector<commands::Command>& program_commands() {
   static const std::vector<commands::Command> table = [] {
     std::vector<commands::Command> all = commands::all_commands();
+    all.push_back({"examples", "Write the manual's simulated files to the folder examples/",
+                   "fewrun examples", commands::make_operation<ExamplesCommand>});
     all.push_back({"completions", "Print a script that completes commands and flags in a shell",
                    "source <(fewrun completions bash)",
                    commands::make_operation<CompletionsCommand>});

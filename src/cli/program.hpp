@@ -11,7 +11,7 @@ using commands::Arity;
 using commands::Kind;
 using commands::Option;
 
-/// The commands that Python shares, then `completions` and `reference`.
+/// The commands that Python shares, then those of the command line alone.
 const std::vector<commands::Command>& program_commands();
 
 /// A command as plain data, for the reference and the completions.

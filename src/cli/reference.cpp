@@ -22,26 +22,21 @@ std::string option_usage(const Option& option) {
 std::string option_row(const Option& option) {
   std::string meaning;
   for (const char letter : option.help) {
-    if (letter == '|' || letter == '<' || letter == '*') meaning += '\\';
+    if (letter == '<' || letter == '*') meaning += '\\';
     meaning += letter;
   }
   if (!option.choices.empty()) meaning += fmt::format(": `{}`", fmt::join(option.choices, "`, `"));
-  std::string fallback = option.is_required ? "required" : "";
-  if (!option.default_text.empty()) fallback = "`" + option.default_text + "`";
-  return fmt::format("| `{}` | {} | {} |\n", option_usage(option), meaning, fallback);
+  if (!option.default_text.empty()) meaning += fmt::format(" (`{}`)", option.default_text);
+  if (option.is_required && option.names.starts_with('-')) meaning += " (required)";
+  return fmt::format("- `{}`: {}\n", option_usage(option), meaning);
 }
 
 /// Whether another command has the very same row, so that it is listed once for all.
 bool is_shared(const Option& option) {
   const std::string row = option_row(option);
-  return option.names.starts_with('-') &&
-         std::ranges::count_if(usages(), [&](const Usage& command) {
+  return std::ranges::count_if(usages(), [&](const Usage& command) {
            return std::ranges::contains(command.options, row, option_row);
          }) > 1;
-}
-
-std::string option_table(const std::string& rows) {
-  return rows.empty() ? "" : "\n| Argument | Meaning | Default |\n|---|---|---|\n" + rows;
 }
 
 }  // namespace
@@ -75,7 +70,7 @@ std::string reference_markdown() {
     std::string rows;
     std::vector<std::string> shared;
     for (const Option& option : command.options) {
-      if (!is_shared(option)) {
+      if (!option.names.starts_with('-') || !is_shared(option)) {
         rows += option_row(option);
         continue;
       }
@@ -85,13 +80,14 @@ std::string reference_markdown() {
       };
       if (!std::ranges::all_of(usages(), has_it)) shared.push_back(option.long_name());
     }
-    text += fmt::format("## fewrun {}\n\n{}.\n\n```console\n{}\n```\n{}\n", command.name,
-                        command.summary, command.example, option_table(rows));
     if (!shared.empty())
-      text += fmt::format("[Shared](#shared-options): `{}`.\n\n", fmt::join(shared, "`, `"));
+      rows += fmt::format("- [Shared](#shared-flags): `{}`\n", fmt::join(shared, "`, `"));
+    text += fmt::format("## fewrun {}\n\n{}: `{}`\n\n{}{}", command.name, command.summary,
+                        command.example, rows, rows.empty() ? "" : "\n");
   }
-  return text + "## Shared options\n\nEvery command takes `--json`, `--seed` and `--threads`.\n" +
-         option_table(fmt::to_string(fmt::join(shared_rows, "")));
+  return fmt::format(
+      "{}## Shared flags\n\nEvery command takes `--json`, `--seed` and `--threads`.\n\n{}", text,
+      fmt::join(shared_rows, ""));
 }
 
 }  // namespace fewrun::cli

@@ -6,17 +6,19 @@
 #include <vector>
 
 // What is known of the shipped benchmarks besides their results, from resources/benchmarks.json.
-// docs/catalogue.md explains its keys.
+// Its keys are the fields below. An entry may also be `like` another, whose harnesses it then
+// takes, and a harness has the `source` that was checked and an `example` of an id in both
+// spellings.
 
 namespace fewrun {
 
 /// How a harness names a benchmark and its tasks.
 struct HarnessSpelling {
-  std::string name;
-  std::string strip;
-  std::string before;
-  std::string prefix;
-  std::vector<std::string> replace;
+  std::string name;                  ///< Its name for the benchmark.
+  std::string strip;                 ///< It spells an id without this start,
+  std::string before;                ///< up to this mark,
+  std::string prefix;                ///< with this start,
+  std::vector<std::string> replace;  ///< and with the second mark for the first.
   bool any_case = false;
 
   [[nodiscard]] std::string id_of(std::string_view task) const;

@@ -5,9 +5,9 @@
 
 namespace fewrun {
 
-/// A file of the project's resources/ folder, built into the library.
+/// A file of the project's resources/ or examples/ folder, built into the library.
 struct Resource {
-  std::string_view name;  ///< Relative path, such as "calibrations/terminal-bench-2.json".
+  std::string_view name;  ///< Such as "calibrations/gaia.json" or "examples/simulated-main.csv".
   std::string_view content;
 };
 

@@ -154,7 +154,7 @@ std::string estimate_text(const EstimateResult& result) {
   }
   rows.push_back({"Based on", evidence_line(result)});
   if (!result.evidence.empty())
-    rows.push_back({"", "their outcomes, and their " + result.evidence});
+    rows.push_back({"", "besides pass or fail, the estimate weighs each run's " + result.evidence});
   if (result.judge_cost_usd > 0)
     rows.push_back(
         {"", dollars(result.judge_cost_usd) + " of the cost went on summaries and grades"});

@@ -59,7 +59,7 @@ std::string watch_answer(const WatchResult& result) {
                        day_verdict_name(today.verdict), result.slide_days,
                        is_worse ? "slid" : "climbed", percent(today.baseline));
   }
-  return fmt::format("{}: about {} points {} {}", day_verdict_name(today.verdict),
+  return fmt::format("{}: about {} points {} the earlier {}", day_verdict_name(today.verdict),
                      points(std::abs(today.estimate.score - today.baseline)),
                      is_worse ? "below" : "above", percent(today.baseline));
 }

@@ -9,7 +9,7 @@ namespace fewrun::report {
 
 inline const SideNames watch_sides{"Today", "Baseline"};
 
-/// "worse: about 18.2 points below the baseline of 61.0%"
+/// "worse: about 18.2 points below the earlier 61.0%"
 std::string watch_answer(const WatchResult& result);
 /// Labels and their values. They quote no user's text.
 TextRows watch_facts(const WatchResult& result);

@@ -39,7 +39,7 @@ class DayExperiment final : public live::Experiment {
   }
 
   void show(const live::LoopStatus& status) const override {
-    if (options_.on_progress) options_.on_progress(today_.estimate(), today_.runs_told(), status);
+    if (options_.on_progress) options_.on_progress(today_.full_pass(), today_.runs_told(), status);
   }
 
   /// In order, with the broken ones.

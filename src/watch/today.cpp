@@ -222,21 +222,21 @@ void Today::give_up(int task) {
 
 bool Today::is_settled() const { return pending_.empty() && !next_task(); }
 
-Estimate Today::estimate() const {
-  const Moves::Values prior = baseline_->daily();
-  const double z = two_sided_z(rules_.level);
-  const auto pass = against_latest_.full_pass(prior);
-  const auto reruns = against_latest_.over_reruns(prior);
-  const auto end = [&](int sign) {
-    const double furthest = std::max(sign * pass.mean + z * std::sqrt(pass.variance),
-                                     sign * reruns.mean + z * std::sqrt(reruns.variance));
-    return std::clamp(sign * furthest, 0.0, 1.0);
-  };
-  return {pass.mean, end(-1), end(1), rules_.level};
+Estimate Today::estimate_of(const DayPosterior::Total& total) const {
+  const double reach = two_sided_z(rules_.level) * std::sqrt(total.variance);
+  return {total.mean, std::max(total.mean - reach, 0.0), std::min(total.mean + reach, 1.0),
+          rules_.level};
+}
+
+Estimate Today::full_pass() const {
+  return estimate_of(against_latest_.full_pass(baseline_->daily()));
 }
 
 DayJudgement Today::judge() const {
-  DayJudgement made{.verdict = DayVerdict::first, .estimate = estimate()};
+  DayJudgement made{.verdict = DayVerdict::first, .estimate = full_pass()};
+  const Estimate over_reruns = estimate_of(against_latest_.over_reruns(baseline_->daily()));
+  made.estimate.low = std::min(made.estimate.low, over_reruns.low);
+  made.estimate.high = std::max(made.estimate.high, over_reruns.high);
   made.baseline = made.estimate.score;
   if (baseline_->is_empty()) return made;
   const Question* answered = proven();

@@ -44,7 +44,8 @@ class Today {
   /// Whether the verdict is safe, the score close enough, and no task due.
   [[nodiscard]] bool is_settled() const;
   [[nodiscard]] DayJudgement judge() const;
-  [[nodiscard]] Estimate estimate() const;
+  /// Quicker than the judgement's estimate, which holds the mean over reruns too.
+  [[nodiscard]] Estimate full_pass() const;
   [[nodiscard]] double margin() const { return margin_; }
   [[nodiscard]] int runs_told() const { return told_; }
   [[nodiscard]] const DayRuns& runs() const { return runs_; }
@@ -67,6 +68,8 @@ class Today {
   [[nodiscard]] std::optional<double> not_ruled_out(const Question& question) const;
   [[nodiscard]] const Question* proven() const;
   [[nodiscard]] std::vector<const Question*> open_questions() const;
+
+  [[nodiscard]] Estimate estimate_of(const DayPosterior::Total& total) const;
 
   [[nodiscard]] bool may_run(int task) const;
   [[nodiscard]] std::optional<int> most_telling(std::span<const Question* const> questions,

@@ -21,9 +21,16 @@ DayIdentity identity_of(const Contender& today, const WatchOptions& options) {
   if (const auto* command = std::get_if<live::TaskCommand>(&today)) {
     words = command->run;
   } else {
-    for (const Run& run : std::get<TargetRuns>(today).runs)
+    std::set<std::string> files;
+    for (const Run& run : std::get<TargetRuns>(today).runs) {
       words.push_back(fmt::format("{} {} {} {} {}", run.file, run.task, run.trial,
                                   run.score.value_or(-1), run.cost_usd.value_or(-1)));
+      // With no name to go by, a file that was written anew is another night's, even if it is the
+      // same.
+      if (std::error_code absent; options.system.empty() && files.insert(run.file).second)
+        words.push_back(std::to_string(
+            std::filesystem::last_write_time(run.file, absent).time_since_epoch().count()));
+    }
   }
   return {options.system, live::command_hash(words),
           std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now())};

@@ -11,7 +11,7 @@ import zipfile
 import manual
 import pytest
 import yaml
-from manual import PAGES, ROOT, blocks
+from manual import GUIDES, ROOT, blocks
 
 RESULTS = ROOT / "examples/simulated-results.csv"
 ESTIMATE = ["estimate", "swe-bench-verified", RESULTS, "--json"]
@@ -67,10 +67,9 @@ def check_installation(requirement, fewrun, folder, environment):
     assert (program.parents[1] / "py.typed").exists()
 
     reader = environment | {"PATH": f"{folder}/venv/bin{os.pathsep}{environment['PATH']}"}
-    guides = [page for page in PAGES if page.parent.name == "guides" or page.name == "python.md"]
-    assert len(guides) == 8 and all(blocks(page, "sh", "python") for page in guides)
-    for page in guides:
-        shutil.copytree(ROOT / "examples", folder / page.stem / "examples")
+    for page in [*GUIDES, ROOT / "docs/python.md"]:
+        (folder / page.stem).mkdir()
+        assert blocks(page, "sh")
         output("python3", manual.__file__, page, cwd=folder / page.stem, env=reader)
 
 

@@ -10,7 +10,7 @@ import manual
 import pytest
 from harness_files import write_scores
 from harness_peers import harness_environment
-from manual import PAGES, ROOT, blocks
+from manual import GUIDES, PAGES, ROOT, blocks
 from python_package import LONG, PACKAGE_FOLDER, scores
 
 REFERENCE = ROOT / "docs/commands.md"
@@ -18,8 +18,7 @@ REFERENCE = ROOT / "docs/commands.md"
 
 @pytest.fixture
 def as_reader(fewrun, tmp_path):
-    """Runs a command in a folder that holds examples/, with fewrun installed."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    """Runs a command in a folder of its own, with fewrun installed."""
     environment = {
         **os.environ,
         "PATH": f"{fewrun.path.parent}{os.pathsep}{os.environ['PATH']}",
@@ -32,7 +31,34 @@ def as_reader(fewrun, tmp_path):
     "page", [page for page in PAGES if blocks(page, "sh", "python")], ids=lambda page: page.name
 )
 def test_the_pages_commands_run(as_reader, page):
+    if page not in GUIDES:
+        as_reader("fewrun", "examples")
     assert as_reader(sys.executable, manual.__file__, page) == 0
+
+
+def test_a_guide_shows_no_command_that_is_not_run():
+    for page in GUIDES:
+        assert not [code for _, code in blocks(page, "console") if "fewrun " in code], page
+
+
+def test_the_examples_are_the_checkouts_and_replace_nothing(fewrun, tmp_path):
+    (tmp_path / "examples").mkdir()
+    (tmp_path / "examples/simulated-main.csv").write_text("mine")
+    result = fewrun.json("examples")
+    assert (tmp_path / "examples/simulated-main.csv").read_text() == "mine" and result["warnings"]
+    assert len(result["written"]) > 10
+    assert all(
+        (tmp_path / name).read_bytes() == (ROOT / name).read_bytes() for name in result["written"]
+    )
+
+
+def test_help_shows_the_common_flags_first(fewrun):
+    common, more = fewrun("run", "--help").stdout.split("MORE OPTIONS")
+    assert (
+        "--budget" in common
+        and "--ray-cpus" in more
+        and len(re.findall(r"(?m)^ +(-\w, +)?--", common)) < 10
+    )
 
 
 def test_a_failing_block_is_noticed(as_reader, tmp_path):
@@ -86,6 +112,7 @@ def test_the_reference_names_each_json_key(fewrun, tmp_path):
         "compare cal.json new.csv new.csv",
         "rank cal.json new.csv",
         "trend cal.json new.csv",
+        "watch cal.json new.csv --history h",
     ):
         command, *arguments = line.split()
         section = re.search(rf"### {command}\n(.*?)\n##", REFERENCE.read_text(), re.DOTALL)[1]

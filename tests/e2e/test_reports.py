@@ -136,6 +136,55 @@ def test_a_page_draws_offline_and_names_stay_text(reports, browser, name, width,
         browser.screenshot(Path(folder) / f"{name}-{width}.png")
 
 
+@pytest.mark.parametrize("width", [1100, 360])
+def test_long_names_stay_readable_on_the_pages_of_suites_sweeps_and_days(fewrun, browser, width):
+    names = [f"gpt-4o-2024-05-13-transformers_pi_detector-{end}" for end in ("a", MARKUP)]
+    bench = Benchmark(fewrun, tasks=PLAIN_TASKS)
+    rows = [
+        [name, benchmark, *run]
+        for at, name in enumerate(names)
+        for benchmark in "xy"
+        for run in bench.outcomes(1 - 3 * at).items()
+    ]
+    write_table(fewrun.folder / "runs.csv", ["system", "benchmark", "task", "score"], rows)
+    write_table(fewrun.folder / "cells.csv", ["system", "model"], zip(names, names, strict=True))
+    (fewrun.folder / "suite.yaml").write_text("x: cal.json\ny: cal.json")
+    day = ["watch", "cal.json", "runs.csv", "--benchmark", "x", "--history", "h", "--system"]
+    fewrun(*day, names[0])
+    for command in (
+        ["estimate", "suite.yaml", "runs.csv", "--system", names[1]],
+        [
+            "compare",
+            "suite.yaml",
+            "runs.csv",
+            "runs.csv",
+            "--system-a",
+            names[0],
+            "--system-b",
+            names[1],
+        ],
+        [*day, names[1]],
+        [
+            "rank",
+            "cal.json",
+            "runs.csv",
+            "--benchmark",
+            "x",
+            "--systems",
+            "cells.csv",
+            "--factor",
+            "model",
+        ],
+        ["rank", "suite.yaml", "runs.csv"],
+    ):
+        fewrun(*command, "--report", "page.html", expect=None)
+        browser.open(fewrun.folder / "page.html", width)
+        assert_sound(browser, fewrun.folder / "page.html")
+        assert len(browser.texts("script, img")) == 1 and names[1] in browser.texts("body")[0]
+        (fewrun.folder / "page.html").unlink()
+    assert width < 500 or set(names) <= set(browser.texts(".label text"))
+
+
 def test_pointing_at_a_mark_names_it_as_text(reports, browser):
     browser.open(reports.path("estimate"))
     browser.point_at("g.target circle")

@@ -10,18 +10,21 @@ from live_support import QUICK, Benchmark, kill_at_random, lines
 STAND_IN = """
 import json, sys, time
 from pathlib import Path
-value = lambda flag: next(word.partition("=")[2] or sys.argv[at + 1] for at, word in enumerate(sys.argv) if word.startswith(flag))
+words = [part for word in sys.argv for part in word.split("=")]
+value = lambda flag: words[words.index(flag) + 1]
 ids, outcomes = value("--sample-id").split(","), json.loads(Path("outcomes.json").read_text())
 with open("starts", "a") as starts:
     print(*ids, file=starts)
 time.sleep(0.03)
 samples = [
-    {"id": id, "epoch": 1, "input": "?", "target": "", "metadata": {"category": "even" if int(id[1:]) % 2 == 0 else "odd"},
-     "messages": [{"role": "user", "content": "?"}, {"role": "assistant", "content": "I am " + id}],
+    {"id": id, "epoch": 1, "input": "?", "target": "",
+     "metadata": {"category": "even" if int(id[1:]) % 2 == 0 else "odd"},
+     "messages": [{"role": "user", "content": "?"}, {"role": "assistant", "content": id}],
      "model_usage": {"m": {"total_cost": 1}}, "scores": {"match": {"value": outcomes[id]}}}
     for id in ids if len(ids) == 1 or id not in outcomes.get("lost", [])
 ]
-log = {"status": "success", "eval": {"task": "simulated", "task_id": ids[0], "model": "m"}, "samples": samples}
+header = {"task": "simulated", "task_id": ids[0], "model": "m"}
+log = {"status": "success", "eval": header, "samples": samples}
 Path(value("--log-dir"), "log.json").write_text(json.dumps(log))
 """
 RUN = ["run", "cal.json", "--harness", "inspect", *QUICK]

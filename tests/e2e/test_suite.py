@@ -124,9 +124,11 @@ def test_a_benchmark_outside_the_suite_is_left_out_although_its_ids_fit(fewrun, 
 
 
 SUITE_FILES = {
-    "s.yaml": "benchmarks:\n  - {calibration: ../code.json, weight: 3}\n  - calibration: ../web.json\n",
-    "s.yml": "code:\n  Calibration: ../code.json\n  weight: 75%\nweb: {calibration: ../web.json, weight: 25%}\n",
-    "s.json": '[{"calibration": "../code.json", "weight": 0.75}, {"calibration": "../web.json", "weight": 0.25}]',
+    "s.yaml": "benchmarks:\n  - {calibration: ../code.json, weight: 3}\n  - ../web.json\n",
+    "s.yml": "code:\n  Calibration: ../code.json\n  weight: 75%\n"
+    "web: {calibration: ../web.json, weight: 25%}\n",
+    "s.json": '[{"calibration": "../code.json", "weight": 0.75},'
+    '{"calibration": "../web.json", "weight": 0.25}]',
     "s.csv": "Our suite\n\nCalibration;Weight\n../code.json;1,5\n\n../web.json;0,5\n",
 }
 

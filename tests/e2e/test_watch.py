@@ -191,7 +191,8 @@ def test_finished_results_serve_in_place_of_a_command(fewrun, night):
         return fewrun.json("watch", "tasks.txt", name, "--history", "h", *flags, expect=expect)
 
     assert [add(f"{day}.csv", 40)["verdict"] for day in range(3)] == ["first", "steady", "steady"]
-    assert len(add("2.csv", 40)["days"]) == 3
+    assert len(fewrun.json("watch", "tasks.txt", "2.csv", "--history", "h")["days"]) == 3
+    assert len(add("2.csv", 40)["days"]) == 4
     worse = add("2.csv", 28, "--system", "v9", "--accept", expect=1)
     assert (worse["system"], worse["score"], worse["accepted"]) == (
         "v9",
@@ -201,7 +202,7 @@ def test_finished_results_serve_in_place_of_a_command(fewrun, night):
     assert add("3.csv", 28)["verdict"] == "steady"
     write_table(fewrun.folder / "bad.csv", ["task", "score"], [["t999", 1]])
     assert "t999" in fewrun.error("watch", "tasks.txt", "bad.csv", "--history", "h")
-    assert len(fewrun.json("watch", "tasks.txt", "--history", "h")["days"]) == 5
+    assert len(fewrun.json("watch", "tasks.txt", "--history", "h")["days"]) == 6
 
 
 @pytest.mark.parametrize("is_live", [False, True])
@@ -212,7 +213,8 @@ def test_a_drop_is_explained_from_traces(fewrun, is_live):
     (fewrun.folder / "tasks.txt").write_text(
         "\n".join(fewrun.json("plan", "cal.json", "-n", 999)["tasks"])
     )
-    body = 'cp $(find $VERSION -name "$1.*") "$2"; echo "{\\"score\\": $(grep -E "(^|,)$1," $VERSION/*.csv | tr -d "\\r" | sed "s/.*,//")}"'
+    body = """cp $VERSION/$1.json "$2"
+        printf '{"score": %s}' $(grep ",$1," $VERSION/runs.csv | tr -d '\\r' | cut -d, -f3)"""
     command = script(fewrun.folder, body)
     for day, version in enumerate(["old", "old", "new"]):
         source = ["--cmd", command] if is_live else [version]

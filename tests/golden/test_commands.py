@@ -86,7 +86,7 @@ def test_the_json_is_as_recorded(last_json, name):
 
 def test_every_command_has_a_case(fewrun):
     names = {command["name"] for command in fewrun.json("reference")["commands"]}
-    assert names - CASES.keys() == {"proxy", "completions", "reference"}
+    assert names - CASES.keys() == {"proxy", "examples", "completions", "reference"}
 
 
 def test_a_change_is_noticed():
