@@ -104,7 +104,7 @@ def main() -> None:
     widths = cases.pivot(index=["share", "system"], columns="way", values="widest")
     table = []
     for (share, way), own in cases.groupby(["share", "way"], sort=False):
-        wider = (widths[way] > widths[WAYS[-1]]).groupby("share").mean()[share]
+        wider = (widths[way] > widths[WAYS[-1]]).loc[own.share.iloc[0]].mean()
         held = [f"{own[column].mean():.0%}".replace("nan%", "") for column in ("held", *SETS)]
         table.append(
             [

@@ -23,7 +23,7 @@ class RealSweep:
     def __init__(self, name: str, folder: Path) -> None:
         real = real_set(name)
         cells = real.systems[FACTORS[name]].dropna().drop_duplicates()
-        for factor in cells:
+        for factor in FACTORS[name]:
             sizes = cells.groupby(factor)[factor].transform("size")
             cells = cells[sizes > sizes.max() / 2]
         self.cells, self.scores, self.folder = cells, real.scores.loc[cells.index], folder
@@ -48,7 +48,7 @@ class RealSweep:
         ]
         runs = pd.DataFrame(rows, columns=["system", "task", "score"])
         runs.to_csv(self.folder / "runs.csv", index=False)
-        factors = ["--systems", self.folder / "cells.csv", "--factor", ",".join(self.cells)]
+        factors = ["--systems", self.folder / "cells.csv", "--factor", ",".join(self.cells.columns)]
         result = fewrun("rank", self.folder / "tasks.txt", self.folder / "runs.csv", *factors)
         truths, plain = self.scores.mean(axis=1), runs.groupby("system").score.mean()
         cells = pd.DataFrame(result["systems"]).set_index("system").loc[truths.index]

@@ -5,6 +5,7 @@ usage: measure_upkeep.py [tuning]
 
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +41,7 @@ def audited(name: str, random: np.random.Generator, folder: Path, least: float) 
             new[task] = 1.0 * (
                 random.random(len(new)) < {"broken": 0, "leaked": 1, "random": 0.5}[cause]
             )
-    new.stack().rename("score").to_csv(folder / "new.csv")
+    new.melt(value_name="score", ignore_index=False).to_csv(folder / "new.csv")
     result = fewrun("audit", real.calibration_without(new.index), folder / "new.csv")
     named = {
         one["task"]: one["cause"] for one in result["suspect_tasks"] if one["cause"] != "saturated"
@@ -55,8 +56,8 @@ def audited(name: str, random: np.random.Generator, folder: Path, least: float) 
 def mini_row(label: str, calibration: Path | str, scores: pd.DataFrame) -> list[object]:
     random, truths = np.random.default_rng(0), scores.mean(axis=1)
 
-    def errors(tasks: object) -> "pd.Series[float]":
-        return 100 * (scores.loc[:, scores.columns.isin(list(tasks))].mean(axis=1) - truths)  # type: ignore[call-overload]
+    def errors(tasks: Iterable[str]) -> "pd.Series[float]":
+        return 100 * (scores.filter(items=list(tasks)).mean(axis=1) - truths)
 
     minis = [
         errors(fewrun("plan", calibration, "-n", 50, "--mini", "--seed", seed)["tasks"])

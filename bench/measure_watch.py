@@ -103,9 +103,8 @@ def opening_ratio(folder: Path) -> float:
     (folder / "tasks.txt").write_text("\n".join(chances.index))
     command = ["watch", folder / "tasks.txt", "--history", folder / "history"]
     for day in range(1, 366):
-        (1 * (random.random(60) < chances)).rename("score").to_csv(
-            folder / "night.csv", index_label="task"
-        )
+        night = pd.Series(random.binomial(1, chances.to_numpy()), chances.index, name="score")
+        night.to_csv(folder / "night.csv", index_label="task")
         live(*command, folder / "night.csv", "--system", f"day-{day}")
         if day in (30, 365):
             starts = [(time.perf_counter(), live(*command))[0] for _ in range(6)]

@@ -33,7 +33,9 @@ struct WatchCommand final : Operation {
                 "Take the change that was found, or that today finds, for the baseline");
     options
         .add("--margin", watching.margin,
-             "The drop to rule out (default: 110 over the root of the number of tasks)", "POINTS")
+             "The drop to rule out (default: 110 over the root of the number of tasks, from 4 to "
+             "25)",
+             "POINTS")
         .of_kind(Kind::points);
     options.add("--harness", known.harness,
                 "Whose flags {select} stands for; without --cmd, whose ready template to run",

@@ -353,8 +353,11 @@ struct HistoryConstants {
   double daily_move = 0.5;
   double outage = 0.01;
   double learning_rate = 0.25;  ///< Of how far the agent usually moves in a day.
-  /// The strength of the move by which a baseline of one full pass is usually off.
-  double level_doubt = 0.2;
+  /// A baseline of n runs is usually off by a move of this strength over the root of n, within
+  /// limits.
+  double level_doubt = 1.5;
+  double least_doubt = 0.04;
+  double most_doubt = 0.3;
 };
 
 /// The rules of `watch`, tuned with those priors. Evidence is a Bayes factor against no change.
@@ -373,10 +376,10 @@ struct WatchConstants {
   double evidence_left_for_rise = 0.5;
   /// A day goes on until its score's standard deviation is at most this many margins.
   double score_sd_margins = 0.4;
-  double share_for_change = 0.4;  ///< Of the tasks, on the first day of a change.
-  double most_passes = 1.5;       ///< A day's runs, in full passes.
-  int longest_gap = 7;            ///< In days, between two runs of a task.
-  double surprise = 0.25;         ///< An outcome with a lower chance is rerun before a verdict.
+  double share_for_change = 0.25;  ///< Of the tasks, at random, on the first day of a change.
+  double most_passes = 1.5;        ///< A day's runs, in full passes.
+  int longest_gap = 7;             ///< In days, between two runs of a task.
+  double surprise = 0.25;          ///< An outcome with a lower chance is rerun before a verdict.
   int surprises_rerun = 4;
 };
 

@@ -45,13 +45,16 @@ Baseline::Baseline(std::span<const double> expected)
 
 void Baseline::add_day(const DayRuns& runs, DayVerdict verdict) {
   if (runs.empty()) return;
-  if (is_empty()) before_outage_ = at_level_of(expected_, runs);
+  if (is_empty()) {
+    before_outage_ = at_level_of(expected_, runs);
+    first_tasks_ = static_cast<int>(runs.size());
+  }
   const bool has_changed = !is_empty() && is_change(verdict);
   const bool is_news = has_changed && verdict != open_verdict_;
   noise_learner_.add_day(runs, before_outage_);
   noise_ = noise_learner_.noise();
   const DayPosterior day = day_from(before_outage_, noise_, runs);
-  Moves::Values prior = is_empty() ? Moves::unchanged(1e-3) : daily();
+  Moves::Values prior = is_empty() ? Moves::none() : daily();
   if (is_news) prior = Moves::changed(verdict == DayVerdict::worse ? Side::down : Side::up);
   if (!is_empty())
     usual_moves_ += history_constants.learning_rate *
@@ -93,7 +96,7 @@ void Baseline::accept() {
     account.weight *= 1 - history_constants.fresh_start;
   for (TaskChances::Account& account :
        day_from(TaskChances::from_expected(level), noise_, last_runs_)
-           .after(Moves::unchanged(1e-3))
+           .after(Moves::none())
            .accounts)
     accepted_.accounts.emplace_back(std::move(account)).weight *= history_constants.fresh_start;
   steady_days_.clear();
@@ -114,13 +117,18 @@ DayPosterior Baseline::against_latest() const {
   return {std::move(before), noise_, history_constants.odd_task};
 }
 
-Moves::Values Baseline::unchanged() const {
-  return Moves::unchanged(history_constants.level_doubt *
-                          std::min(std::sqrt(tasks() / std::max(accepted_runs_, 1.0)), 1.5));
-}
+Moves::Values Baseline::unchanged() const { return Moves::unchanged(accepted_runs_); }
 
 Moves::Values Baseline::daily() const {
   return is_empty() ? Moves::first() : (Moves::daily() + 2 * usual_moves_) / 3;
+}
+
+double Baseline::unseen_variance(const DayRuns& today) const {
+  if (is_empty()) return 0;
+  const auto is_unseen = [&](int task) { return !latest_.is_known[task] && !today.contains(task); };
+  const double share =
+      static_cast<double>(std::ranges::count_if(std::views::iota(0, tasks()), is_unseen)) / tasks();
+  return square(share / 2) / first_tasks_;
 }
 
 double Baseline::open_size() const { return latest_.score() - accepted_.score(); }

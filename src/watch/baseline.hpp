@@ -42,6 +42,9 @@ class Baseline {
   [[nodiscard]] int open_days() const { return open_days_; }
   [[nodiscard]] double open_size() const;
 
+  /// What the tasks that have never run add to a score's variance. Their level is the first day's.
+  [[nodiscard]] double unseen_variance(const DayRuns& today) const;
+
   /// In how many days the task must run; 0 is today.
   [[nodiscard]] int days_left(int task) const { return due_days_[task] - days_; }
 
@@ -67,6 +70,7 @@ class Baseline {
   std::deque<SteadyDay> steady_days_;  ///< The newest first.
   std::deque<DayRuns> latest_runs_;    ///< The same.
   int days_ = 0;
+  int first_tasks_ = 0;
   double accepted_runs_ = 0;  ///< Behind the accepted level, counting a task once a day.
   double open_runs_ = 0;
   DayVerdict open_verdict_ = DayVerdict::steady;

@@ -40,7 +40,7 @@ Today::Today(const Baseline& baseline, const DayRules& rules)
     : baseline_(&baseline),
       rules_(rules),
       margin_(rules.margin.value_or(
-          std::min(watch_constants.margin_scale / std::sqrt(baseline.tasks()), 0.25))),
+          std::clamp(watch_constants.margin_scale / std::sqrt(baseline.tasks()), 0.04, 0.25))),
       against_accepted_(baseline.against_accepted()),
       against_latest_(baseline.against_latest()),
       order_(Random(rules.seed).fork("watch").permutation(baseline.tasks())) {
@@ -67,8 +67,7 @@ const DayPosterior& Today::posterior_for(const Question& question) const {
 }
 
 Moves::Values Today::unchanged_for(const Question& question) const {
-  return question.is_against_latest ? Moves::unchanged(history_constants.level_doubt)
-                                    : baseline_->unchanged();
+  return question.is_against_latest ? Moves::unchanged(baseline_->tasks()) : baseline_->unchanged();
 }
 
 double Today::evidence(const Question& question) const {
@@ -189,11 +188,14 @@ std::optional<int> Today::next_task() const {
     return due;
   if (const std::optional<int> task = surprise_to_rerun()) return task;
   if (const std::optional<int> task = most_telling(open_questions(), true)) return task;
-  // A new change needs enough tasks to become a baseline.
+  // A new change needs a fair spread of tasks, to be sized and to become a baseline. A drop also
+  // needs all that may show it, to be explained.
   if (const Question* answered = proven(); answered != nullptr && baseline_->open_days() == 0) {
-    const double share =
-        rules_.has_traces && answered->side == Side::down ? 1 : watch_constants.share_for_change;
-    if (std::ssize(runs_) + std::ssize(pending_) < share * baseline_->tasks()) {
+    const auto is_unrun = [&](int task) { return may_run(task) && !runs_.contains(task); };
+    if (const auto task = std::ranges::find_if(order_, is_unrun);
+        task - order_.begin() < watch_constants.share_for_change * baseline_->tasks())
+      return *task;
+    if (rules_.has_traces && answered->side == Side::down) {
       if (const std::optional<int> task = most_telling({&answered, 1}, false)) return task;
     }
   }
@@ -223,7 +225,8 @@ void Today::give_up(int task) {
 bool Today::is_settled() const { return pending_.empty() && !next_task(); }
 
 Estimate Today::estimate_of(const DayPosterior::Total& total) const {
-  const double reach = two_sided_z(rules_.level) * std::sqrt(total.variance);
+  const double reach =
+      two_sided_z(rules_.level) * std::sqrt(total.variance + baseline_->unseen_variance(runs_));
   return {total.mean, std::max(total.mean - reach, 0.0), std::min(total.mean + reach, 1.0),
           rules_.level};
 }

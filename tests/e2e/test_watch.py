@@ -111,6 +111,20 @@ def test_tasks_may_come_and_go(fewrun, night):
     assert {f"t{at}" for at in range(60, 90)} <= set(calls(fewrun)[before:])
 
 
+def test_a_larger_eval_shows_a_smaller_drop_from_a_smaller_share(fewrun, night):
+    (fewrun.folder / "tasks.txt").write_text("\n".join(f"t{at}" for at in range(400)))
+    days = [night(level, "-j", 4, expect=None) for level in (280, 280, 240)]
+    assert [day["verdict"] for day in days] == ["first", "steady", "worse"] and days[1][
+        "runs"
+    ] < 130
+
+
+def test_tasks_that_never_ran_keep_the_interval_wide(fewrun, night):
+    (fewrun.folder / "tasks.txt").write_text("\n".join(f"t{at}" for at in range(400)))
+    for day in (night(200, "--max-tasks", 30) for _ in range(3)):
+        assert day["high"] - day["low"] > 0.2
+
+
 def test_a_limit_is_kept_and_its_price_is_stated(night):
     night(40)
     result = night(40, "--max-tasks", 3)

@@ -56,7 +56,8 @@ CASES = {
     "race a sweep": f"{FIT}; race cal.json --cmd './agent.sh {{task}} {{skill}} {{mood}}' "
     "--factor skill=20,90 --factor mood=calm,keen --max-runs 12 --out out",
     "plan a suite": f"plan {SHIPPED},terminal-bench-2 --budget 15 --cost-per-task 1",
-    "run a suite": f"{FIT}; run cal.json,{SHIPPED} --cmd './agent.sh {{task}} 60' --max-tasks 6 --out out",
+    "run a suite": f"{FIT}; run cal.json,{SHIPPED} --cmd './agent.sh {{task}} 60' "
+    "--max-tasks 6 --out out",
     "trend": f"{FIT}; trend cal.json later.csv newcomer.csv --next 3",
     "watch": "watch swe-bench-verified main.csv --history h --system old;"
     "watch swe-bench-verified results.csv --history h --system new",

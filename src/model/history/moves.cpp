@@ -156,9 +156,11 @@ Moves::Values Moves::either_side(Values shares) {
   return shares;
 }
 
-Moves::Values Moves::unchanged(double doubt) {
-  Values prior = Values::Zero();
-  prior[0] = 1;
+Moves::Values Moves::unchanged(double runs) {
+  const HistoryConstants& usual = history_constants;
+  const double doubt =
+      std::clamp(usual.level_doubt / std::sqrt(runs + 1), usual.least_doubt, usual.most_doubt);
+  Values prior = none();
   for (int rung = 0; rung < rungs; ++rung)
     prior[of(Side::down, MoveKind::uneven, rung)] = prior[of(Side::up, MoveKind::uneven, rung)] =
         std::exp(-move_strengths[rung] / doubt);

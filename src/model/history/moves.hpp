@@ -47,8 +47,9 @@ struct Moves {
 
   // Priors, each of which sums to 1.
 
-  /// No change, from a baseline whose level is usually off by a move of this strength.
-  static Values unchanged(double doubt);
+  static Values none() { return Eigen::Matrix<double, count, 1>::Unit(0); }
+  /// No change, from a baseline whose level rests on so many runs.
+  static Values unchanged(double runs);
   /// A change that is worth a verdict.
   static Values changed(Side side);
   /// Any day, from the one before.
