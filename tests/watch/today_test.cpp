@@ -66,10 +66,11 @@ class WatchedAgent {
 };
 
 TEST(Watch, StaysHonestOnUnchangedAgentsOfEveryKind) {
-  for (const auto& [spread, repeats] :
-       {std::pair(30.0, false), {3, false}, {3, true}, {1, false}}) {
+  for (const auto& [spread, repeats, most_share] :
+       {std::tuple(30.0, false, 0.35), {3, false, 0.55}, {3, true, 0.55}, {1, false, 0.85}}) {
     int alarms = 0;
     int held = 0;
+    double share_run = 0;
     for (int seed = 0; seed < 12; ++seed) {
       WatchedAgent agent(seed, spread);
       agent.repeats_within_day = repeats;
@@ -77,10 +78,9 @@ TEST(Watch, StaysHonestOnUnchangedAgentsOfEveryKind) {
       const Estimate last = agent.day().estimate;
       held += last.low <= agent.truth() && agent.truth() <= last.high ? 1 : 0;
       EXPECT_GT(std::ranges::min(agent.last_runs), agent.days - 7);
-      if (spread > 2) {
-        EXPECT_LT(agent.runs, (spread > 3 ? 0.35 : 0.6) * agent.days * WatchedAgent::tasks);
-      }
+      share_run += agent.runs / (12.0 * agent.days * WatchedAgent::tasks);
     }
+    EXPECT_LT(share_run, most_share) << spread;
     EXPECT_LE(alarms, 12) << spread;
     EXPECT_GE(held, 10) << spread;
   }
