@@ -72,6 +72,13 @@ def switches_row(name: str, runs: pd.DataFrame, least_trials: float, folder: Pat
         pairs = random.choice(np.argwhere((gaps >= least) & (gaps < most)), SERIES)
         answers = real.watch([[old] * random.integers(3, 16) + [new] for old, new in pairs])
         row.append(f"{np.mean([series[-1]['verdict'] == 'worse' for series in answers]):.0%}")
+    for is_case in (gaps == 0, gaps >= 10, gaps <= -10):
+        pairs = random.choice(np.argwhere(is_case), SERIES)
+        answers = real.watch([[old] * random.integers(3, 16) + [new] for old, new in pairs])
+        _, low, high = np.transpose([series[-1]["ends"] for series in answers])
+        truths = real.truths[pairs[:, 1]]
+        held = np.mean((low <= truths) & (truths <= high))
+        row.append(f"{held:.0%}, ±{50 * np.mean(high - low):.0f}")
     return row
 
 
@@ -122,7 +129,10 @@ def main(is_tuning: bool) -> None:
         ]
         for name, spread in {"simulated, even drops": 3, "simulated, all flaky": 0}.items():
             rows.append(switches_row(name, simulated_runs(spread), 1, folder))
-        print_table(["set", "false alarms in 25 days", "runs (with the first day)", *DROPS], rows)
+        held = ["held: no change", "a drop of 10 or more", "a rise"]
+        print_table(
+            ["set", "false alarms in 25 days", "runs (with the first day)", *DROPS, *held], rows
+        )
         agents = ["agent06", "agent09"] if is_tuning else ["agent02"]
         rows = [
             builds_row("terminal-bench-2-versions", agent, accepts, folder)

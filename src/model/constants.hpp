@@ -334,8 +334,20 @@ struct SweepConstants {
 struct HistoryConstants {
   /// A task's chance starts as a beta distribution worth so many runs, each with its prior chance.
   /// Most are U-shaped, since one agent nearly always passes most tasks, or nearly never.
-  std::array<std::array<double, 2>, 5> concentrations{
-      {{0.15, 0.15}, {0.6, 0.35}, {1.5, 0.3}, {5, 0.12}, {25, 0.08}}};
+  /// The narrowest would hold every task to the first day's luck, so it also stands some standard
+  /// errors to either side of that day's level.
+  struct Start {
+    double concentration;
+    double weight;
+    double level_shift = 0;
+  };
+  std::array<Start, 7> starts{{{0.15, 0.15},
+                               {0.6, 0.33},
+                               {1.5, 0.28},
+                               {5, 0.12},
+                               {25, 0.04},
+                               {25, 0.04, -1.4},
+                               {25, 0.04, 1.4}}};
   /// The chance that an accepted change has nothing to do with what the tasks did before.
   double fresh_start = 0.2;
   /// An uneven move of 1 in log odds scatters the tasks by this much, and breaks or mends this

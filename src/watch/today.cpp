@@ -237,9 +237,13 @@ Estimate Today::full_pass() const {
 
 DayJudgement Today::judge() const {
   DayJudgement made{.verdict = DayVerdict::first, .estimate = full_pass()};
-  const Estimate over_reruns = estimate_of(against_latest_.over_reruns(baseline_->daily()));
-  made.estimate.low = std::min(made.estimate.low, over_reruns.low);
-  made.estimate.high = std::max(made.estimate.high, over_reruns.high);
+  // A quiet history makes a move seem unlikely, yet the interval must hold on the day of one too.
+  const Moves::Values any_size = against_latest_.any_size();
+  for (const Moves::Values& prior : {baseline_->daily(), any_size}) {
+    const Estimate over_reruns = estimate_of(against_latest_.over_reruns(prior));
+    made.estimate.low = std::min(made.estimate.low, over_reruns.low);
+    made.estimate.high = std::max(made.estimate.high, over_reruns.high);
+  }
   made.baseline = made.estimate.score;
   if (baseline_->is_empty()) return made;
   const Question* answered = proven();

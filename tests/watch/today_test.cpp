@@ -102,6 +102,21 @@ TEST(Watch, StaysHonestOnAnEvenDropAndOnceThatIsAccepted) {
   EXPECT_LE(alarms_once_accepted, 8);
 }
 
+TEST(Watch, CoversTheScoreOnTheDayOfAMoveAfterQuietDays) {
+  for (const double loss : {0.12, -0.12}) {
+    int held = 0;
+    for (int seed = 0; seed < 40; ++seed) {
+      WatchedAgent agent(seed, 1);
+      agent.lose(0.2);
+      agent.alarms_in(8);
+      agent.lose(loss);
+      const Estimate moved = agent.day().estimate;
+      held += moved.low <= agent.truth() && agent.truth() <= moved.high ? 1 : 0;
+    }
+    EXPECT_GE(held, 32) << loss;
+  }
+}
+
 TEST(Watch, CatchesASlideThatNoDayShows) {
   WatchedAgent agent(1, 3);
   agent.alarms_in(10);

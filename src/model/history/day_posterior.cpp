@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "math/distributions.hpp"
+#include "model/constants.hpp"
 
 namespace fewrun {
 
@@ -82,6 +84,24 @@ double DayPosterior::evidence_at(Side side, double size, const Moves::Values& ag
         std::exp(std::lerp(std::log(likelihoods_[below]), std::log(likelihoods_[above]), share));
   }
   return total / move_kinds.size() / (against * likelihoods_).sum();
+}
+
+Moves::Values DayPosterior::any_size() const {
+  // Each move stands for the sizes up to half way to its neighbours on the ladder.
+  Moves::Values prior = Moves::Values::Zero();
+  for (const Side side : {Side::down, Side::up}) {
+    for (const MoveKind kind : move_kinds) {
+      for (int rung = 0, below = 0; rung < Moves::rungs; ++rung) {
+        const int move = Moves::of(side, kind, rung);
+        const double gap = std::abs(sizes_[move] - sizes_[below]) + 1e-9;
+        prior[move] += gap;
+        prior[std::exchange(below, move)] += gap;
+      }
+    }
+  }
+  prior /= prior.sum();
+  prior[Moves::outage] = history_constants.outage;
+  return prior / prior.sum();
 }
 
 Moves::Values DayPosterior::next_pass(int task) const {

@@ -33,6 +33,8 @@ class DayPosterior {
 
   /// By move: what it adds to the score, going by the chances before the day's runs.
   [[nodiscard]] const Moves::Values& sizes() const { return sizes_; }
+  /// The prior under which every size of move is equally likely.
+  [[nodiscard]] Moves::Values any_size() const;
   /// By move: the chance that the task's next run passes.
   [[nodiscard]] Moves::Values next_pass(int task) const;
 

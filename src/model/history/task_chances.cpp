@@ -1,7 +1,9 @@
 #include "model/history/task_chances.hpp"
 
 #include <algorithm>
+#include <cmath>
 
+#include "math/distributions.hpp"
 #include "model/constants.hpp"
 
 namespace fewrun {
@@ -28,13 +30,16 @@ ChanceWeights RunNoise::likelihood(const SeenTask& runs) const {
 
 TaskChances TaskChances::from_expected(std::span<const double> expected) {
   TaskChances made{.is_known = std::vector<bool>(expected.size())};
-  for (const auto& [concentration, weight] : history_constants.concentrations) {
+  const double level_sd = 2 / std::sqrt(made.tasks());
+  for (const auto& [concentration, weight, level_shift] : history_constants.starts) {
     Account& account = made.accounts.emplace_back(weight);
     account.by_task.resize(chance_points, made.tasks());
     for (int task = 0; task < made.tasks(); ++task) {
       const bool is_as_before = task > 0 && expected[task] == expected[task - 1];
+      const double chance =
+          sigmoid(logit(std::clamp(expected[task], 0.01, 0.99)) + level_shift * level_sd);
       account.by_task.col(task) = is_as_before ? ChanceWeights(account.by_task.col(task - 1))
-                                               : chance_prior(expected[task], concentration);
+                                               : chance_prior(chance, concentration);
     }
   }
   return made;
