@@ -66,6 +66,7 @@ struct WatchResult {
   std::vector<WatchedDay> days;  ///< The last is today.
   int slide_days = 0;            ///< If only the last so many days together show the change.
   double margin = 0;
+  bool is_open = false;  ///< A steady day whose runs neither show a drop nor rule one out.
   /// The largest drop that today's runs do not rule out; unset if they rule out none.
   std::optional<double> could_miss;
   std::vector<FlakyTask> flaky;  ///< The least predictable first.

@@ -47,6 +47,10 @@ Savings::Savings(std::span<const WatchedDay> days) {
 std::string watch_answer(const WatchResult& result) {
   const WatchedDay& today = result.days.back();
   if (today.verdict == DayVerdict::first) return "first: later days are held against this one";
+  if (result.is_open) {
+    return fmt::format("steady, but unsure: a drop from {} is neither shown nor ruled out",
+                       percent(today.baseline));
+  }
   if (today.verdict == DayVerdict::steady) {
     return fmt::format(today.is_accepted
                            ? fmt::runtime("steady: {} is accepted as the baseline")

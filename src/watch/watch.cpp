@@ -210,6 +210,7 @@ class Watch {
           "the runs are too few to rule out a drop of {:.0f} points", 100 * today.margin()));
     }
     result_.margin = today.margin();
+    result_.is_open = judgement.is_open;
     result_.could_miss = judgement.could_miss;
     result_.slide_days = judgement.days > 1 ? judgement.days : 0;
     return {day.name,           day.date,

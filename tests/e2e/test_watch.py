@@ -125,9 +125,12 @@ def test_tasks_that_never_ran_keep_the_interval_wide(fewrun, night):
         assert day["high"] - day["low"] > 0.2
 
 
-def test_a_limit_is_kept_and_its_price_is_stated(night):
+def test_a_limit_is_kept_and_its_price_is_stated(fewrun, night):
     night(40)
-    result = night(40, "--max-tasks", 3)
+    night(40, "--markdown", "sure.md")
+    result = night(40, "--max-tasks", 3, "--markdown", "short.md")
+    assert "unsure" in (fewrun.folder / "short.md").read_text()
+    assert "unsure" not in (fewrun.folder / "sure.md").read_text()
     assert (result["runs"], result["stopped"]) == (3, "max_tasks")
     assert (result["could_miss"] or 1) > 0.3 and "too few" in result["warnings"][0]
 

@@ -63,7 +63,8 @@ def test_a_suite(fewrun, files, calibration, tmp_path):
 
 
 def test_watch(fewrun, files, calibration, tmp_path):
-    for name, results in (("a", A), ("b", B)):
+    for name, results in (("a", A), ("b", scores(-3, seed=51, count=40))):
+        write_scores(tmp_path / f"{name}.csv", results)
         result = api.watch(calibration, results, history=tmp_path / "python", system=name)
         printed = fewrun.json(
             "watch", "cal.json", f"{name}.csv", "--history", "h", "--system", name, expect=None
