@@ -68,15 +68,19 @@ def switches_row(name: str, runs: pd.DataFrame, least_trials: float, folder: Pat
     shares = days.runs.mean() / real.tasks, (25 * days.runs.mean() / real.tasks + 1) / 26
     row = [name, f"{25 * (days.verdict != 'steady').mean():.2f}", "{:.0%} ({:.0%})".format(*shares)]
     gaps = 100 * np.subtract.outer(real.truths, real.truths)
-    for least, most in DROPS.values():
-        pairs = random.choice(np.argwhere((gaps >= least) & (gaps < most)), SERIES)
-        answers = real.watch([[old] * random.integers(3, 16) + [new] for old, new in pairs])
-        row.append(f"{np.mean([series[-1]['verdict'] == 'worse' for series in answers]):.0%}")
-    for is_case in (gaps == 0, gaps >= 10, gaps <= -10):
+
+    def switch_days(is_case: Any) -> tuple[list[Any], Any]:
+        """The answers on the day of a switch between such pairs, and the new systems' scores."""
         pairs = random.choice(np.argwhere(is_case), SERIES)
         answers = real.watch([[old] * random.integers(3, 16) + [new] for old, new in pairs])
-        _, low, high = np.transpose([series[-1]["ends"] for series in answers])
-        truths = real.truths[pairs[:, 1]]
+        return [series[-1] for series in answers], real.truths[pairs[:, 1]]
+
+    for least, most in DROPS.values():
+        answers, _ = switch_days((gaps >= least) & (gaps < most))
+        row.append(f"{np.mean([day['verdict'] == 'worse' for day in answers]):.0%}")
+    for is_case in (gaps == 0, gaps >= 10, gaps <= -10):
+        answers, truths = switch_days(is_case)
+        _, low, high = np.transpose([day["ends"] for day in answers])
         held = np.mean((low <= truths) & (truths <= high))
         row.append(f"{held:.0%}, ±{50 * np.mean(high - low):.0f}")
     return row

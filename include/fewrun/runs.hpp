@@ -140,6 +140,8 @@ struct Run {
   std::string file;  ///< The file that it was read from.
   Effort effort;
   std::shared_ptr<const TraceFile> trace;  ///< Null unless `Source::keep_traces` was set.
+
+  [[nodiscard]] bool has_score() const { return score.has_value(); }
 };
 
 /// A model in a harness. An empty string means "not known".

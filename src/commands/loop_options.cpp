@@ -36,8 +36,7 @@ void LoopArguments::declare(Options& options, bool counts_runs) {
   options
       .add("--max-trials", max_trials,
            "The most trials of one task (default: 1 if nothing limits the run; else the "
-           "references', "
-           "at least 2 for `compare` and `race`; 3 a day for `watch`)",
+           "references', at least 2 for `compare` and `race`; 3 a day for `watch`)",
            "N")
       .at_least(1);
   options.add("-j,--jobs", loop.jobs, "Commands to keep running", "N").at_least(1);

@@ -83,7 +83,7 @@ TargetRuns earlier_version(const SessionArguments& arguments, SourceArguments re
 }  // namespace
 
 InputCounts used_and_broken(std::span<const Run> runs) {
-  return {.used = std::ranges::count_if(runs, [](const Run& run) { return run.score.has_value(); }),
+  return {.used = std::ranges::count_if(runs, &Run::has_score),
           .broken = std::ranges::count(runs, Fault::infrastructure, &Run::fault)};
 }
 

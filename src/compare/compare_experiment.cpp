@@ -15,7 +15,7 @@ void CompareExperiment::tell(const live::TaskRuns& runs) {
     for (const Run& run : runs.by_system[system]) session_of(result_, sides_[system]).tell(run);
   }
   const auto has_no_score = [](const std::vector<Run>& own) {
-    return std::ranges::none_of(own, [](const Run& run) { return run.score.has_value(); });
+    return std::ranges::none_of(own, &Run::has_score);
   };
   if (std::ranges::any_of(runs.by_system, has_no_score)) comparison_.exclude(runs.task);
   if (!comparison_.has_score(0, runs.task) || !comparison_.has_score(1, runs.task)) {

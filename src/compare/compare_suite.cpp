@@ -167,8 +167,7 @@ std::optional<live::LoopResult> run_sides(Suite& suite, Sides& sides,
   for (const int side : live_sides) {
     for (std::size_t at = 0; at < benchmarks.size(); ++at) {
       TargetRuns results = experiment.results_of(side, at);
-      if (std::ranges::none_of(results.runs,
-                               [](const Run& run) { return run.score.has_value(); })) {
+      if (std::ranges::none_of(results.runs, &Run::has_score)) {
         fail(
             "{} has no score yet, so there is no mean to compare; the same command resumes, if its "
             "limits leave room",

@@ -43,8 +43,7 @@ std::map<std::string, ScoredTask> scored_tasks(const Session& session) {
 }  // namespace
 
 std::vector<PathPoint> estimate_path(const Session& session, double level, int most_points) {
-  const auto scored =
-      std::ranges::count_if(session.runs(), [](const Run& run) { return run.score.has_value(); });
+  const auto scored = std::ranges::count_if(session.runs(), &Run::has_score);
   Session replayed(session.shared_calibration(), session.options());
   std::vector<PathPoint> path;
   int runs = 0;

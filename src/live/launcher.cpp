@@ -101,11 +101,8 @@ bool Launcher::would_join(Choice choice, int system_index, const AttemptHistory*
 
 void Launcher::start(TaskTrial chosen, int system_index, const AttemptHistory* earlier) {
   const int size = batch_size(chosen, system_index, earlier);
-  auto active =
-      would_join(chosen, system_index, earlier)
-          ? std::ranges::find_if(
-                jobs_, [&](const ActiveJob& one) { return one.takes(chosen, system_index); })
-          : jobs_.end();
+  auto active = std::ranges::find_if(
+      jobs_, [&](const ActiveJob& one) { return size > 1 && one.takes(chosen, system_index); });
   const Attempt& attempt =
       ledger_.record_start(chosen, system_index, executor_->name(),
                            command_hash(systems_[system_index].commands[chosen.benchmark].grade),

@@ -418,8 +418,7 @@ bool reserve_task(Session& session, int task) {
 
 bool tell_task(Session& session, int task, std::span<const Run> runs) {
   for (const Run& run : runs) session.tell(run);
-  const bool scored =
-      std::ranges::any_of(runs, [](const Run& run) { return run.score.has_value(); });
+  const bool scored = std::ranges::any_of(runs, &Run::has_score);
   session.release(task, !scored);
   return scored;
 }

@@ -8,6 +8,11 @@
 namespace fewrun {
 namespace {
 
+/// Unset if the run has no score, or its task has left the list.
+std::optional<int> scored_task(const Calibration& calibration, const Run& run) {
+  return run.score ? calibration.match_task(run.task) : std::nullopt;
+}
+
 struct FlipRecord {
   std::vector<double> at_this_level;
   bool is_flaky = false;
@@ -28,6 +33,15 @@ struct FlipRecord {
 
 }  // namespace
 
+DayRuns scores_by_task(const Calibration& calibration, std::span<const Run> runs) {
+  DayRuns by_task;
+  for (const Run& run : runs) {
+    if (const std::optional<int> task = scored_task(calibration, run))
+      by_task.try_emplace(*task, *task).first->second.add(*run.score);
+  }
+  return by_task;
+}
+
 std::vector<FlakyTask> flaky_tasks(const Calibration& calibration,
                                    std::span<const StoredDay> days) {
   constexpr std::size_t most_days = 60;
@@ -39,7 +53,7 @@ std::vector<FlakyTask> flaky_tasks(const Calibration& calibration,
     if (own != level) std::ranges::for_each(records, &FlipRecord::close_level);
     level = day.summary.is_accepted ? DayVerdict::steady : own;
     for (const Run& run : day.runs) {
-      const std::optional<int> task = run.score ? calibration.match_task(run.task) : std::nullopt;
+      const std::optional<int> task = scored_task(calibration, run);
       if (!task) continue;
       records[*task].at_this_level.push_back(*run.score);
       records[*task].total += *run.score;
@@ -61,8 +75,7 @@ std::optional<double> cost_of_pass(const Calibration& calibration, std::span<con
   std::map<int, double> costs;
   const auto add = [&](std::span<const Run> runs) {
     for (const Run& run : runs) {
-      if (const auto task =
-              run.score && run.cost_usd ? calibration.match_task(run.task) : std::nullopt)
+      if (const auto task = scored_task(calibration, run); task && run.cost_usd)
         costs.try_emplace(*task, *run.cost_usd);
     }
   };

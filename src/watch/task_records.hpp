@@ -3,11 +3,15 @@
 #include <span>
 #include <vector>
 
+#include "model/history/task_chances.hpp"
 #include "watch/history.hpp"
 
 // What the days' runs say of each of today's tasks, apart from its chance.
 
 namespace fewrun {
+
+/// Tasks that have left the list are passed over.
+DayRuns scores_by_task(const Calibration& calibration, std::span<const Run> runs);
 
 /// Goes by the latest days, and compares only runs that no change lies between.
 std::vector<FlakyTask> flaky_tasks(const Calibration& calibration, std::span<const StoredDay> days);

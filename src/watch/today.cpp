@@ -247,8 +247,8 @@ DayJudgement Today::judge() const {
   made.baseline = made.estimate.score;
   if (baseline_->is_empty()) return made;
   const Question* answered = proven();
-  for (const Question* question :
-       answered == nullptr ? open_questions() : std::vector<const Question*>()) {
+  const std::vector<const Question*> open = open_questions();
+  for (const Question* question : open) {
     if (answered == nullptr &&
         evidence(*question) >= watch_constants.last_look_share * question->evidence_for)
       answered = question;
@@ -281,7 +281,7 @@ DayJudgement Today::judge() const {
     made.baseline = slide.start;
   }
   made.is_open = made.verdict == DayVerdict::steady &&
-                 std::ranges::contains(open_questions(), Side::down, &Question::side);
+                 std::ranges::contains(open, Side::down, &Question::side);
   return made;
 }
 

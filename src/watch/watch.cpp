@@ -63,8 +63,8 @@ class Watch {
   WatchResult add(const Contender& today) && {
     const DayIdentity call = identity_of(today, options_);
     const auto* command = std::get_if<live::TaskCommand>(&today);
-    if (history_.open_day() && !resumes(call, history_.open_day()->identity)) close_open_day();
     if (!history_.open_day() || !resumes(call, history_.open_day()->identity)) {
+      if (history_.open_day()) close_open_day();
       if (repeats_latest_day(call, command != nullptr)) {
         result_.warnings.push_back(
             fmt::format("'{}' is in the history already, so this is its answer again{}",
@@ -131,16 +131,10 @@ class Watch {
     return {baseline_, {options_.margin, options_.level, seed, options_.max_trials, has_traces}};
   }
 
-  /// Tasks that have left the list are passed over.
   void learn_days(std::size_t count) {
     for (; days_learnt_ < count; ++days_learnt_) {
       const StoredDay& day = history_.days()[days_learnt_];
-      DayRuns by_task;
-      for (const Run& run : day.runs) {
-        if (const auto task = run.score ? calibration_.match_task(run.task) : std::nullopt)
-          by_task.try_emplace(*task, *task).first->second.add(*run.score);
-      }
-      baseline_.add_day(by_task, day.summary.verdict);
+      baseline_.add_day(scores_by_task(calibration_, day.runs), day.summary.verdict);
       if (day.summary.is_accepted) baseline_.accept();
     }
   }
@@ -153,7 +147,7 @@ class Watch {
     } catch (const Error&) {
       return;  // Every run broke.
     }
-    if (std::ranges::none_of(runs, [](const Run& run) { return run.score.has_value(); })) return;
+    if (std::ranges::none_of(runs, &Run::has_score)) return;
     learn_days(history_.days().size());
     const std::vector<std::string> warnings = result_.warnings;
     const WatchedDay summary = judge(history_.open_day()->summary, runs);
@@ -174,7 +168,7 @@ class Watch {
                        std::span(&system, 1), {"watch"}, loop);
     result_.warnings.append_range(result_.loop->warnings);
     std::vector<Run> runs = experiment.runs();
-    if (std::ranges::none_of(runs, [](const Run& run) { return run.score.has_value(); })) {
+    if (std::ranges::none_of(runs, &Run::has_score)) {
       if (result_.loop->reason == live::StopReason::interrupted) return runs;
       fail("no task was run: {}", live::why_nothing_ran(result_.loop->reason));
     }
@@ -191,12 +185,12 @@ class Watch {
   }
 
   /// Sets what the result says of the verdict. The baseline must be that of the day before.
-  WatchedDay judge(WatchedDay day, std::span<const Run> runs) {
+  WatchedDay judge(const WatchedDay& day, std::span<const Run> runs) {
     Today today = fresh_day();
     std::set<std::string> unscored;
-    day.spent_usd.reset();
+    std::optional<double> spent_usd;
     for (const Run& run : runs) {
-      if (run.cost_usd) day.spent_usd = day.spent_usd.value_or(0) + *run.cost_usd;
+      if (run.cost_usd) spent_usd = spent_usd.value_or(0) + *run.cost_usd;
       const std::optional<int> task = calibration_.match_task(run.task);
       if (task && run.score) today.tell(*task, *run.score);
       if (task && run.fault == Fault::infrastructure) unscored.insert(calibration_.tasks[*task].id);
@@ -217,7 +211,7 @@ class Watch {
             judgement.verdict,  judgement.estimate,
             judgement.baseline, static_cast<int>(today.runs().size()),
             today.runs_told(),  baseline_.tasks(),
-            day.spent_usd,      cost_of_pass(calibration_, history_.days(), runs)};
+            spent_usd,          cost_of_pass(calibration_, history_.days(), runs)};
   }
 
   /// An agent that has begun to crash gives no scores, and must not pass for steady.
@@ -248,14 +242,11 @@ class Watch {
         (is_change(day.verdict) || std::ranges::any_of(pairing.tasks, &SharedTask::traced_pairs)))
       result_.findings = test_behaviours(pairing, ExplainOptions().level, options_.seed).findings;
 
-    std::map<std::string, SeenTask> seen;
-    for (const Run& run : runs) {
-      if (const auto task = run.score ? calibration_.match_task(run.task) : std::nullopt)
-        seen[calibration_.tasks[*task].id].add(*run.score);
-    }
+    DayRuns seen = scores_by_task(calibration_, runs);
     for (const SharedTask& task : pairing.tasks) {
-      const double usual = baseline_.accepted().mean(calibration_.task_index(task.id));
-      const SeenTask& own = seen[task.id];
+      const int index = calibration_.task_index(task.id);
+      const double usual = baseline_.accepted().mean(index);
+      const SeenTask& own = seen[index];
       // On a steady day, only a surprise that a rerun bore out is news.
       if (std::abs(own.mean - usual) > 1 - watch_constants.surprise &&
           (is_change(day.verdict) || own.trials > 1))
@@ -290,7 +281,7 @@ WatchResult watch(const std::shared_ptr<const Calibration>& calibration,
     fail("{}: is no history; give results, or {}, to begin one", options.history.string(),
          option_name("cmd"));
   const auto* results = today ? std::get_if<TargetRuns>(&*today) : nullptr;
-  if (results != nullptr && first_runs(results->runs).empty())
+  if (results != nullptr && std::ranges::none_of(results->runs, &Run::has_score))
     fail("no usable outcomes: no run has a score");
   Watch watching(calibration, options);
   return today ? std::move(watching).add(*today) : std::move(watching).recall();
